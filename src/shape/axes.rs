@@ -1,0 +1,48 @@
+//! Lists of axes, as callers give them.
+
+use super::{MAX_RANK, ShapeError};
+
+/// The position of `axis`, which counts from the end if negative.
+pub(super) fn position(axis: i64, rank: usize) -> Result<usize, ShapeError> {
+    let from_start = if axis < 0 { axis + rank as i64 } else { axis };
+    let position = usize::try_from(from_start).ok().filter(|&position| position < rank);
+    position.ok_or(ShapeError::AxisOutOfRange { axis, rank })
+}
+
+/// A set of axis positions.
+#[derive(Clone, Copy, Default)]
+pub(super) struct AxisSet(u32);
+
+const _: () = assert!(MAX_RANK <= u32::BITS as usize);
+
+impl AxisSet {
+    /// The listed axes, in which repeats do not matter.
+    pub fn merging_repeats(axes: &[i64], rank: usize) -> Result<Self, ShapeError> {
+        axes.iter().try_fold(Self(0), |set, &axis| Ok(Self(set.0 | 1 << position(axis, rank)?)))
+    }
+
+    /// The listed axes, in which a repeat is an error.
+    pub fn distinct(axes: &[i64], rank: usize) -> Result<Self, ShapeError> {
+        axes.iter().try_fold(Self(0), |set, &axis| match position(axis, rank)? {
+            axis if set.contains(axis) => Err(ShapeError::RepeatedAxis { axis }),
+            axis => Ok(Self(set.0 | 1 << axis)),
+        })
+    }
+
+    /// The listed axes, which must be distinct and ascend.
+    pub fn ascending(axes: &[i64], rank: usize) -> Result<Self, ShapeError> {
+        axes.iter().try_fold(0, |previous, &axis| match position(axis, rank)? {
+            axis if axis < previous => Err(ShapeError::UnsortedAxis { axis }),
+            axis => Ok(axis),
+        })?;
+        Self::distinct(axes, rank)
+    }
+
+    pub fn contains(self, axis: usize) -> bool {
+        self.0 >> axis & 1 == 1
+    }
+
+    pub fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+}

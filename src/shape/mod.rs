@@ -1,0 +1,58 @@
+//! Shapes as plain values, with no heap.
+//!
+//! [`Shape`] is to [`ShapeBuf`] what `str` is to `String`: a borrowed run of valid libnd4j
+//! shape-info words, and an inline buffer that owns one.
+//!
+//! ```
+//! use shapetrie::{DType, Order, ShapeBuf};
+//!
+//! let batch = ShapeBuf::new(DType::F32, &[2, 3, 4])?;
+//! assert_eq!(batch.words(), [3, 2, 3, 4, 12, 4, 1, 8192, 1, 99]);
+//!
+//! let transposed = batch.sub_array(&[2, 1])?;
+//! assert_eq!(transposed.order(), Order::ColumnMajor);
+//!
+//! let rows = batch.tad(&[-1])?;
+//! assert!(rows.offsets().eq([0, 4, 8, 12, 16, 20]));
+//! # Ok::<(), shapetrie::ShapeError>(())
+//! ```
+//!
+//! Wherever an axis is asked for, a negative number counts from the end.
+
+#[cfg(feature = "arbitrary")]
+mod arbitrary;
+mod axes;
+mod borrowed;
+mod derive;
+mod descriptor;
+mod dtype;
+mod error;
+mod flags;
+mod inline;
+mod order;
+mod strides;
+mod tad;
+
+pub use borrowed::Shape;
+pub use descriptor::{Defects, Descriptor};
+pub use dtype::DType;
+pub use error::ShapeError;
+pub use flags::Flags;
+pub use inline::{InlineShape, ShapeBuf, SmallShapeBuf};
+pub use order::Order;
+pub use tad::{Tad, TadOffsets};
+
+/// The highest rank a shape can have.
+pub const MAX_RANK: usize = 32;
+
+/// The number of shape-info words in a shape of this rank.
+///
+/// ```
+/// assert_eq!(shapetrie::shape::word_count(4), 12);
+/// ```
+pub const fn word_count(rank: usize) -> usize {
+    2 * rank + 4
+}
+
+/// One number for each axis of a shape.
+type PerAxis = heapless::Vec<i64, MAX_RANK>;
