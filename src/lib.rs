@@ -1,4 +1,26 @@
-//! Tensor shapes, interned in fixed memory.
+//! Tensor shapes, interned in fixed memory, on a server or inside an interrupt handler.
+//!
+//! ```
+//! use shapetrie::{DType, ShapeBuf, StaticInterner};
+//!
+//! static SHAPES: StaticInterner<1024, 4> = StaticInterner::new();
+//!
+//! let handle = SHAPES.try_intern(&ShapeBuf::new(DType::F32, &[1, 12, 77, 64])?)?;
+//! assert_eq!(SHAPES.resolve(handle)?.strides(), [59136, 4928, 64, 1]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`shape`] has the shapes themselves, and [`interner`] turns them into 8-byte [`Handle`]s.
+//! Neither needs `std` or a heap.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `alloc` | `HeapInterner` |
+//! | `std` (default) | the retrying `intern`, `global()`, crossbeam epochs, backtraces |
+//! | `trace` | reading, replaying and sizing traces of shapes |
+//! | `cli` | the `shapetrie` command |
+//! | `arbitrary` | `Arbitrary` for the value types, for fuzzing |
+//! | `defmt` | `defmt::Format` for the value and error types |
 
 #![no_std]
 
@@ -7,6 +29,14 @@ extern crate alloc;
 #[cfg(any(feature = "std", test, loom, shuttle))]
 extern crate std;
 
+pub mod interner;
 pub mod shape;
 
+#[cfg(not(any(loom, shuttle)))]
+pub use interner::BufferInterner;
+#[cfg(feature = "alloc")]
+pub use interner::HeapInterner;
+#[cfg(all(feature = "std", not(any(loom, shuttle))))]
+pub use interner::global;
+pub use interner::{Config, Handle, InternError, Interner, Phase, Stale, StaticInterner};
 pub use shape::{DType, Flags, Order, Shape, ShapeBuf, ShapeError};

@@ -102,7 +102,7 @@ impl DType {
         self as i32
     }
 
-    pub(super) const fn option_bits(self) -> i64 {
+    pub(crate) const fn option_bits(self) -> i64 {
         self.facts().2
     }
 

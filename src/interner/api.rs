@@ -1,0 +1,227 @@
+//! The interner type and its everyday calls.
+
+use core::{fmt, marker::PhantomData};
+
+use super::{
+    AddressError, Config, DeriveError, Epochs, EvictError, FixedEpochs, Guard, Handle, InternError,
+    Resolved, ShapeHasher, Stale, Storage, WordHasher,
+    arena::Arena,
+    epoch::Epoch,
+    raw::{Cause, Occupant},
+    sync::Acquire,
+};
+use crate::{Shape, ShapeError};
+
+/// A lock-free set of shapes in a fixed arena; see the [module](crate::interner) for a tour.
+///
+/// It is usually named through [`StaticInterner`](super::StaticInterner), `HeapInterner` or
+/// `BufferInterner`, which choose the storage `S`. `E` is the source of [`Epochs`] and `H` the
+/// [`ShapeHasher`].
+///
+/// With the default epochs, no call allocates or waits for another participant, so an interrupt
+/// handler may make it. The exceptions say so: those that need `std`.
+#[repr(C)]
+pub struct Interner<S, E = FixedEpochs, H = WordHasher> {
+    pub(super) storage: S,
+    pub(super) epochs: E,
+    #[cfg(feature = "std")]
+    pub(super) origins: super::host::Origins,
+    hasher: PhantomData<fn() -> H>,
+}
+
+impl<S, E, H> Interner<S, E, H> {
+    pub(super) const fn from_parts(storage: S, epochs: E) -> Self {
+        Self {
+            storage,
+            epochs,
+            #[cfg(feature = "std")]
+            origins: super::host::Origins::new(),
+            hasher: PhantomData,
+        }
+    }
+}
+
+impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
+    #[inline(always)]
+    pub(super) fn arena(&self) -> Arena<'_> {
+        self.storage.arena()
+    }
+
+    #[inline]
+    pub(super) fn pinned(&self) -> E::Pin<'_> {
+        self.epochs.pin(self.arena())
+    }
+
+    /// The interner's capacity, rank limit and other settings.
+    pub fn config(&self) -> Config {
+        self.arena().config()
+    }
+
+    /// The shape's handle. A new shape is stored, and at capacity it evicts a cached one.
+    ///
+    /// # Errors
+    /// [`RankTooLarge`](InternError::RankTooLarge), [`Full`](InternError::Full) of residents, or
+    /// [`Busy`](InternError::Busy) until a reader unpins.
+    #[inline]
+    pub fn try_intern(&self, shape: &Shape) -> Result<Handle, InternError> {
+        let hash = H::hash(shape);
+        match self.arena().hit(shape.words(), hash) {
+            Some(handle) => Ok(handle),
+            None => self.insert(shape, hash, 0),
+        }
+    }
+
+    /// The slow path of every interning call. `phase` is a phase's bit, or 0.
+    #[inline(never)]
+    pub(super) fn insert(
+        &self,
+        shape: &Shape,
+        hash: u32,
+        phase: u32,
+    ) -> Result<Handle, InternError> {
+        let (arena, rank, max) = (self.arena(), shape.rank(), self.config().max_rank());
+        if rank > max {
+            return Err(InternError::RankTooLarge { rank, max });
+        }
+        loop {
+            let pin = self.pinned();
+            let outcome = pin.intern(shape.words(), hash, phase);
+            #[cfg(feature = "std")]
+            if let Ok(interned) = outcome {
+                self.origins.record(interned);
+            }
+            let (epoch, advance_is_due) = (pin.epoch, pin.advance_is_due());
+            drop(pin);
+            match outcome {
+                Ok(interned) => {
+                    if interned.stored && advance_is_due {
+                        self.epochs.advance(arena);
+                    }
+                    return Ok(interned.handle);
+                }
+                Err(error @ InternError::Busy { .. }) => {
+                    self.reclaim();
+                    if self.epochs.now(arena) == epoch {
+                        return Err(error);
+                    }
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    /// The shape's handle if it is interned. Inserts nothing, but counts as a use.
+    #[inline]
+    pub fn get(&self, shape: &Shape) -> Option<Handle> {
+        let (words, hash) = (shape.words(), H::hash(shape));
+        self.arena().hit(words, hash).or_else(|| self.pinned().find(words, hash, true))
+    }
+
+    /// Whether the handle is live. Does not pin, and does not count as a use.
+    #[inline]
+    pub fn contains(&self, handle: Handle) -> bool {
+        self.arena().check(handle, false, |_| true)
+    }
+
+    /// As [`contains`](Self::contains), but counts as a use, which puts off eviction. For those
+    /// who keep a handle as a key and seldom need its shape.
+    #[inline]
+    pub fn touch(&self, handle: Handle) -> bool {
+        self.arena().check(handle, true, |_| true)
+    }
+
+    /// Borrows the handle's shape in place. The result is a [guard](Guard), so keep it short.
+    ///
+    /// # Errors
+    /// [`Stale`] if the shape has been evicted or cleared.
+    #[inline]
+    pub fn resolve(&self, handle: Handle) -> Result<Resolved<'_, E>, Stale> {
+        self.pin().into_resolved(handle)
+    }
+
+    /// Pins once for many [`resolve`](Guard::resolve)s, or to look at all
+    /// [`entries`](Guard::entries). Never fails.
+    #[inline]
+    pub fn pin(&self) -> Guard<'_, E> {
+        Guard::new(self.arena(), &self.epochs)
+    }
+
+    /// Interns what `derive` makes of the handle's shape.
+    ///
+    /// ```
+    /// # use shapetrie::{DType, ShapeBuf, StaticInterner};
+    /// # static SHAPES: StaticInterner<16, 4> = StaticInterner::new();
+    /// let matrix = SHAPES.try_intern(&ShapeBuf::new(DType::F32, &[2, 3])?)?;
+    /// let transposed = SHAPES.try_derive(matrix, |shape| shape.sub_array(&[1, 0]))?;
+    /// assert_eq!(SHAPES.resolve(transposed)?.dims(), [3, 2]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the handle is stale, `derive` fails, or as [`try_intern`](Self::try_intern).
+    pub fn try_derive<T: AsRef<Shape>>(
+        &self,
+        handle: Handle,
+        derive: impl FnOnce(&Shape) -> Result<T, ShapeError>,
+    ) -> Result<Handle, DeriveError> {
+        let derived = derive(&self.resolve(handle)?)?;
+        Ok(self.try_intern(derived.as_ref())?)
+    }
+
+    /// Evicts one cached shape now.
+    ///
+    /// # Errors
+    /// If the handle is stale or its shape is resident.
+    pub fn evict(&self, handle: Handle) -> Result<(), EvictError> {
+        let pin = self.pinned();
+        pin.vacate(pin.live_leaf(handle, false).ok_or(Stale)?, Cause::Evicted)
+    }
+
+    /// Drops every cached shape and says how many. Residents and peaks stay, and shapes that
+    /// others intern meanwhile may.
+    pub fn clear(&self) -> usize {
+        /// Seats cleared under one pin. Between pins, others can reuse what has been freed.
+        const BATCH: usize = 64;
+
+        let mut cleared = 0;
+        for seats in self.arena().seats().chunks(BATCH) {
+            let pin = self.pinned();
+            // Acquire: pairs with the exchange that seated the leaf.
+            for id in seats.iter().filter_map(|seat| Occupant(seat.load(Acquire)).leaf()) {
+                cleared += usize::from(pin.vacate(pin.arena.leaf(id), Cause::Cleared).is_ok());
+            }
+        }
+        cleared
+    }
+
+    /// Frees every slot that has been retired so far; `false` if a pinned reader holds some back.
+    /// Inserts do this as they need to, so it is only for tidy statistics or an idle loop.
+    pub fn reclaim(&self) -> bool {
+        (0..Epoch::GRACE).all(|_| self.epochs.advance(self.arena()))
+    }
+
+    /// Where a device that sees the arena at `base` finds a resident shape's words: libnd4j's
+    /// "special" pointer. It holds for as long as a phase that holds the shape stays open.
+    ///
+    /// # Errors
+    /// If the handle is stale, its shape is not resident, or the address overflows.
+    pub fn device_address(&self, handle: Handle, base: u64) -> Result<u64, AddressError> {
+        let pin = self.pinned();
+        let leaf = pin.live_leaf(handle, false).ok_or(Stale)?;
+        if leaf.holders() == 0 {
+            return Err(AddressError::NotResident);
+        }
+        base.checked_add(self.config().arena_bytes() as u64)
+            .ok_or(AddressError::BaseTooHigh { base })?;
+        Ok(base + pin.arena.words_at(leaf) as u64)
+    }
+}
+
+impl<S: Storage, E: Epochs, H: ShapeHasher> fmt::Debug for Interner<S, E, H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Interner")
+            .field("config", &self.config())
+            .field("stats", &self.stats())
+            .finish()
+    }
+}

@@ -1,0 +1,127 @@
+//! Epochs from crossbeam-epoch.
+
+use alloc::{
+    sync::{Arc, Weak},
+    vec::Vec,
+};
+use core::{cell::RefCell, ops::Deref};
+
+use crossbeam_epoch::{Collector, Guard, LocalHandle};
+
+use super::{Epoch, Epochs, sealed::Source};
+use crate::interner::{
+    arena::Arena,
+    raw::Pinned,
+    sync::{AcqRel, Acquire, AtomicU32, Relaxed, thread_local},
+};
+
+/// An epoch source built on crossbeam-epoch, with a collector of its own.
+///
+/// Any number of threads pin without sharing a counter. But it allocates, for a thread's first
+/// pin and for each step of the epoch, so it is only as lock-free as the allocator, and is not
+/// for interrupt handlers or shared memory.
+///
+/// ```
+/// use shapetrie::{Config, DType, HeapInterner, ShapeBuf, interner::CrossbeamEpochs};
+///
+/// let shapes = HeapInterner::<CrossbeamEpochs>::with_config(Config::new(1024, 4))?;
+/// let handle = shapes.intern(&ShapeBuf::scalar(DType::F32))?;
+/// assert!(shapes.contains(handle));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Default)]
+pub struct CrossbeamEpochs {
+    collector: Collector,
+    clock: Arc<Clock>,
+}
+
+/// One deferred step of this clock frees a whole epoch's nodes. Deferred work touches nothing
+/// else, so it is harmless after the arena is gone.
+#[derive(Debug, Default)]
+struct Clock {
+    epoch: AtomicU32,
+    /// The epoch that the latest deferred step leads to, so that a stalled reader does not make
+    /// steps pile up.
+    requested: AtomicU32,
+}
+
+thread_local! {
+    /// This thread's registration with each collector that it has used.
+    #[allow(clippy::missing_const_for_thread_local, reason = "loom's macro has no const form")]
+    static HANDLES: RefCell<Vec<(Weak<Clock>, LocalHandle)>> = RefCell::default();
+}
+
+#[derive(Debug)]
+pub struct Pin<'a> {
+    pinned: Pinned<'a>,
+    _guard: Guard,
+}
+
+impl CrossbeamEpochs {
+    fn guard(&self) -> Guard {
+        let registered = HANDLES.try_with(|handles| {
+            let mut handles = handles.try_borrow_mut().ok()?;
+            let own =
+                handles.iter().position(|(clock, _)| clock.as_ptr() == Arc::as_ptr(&self.clock));
+            let own = own.unwrap_or_else(|| {
+                handles.retain(|(clock, _)| clock.strong_count() > 0);
+                handles.push((Arc::downgrade(&self.clock), self.collector.register()));
+                handles.len() - 1
+            });
+            Some(handles[own].1.pin())
+        });
+        // A thread that is exiting has no list; a guard keeps its own registration alive.
+        registered.ok().flatten().unwrap_or_else(|| self.collector.register().pin())
+    }
+}
+
+impl Epochs for CrossbeamEpochs {}
+
+impl Source for CrossbeamEpochs {
+    type Pin<'a> = Pin<'a>;
+
+    fn pin<'a>(&'a self, arena: Arena<'a>) -> Pin<'a> {
+        let guard = self.guard();
+        Pin {
+            pinned: Pinned { arena, epoch: self.now(arena), lane: arena.shared_lane() },
+            _guard: guard,
+        }
+    }
+
+    fn advance(&self, arena: Arena<'_>) -> bool {
+        /// Crossbeam runs deferred work two of its own epochs later, and a flush makes one step.
+        const FLUSHES: usize = 3;
+
+        let now = self.now(arena);
+        (0..FLUSHES).any(|_| {
+            let guard = self.guard();
+            // Relaxed: a step that is requested twice happens once.
+            if self.clock.requested.swap(now.next().0, Relaxed) != now.next().0 {
+                // Weak, so that only the interner keeps its clock, and its registrations, alive.
+                let clock = Arc::downgrade(&self.clock);
+                // Runs once every guard that could have read an earlier epoch is gone.
+                // Release: passes crossbeam's ordering on to the load in `now`.
+                guard.defer(move || {
+                    clock.upgrade().map(|clock| {
+                        clock.epoch.compare_exchange(now.0, now.next().0, AcqRel, Relaxed)
+                    })
+                });
+            }
+            guard.flush();
+            self.now(arena) != now
+        })
+    }
+
+    fn now(&self, _: Arena<'_>) -> Epoch {
+        // Acquire: pairs with the deferred exchange in `advance`.
+        Epoch(self.clock.epoch.load(Acquire))
+    }
+}
+
+impl<'a> Deref for Pin<'a> {
+    type Target = Pinned<'a>;
+
+    fn deref(&self) -> &Pinned<'a> {
+        &self.pinned
+    }
+}

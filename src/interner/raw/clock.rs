@@ -1,0 +1,76 @@
+//! Choosing a seat for a new shape: a vacancy if there is one, or else CLOCK's victim.
+//!
+//! The hand deals seats out to lanes in runs, so that threads seldom want the same one. Hands
+//! are only advice, so they are read and written `Relaxed`, and races on them are harmless.
+
+use super::{Occupant, Pinned, search_ring, seat::Proposal};
+use crate::interner::{
+    arena::Header,
+    sync::{Acquire, Relaxed},
+};
+
+/// Seats dealt to a lane at a time: a cache line of them.
+const RUN: u32 = 16;
+/// The most second chances that one insert grants, which bounds its work when all are in use.
+const MAX_SPARED: u32 = 64;
+
+impl Pinned<'_> {
+    /// `None` if every seat held a resident when it was looked at.
+    #[inline]
+    pub(super) fn choose_seat(&self) -> Option<Proposal> {
+        let (own_hand, shared_hand) = (self.own_lane().hand, self.arena.header(Header::Hand));
+        let mut start = own_hand.load(Relaxed);
+        let fresh_run = start % RUN == 0 || start >= self.arena.capacity();
+        if fresh_run {
+            start = Some(shared_hand.load(Relaxed))
+                .filter(|&seat| seat < self.arena.capacity())
+                .unwrap_or(0);
+        }
+        let chosen = self.find_vacancy(start).or_else(|| self.find_victim(start))?;
+        own_hand.store(chosen.seat + 1, Relaxed);
+        if fresh_run || chosen.seat / RUN != start / RUN {
+            shared_hand.store((chosen.seat / RUN + 1) * RUN, Relaxed);
+        }
+        Some(chosen)
+    }
+
+    #[inline]
+    fn find_vacancy(&self, start: u32) -> Option<Proposal> {
+        if self.arena.entries_at_least() >= self.arena.capacity() {
+            return None;
+        }
+        search_ring(self.arena.seats(), start, |seat, cell| {
+            // Relaxed: a vacancy leads to nothing else.
+            let replaces = Occupant(cell.load(Relaxed));
+            replaces.leaf().is_none().then_some(Proposal { seat, replaces })
+        })
+    }
+
+    #[inline]
+    fn find_victim(&self, mut start: u32) -> Option<Proposal> {
+        let mut chances = MAX_SPARED;
+        loop {
+            let mut first_spared = None;
+            let victim = search_ring(self.arena.seats(), start, |seat, cell| {
+                // Acquire: pairs with the exchange in `replace`, to read the occupant's phases.
+                let replaces = Occupant(cell.load(Acquire));
+                if replaces.claimed_leaf().is_some_and(|id| self.arena.leaf(id).holders() != 0) {
+                    return None;
+                }
+                if replaces.is_used() && chances > 0 {
+                    chances -= 1;
+                    first_spared.get_or_insert(seat);
+                    let _ =
+                        cell.compare_exchange(replaces.0, replaces.unused().0, Relaxed, Relaxed);
+                    return None;
+                }
+                self.seal(replaces).then_some(Proposal { seat, replaces })
+            });
+            if victim.is_some() {
+                return victim;
+            }
+            // Every cached shape was spared. The second round spares none, and so is the last.
+            (start, chances) = (first_spared?, 0);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Writing a leaf, and reading what it holds.
+//!
+//! The loads here are `Relaxed`. A pinned caller got the leaf by an Acquire load of a link or a
+//! seat, which orders them after the writes; an unpinned one checks the version afterwards.
+
+use super::seat::Proposal;
+use crate::{
+    interner::{
+        Handle,
+        arena::{Arena, ID_BITS, ID_MASK, Leaf},
+        sync::{Relaxed, Release, fence},
+    },
+    shape::word_count,
+};
+
+impl Leaf<'_> {
+    /// The seat that this leaf holds, held or asks for.
+    #[inline]
+    pub fn seat(self) -> u32 {
+        self.place().load(Relaxed) & ID_MASK
+    }
+
+    /// The leaf's handle, given its version.
+    #[inline]
+    pub fn handle_at(self, version: u32) -> Handle {
+        let high = self.place().load(Relaxed) >> ID_BITS;
+        Handle::new(self.id, u64::from(high) << 32 | u64::from(version))
+    }
+
+    /// The leaf's handle, for a pinned caller.
+    #[inline]
+    pub fn handle(self) -> Handle {
+        self.handle_at(self.version().load(Relaxed))
+    }
+}
+
+impl Arena<'_> {
+    /// Gives a leaf that the caller has taken from the pool its next generation and contents.
+    #[inline]
+    pub(super) fn write(
+        self,
+        leaf: Leaf<'_>,
+        words: &[i64],
+        hash: u32,
+        proposal: Proposal,
+        phases: u32,
+    ) {
+        let (version, carry) = leaf.version().load(Relaxed).overflowing_add(1);
+        let high = (leaf.place().load(Relaxed) >> ID_BITS) + u32::from(carry);
+        // Release: pairs with the first load in `read_live`. Whoever sees this version also sees
+        // that the previous shape has lost its seat.
+        leaf.version().store(version, Release);
+        // Release: pairs with the fence in `read_live`. Whoever sees any store below also sees
+        // the new version, and discards what it read.
+        fence(Release);
+        leaf.place().store(high << ID_BITS | proposal.seat, Relaxed);
+        leaf.proposal().store(proposal.encode(phases != 0), Relaxed);
+        leaf.phases().store(phases, Relaxed);
+        leaf.hash().store(hash, Relaxed);
+        for (slot, &word) in self.words(leaf, words.len()).iter().zip(words) {
+            slot.store(word, Relaxed);
+        }
+    }
+
+    /// Whether the leaf holds these words, which must fit it. The first word is the rank, so
+    /// equal prefixes mean equal lengths.
+    #[inline(always)]
+    pub(super) fn holds_words(self, leaf: Leaf<'_>, words: &[i64]) -> bool {
+        let (stored, wanted) = (self.words(leaf, words.len()).as_chunks().0, words.as_chunks().0);
+        let difference = stored.iter().zip(wanted).fold(0, |difference, ([a, b], [x, y])| {
+            difference | (a.load(Relaxed) ^ x) | (b.load(Relaxed) ^ y)
+        });
+        difference == 0
+    }
+
+    /// The number of words in the leaf's shape.
+    #[inline]
+    pub fn word_count(self, leaf: Leaf<'_>) -> usize {
+        self.words(leaf, 1).first().map_or(0, |rank| word_count(rank.load(Relaxed) as usize))
+    }
+}

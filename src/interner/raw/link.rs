@@ -1,0 +1,76 @@
+//! The 32-bit links of the trie.
+
+use crate::interner::arena::{ID_BITS, ID_MASK};
+
+/// Nothing, a leaf or a branch.
+///
+/// ```text
+///  31       30       29       28..24   23..0
+///  doomed   frozen   branch   test     leaf or branch id, 0 for nothing
+/// ```
+///
+/// A link to a branch says which bit of the hash that branch tests. A *doomed* link leads to a
+/// dead leaf and a *frozen* link is its sibling; a marked link never changes its target again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Link(pub u32);
+
+const BRANCH: u32 = 1 << 29;
+/// In place of a hash bit: a chain, for shapes that the hash does not tell apart. Its left child
+/// is always one leaf, and every other shape goes right.
+const CHAIN: u32 = 31;
+
+impl Link {
+    pub const EMPTY: Self = Self(0);
+    pub const FROZEN: u32 = 1 << 30;
+    pub const DOOMED: u32 = 1 << 31;
+    /// No path tests a bit twice, so none has more branches than this, chains apart.
+    pub const MAX_TESTS: usize = CHAIN as usize;
+
+    #[inline]
+    pub fn leaf(id: u32) -> Self {
+        Self(id)
+    }
+
+    /// A link to a branch that separates two hashes, on the lowest bit in which they differ.
+    #[inline]
+    pub fn branch(id: u32, difference: u32) -> Self {
+        Self(BRANCH | difference.trailing_zeros().min(CHAIN) << ID_BITS | id)
+    }
+
+    #[inline]
+    pub fn id(self) -> u32 {
+        self.0 & ID_MASK
+    }
+
+    #[inline]
+    pub fn is_branch(self) -> bool {
+        self.0 & BRANCH != 0
+    }
+
+    /// The hash bit that this branch tests; `None` for a chain.
+    #[inline]
+    pub fn test(self) -> Option<u32> {
+        Some(self.0 >> ID_BITS & CHAIN).filter(|&bit| bit != CHAIN)
+    }
+
+    /// The child of this branch that `hash` leads to; `None` for a chain.
+    #[inline]
+    pub fn side(self, hash: u32) -> Option<usize> {
+        self.test().map(|bit| (hash >> bit & 1) as usize)
+    }
+
+    #[inline]
+    pub fn is_doomed(self) -> bool {
+        self.0 & Self::DOOMED != 0
+    }
+
+    #[inline]
+    pub fn is_marked(self) -> bool {
+        self != self.unmarked()
+    }
+
+    #[inline]
+    pub fn unmarked(self) -> Self {
+        Self(self.0 & !(Self::FROZEN | Self::DOOMED))
+    }
+}

@@ -1,0 +1,111 @@
+//! Taking and giving back leaves and branches.
+//!
+//! There is no free list, and so no ABA and nothing stranded with an idle thread: each leaf has a
+//! cell that says free, taken or retired, and a retired leaf becomes free just by the epoch
+//! moving on. A branch is free while its left link is empty.
+//!
+//! There are as many branches as leaves, and they cannot run out: a trie has fewer branches than
+//! leaves, a pruned branch waits with the leaf that left with it, and an insert takes its leaf
+//! before it takes its one branch.
+
+use super::{Link, Pinned, search_ring};
+use crate::interner::{
+    arena::Leaf,
+    epoch::Epoch,
+    sync::{Acquire, Relaxed, Release},
+};
+
+const FREE: u32 = 0;
+const TAKEN: u32 = 1;
+/// With the epoch in which the retiring participant was pinned.
+const RETIRED: u32 = 2;
+
+/// The state of a leaf.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Free,
+    Taken,
+    Retired,
+}
+
+impl Slot {
+    /// What a pool cell means to one who has seen the epoch `now`.
+    #[inline]
+    pub fn of(cell: u32, now: Epoch) -> Self {
+        match cell {
+            TAKEN => Self::Taken,
+            FREE => Self::Free,
+            _ if Epoch::untag(cell).grace_is_over(now) => Self::Free,
+            _ => Self::Retired,
+        }
+    }
+}
+
+impl<'a> Pinned<'a> {
+    /// `None` if no leaf was free when it was looked at.
+    #[inline]
+    pub(super) fn take_leaf(&self) -> Option<Leaf<'a>> {
+        // Relaxed: the cursor is only advice.
+        let cursor = self.own_lane().cursor;
+        let id = search_ring(self.arena.pool(), cursor.load(Relaxed), |index, cell| {
+            let seen = cell.load(Relaxed);
+            // Acquire: pairs with the stores in `give_back` and `retire`. Readers of the old
+            // shape are ordered before us through the epoch that we pinned.
+            let taken = Slot::of(seen, self.epoch) == Slot::Free
+                && cell.compare_exchange(seen, TAKEN, Acquire, Relaxed).is_ok();
+            taken.then_some(index + 1)
+        })?;
+        cursor.store(id, Relaxed);
+
+        let leaf = self.arena.leaf(id);
+        let pruned = leaf.pruned().load(Relaxed);
+        if pruned != 0 {
+            leaf.pruned().store(0, Relaxed);
+            self.free_branch(pruned);
+        }
+        Some(leaf)
+    }
+
+    /// Frees a leaf that never entered the trie, and so was never resolvable.
+    pub(super) fn give_back(&self, leaf: Leaf<'_>) {
+        self.set_slot(leaf, FREE);
+    }
+
+    /// Starts the grace period of an unlinked leaf, and of the branch pruned with it, or 0.
+    #[inline]
+    pub(super) fn retire(&self, leaf: Leaf<'_>, pruned: u32) {
+        leaf.pruned().store(pruned, Relaxed);
+        self.set_slot(leaf, self.epoch.tag(RETIRED));
+    }
+
+    #[inline]
+    fn set_slot(&self, leaf: Leaf<'_>, state: u32) {
+        if let Some(cell) = self.arena.pool().get(leaf.id.wrapping_sub(1) as usize) {
+            // Release: pairs with the exchange in `take_leaf`, handing over the leaf's cells.
+            cell.store(state, Release);
+        }
+    }
+
+    /// Takes a branch by filling its left link. The caller holds `leaf`, so one is free.
+    #[inline]
+    pub(super) fn take_branch(&self, leaf: Leaf<'_>, left: Link) -> u32 {
+        let mut id = leaf.id;
+        loop {
+            let cell = &self.arena.branch(id)[0];
+            // Acquire: pairs with the store in `free_branch`.
+            if cell.load(Relaxed) == Link::EMPTY.0
+                && cell.compare_exchange(Link::EMPTY.0, left.0, Acquire, Relaxed).is_ok()
+            {
+                return id;
+            }
+            id = if id == self.arena.slots() { 1 } else { id + 1 };
+        }
+    }
+
+    /// Frees a branch that never entered the trie, or whose grace period is over.
+    #[inline]
+    pub(super) fn free_branch(&self, id: u32) {
+        // Release: pairs with the exchange in `take_branch`, so that its writes follow all ours.
+        self.arena.branch(id)[0].store(Link::EMPTY.0, Release);
+    }
+}

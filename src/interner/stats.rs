@@ -1,0 +1,81 @@
+//! Statistics.
+
+use super::{
+    Epochs, Interner, ShapeHasher, Storage,
+    arena::{Arena, Header},
+    epoch::Epoch,
+    raw::{Slot, read_counter},
+    sync::Relaxed,
+};
+
+/// An interner's counts. They are exact at rest; while calls are under way each may lag a little.
+///
+/// Hits are not counted, because a hit writes nothing. Every shape ever stored is accounted for:
+/// `misses` is `entries + evictions + cleared`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Stats {
+    /// Live shapes, residents included.
+    pub entries: usize,
+    /// Live shapes that a phase holds.
+    pub residents: usize,
+    /// The size of the live shapes' words, at 8 bytes each, as libnd4j counts it.
+    pub bytes: u64,
+    /// The highest `entries` ever reached.
+    pub peak_entries: usize,
+    /// The highest `bytes` ever reached.
+    pub peak_bytes: u64,
+    /// Shapes stored because they were not found.
+    pub misses: u64,
+    /// Shapes evicted, to make room or on request.
+    pub evictions: u64,
+    /// Shapes dropped by [`clear`](Interner::clear).
+    pub cleared: u64,
+    /// Slots that can take a shape now.
+    pub free_slots: usize,
+    /// Slots that wait out a grace period.
+    pub retired_slots: usize,
+}
+
+impl Arena<'_> {
+    pub(super) fn stats(self, now: Epoch) -> Stats {
+        let lanes = || (0..=self.shared_lane()).map(|lane| self.lane(lane));
+        let misses: u64 = lanes().map(|lane| read_counter(lane.misses)).sum();
+        let evictions: u64 = lanes().map(|lane| read_counter(lane.evictions)).sum();
+        let entries = self.entries_at_least();
+        // Relaxed: the slots are only counted.
+        let slots = |state| {
+            self.pool().iter().filter(|cell| Slot::of(cell.load(Relaxed), now) == state).count()
+        };
+        Stats {
+            entries: entries as usize,
+            residents: self.claimed_leaves().filter(|leaf| leaf.holders() != 0).count(),
+            bytes: 8 * u64::from(self.level(Header::Words)),
+            peak_entries: self.level(Header::PeakEntries) as usize,
+            peak_bytes: 8 * u64::from(self.level(Header::PeakWords)),
+            misses,
+            evictions,
+            cleared: misses.saturating_sub(evictions + u64::from(entries)),
+            free_slots: slots(Slot::Free),
+            retired_slots: slots(Slot::Retired),
+        }
+    }
+}
+
+impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
+    /// The interner's counts. Takes time in proportion to the capacity.
+    pub fn stats(&self) -> Stats {
+        self.arena().stats(self.epochs.now(self.arena()))
+    }
+
+    /// The number of live shapes, in constant time.
+    pub fn len(&self) -> usize {
+        self.arena().entries_at_least() as usize
+    }
+
+    /// Whether no shape is live.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
