@@ -31,6 +31,8 @@ extern crate std;
 
 pub mod interner;
 pub mod shape;
+#[cfg(feature = "trace")]
+pub mod trace;
 
 #[cfg(not(any(loom, shuttle)))]
 pub use interner::BufferInterner;
