@@ -134,7 +134,7 @@ impl NamedHasher for Multiply {
     const INLINE_NAME: &'static str = "inline words, multiply hash";
 }
 
-/// shapetrie's own hash function, so that no result is owed to the choice of hash.
+/// A hasher made for shapes: one multiplication for each two words.
 pub type Multiply = BuildHasherDefault<MultiplyHasher>;
 
 #[derive(Default)]

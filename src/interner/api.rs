@@ -7,10 +7,10 @@ use super::{
     Resolved, ShapeHasher, Stale, Storage, WordHasher,
     arena::Arena,
     epoch::Epoch,
-    raw::{Cause, Occupant},
+    raw::{Cause, Occupant, Refusal},
     sync::Acquire,
 };
-use crate::{Shape, ShapeError};
+use crate::{Shape, ShapeError, shape::word_count};
 
 /// A lock-free set of shapes in a fixed arena; see the [module](crate::interner) for a tour.
 ///
@@ -47,7 +47,7 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         self.storage.arena()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn pinned(&self) -> E::Pin<'_> {
         self.epochs.pin(self.arena())
     }
@@ -62,13 +62,47 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     /// # Errors
     /// [`RankTooLarge`](InternError::RankTooLarge), [`Full`](InternError::Full) of residents, or
     /// [`Busy`](InternError::Busy) until a reader unpins.
-    #[inline]
+    #[inline(always)]
     pub fn try_intern(&self, shape: &Shape) -> Result<Handle, InternError> {
-        let hash = H::hash(shape);
-        match self.arena().hit(shape.words(), hash) {
-            Some(handle) => Ok(handle),
-            None => self.insert(shape, hash, 0),
+        match self.hit(shape) {
+            (Some(handle), _) => Ok(handle),
+            (None, hash) => self.insert(shape, hash, 0),
         }
+    }
+
+    /// The fast path of every interning call: the handle if it is found, and the hash.
+    ///
+    /// Hashing and comparing are nearly all of a hit, so hosts get a copy without loops for each
+    /// common rank. Firmware keeps the one small copy.
+    #[inline(always)]
+    pub(super) fn hit(&self, shape: &Shape) -> (Option<Handle>, u32) {
+        let words = shape.words();
+        let unrolled = match words.len() {
+            _ if cfg!(not(target_pointer_width = "64")) => None,
+            4 => words.as_array().map(|words| self.hit_unrolled::<4>(words)),
+            6 => words.as_array().map(|words| self.hit_unrolled::<6>(words)),
+            8 => words.as_array().map(|words| self.hit_unrolled::<8>(words)),
+            10 => words.as_array().map(|words| self.hit_unrolled::<10>(words)),
+            12 => words.as_array().map(|words| self.hit_unrolled::<12>(words)),
+            _ => None,
+        };
+        unrolled.unwrap_or_else(|| self.hit_any_rank(words))
+    }
+
+    #[inline(never)]
+    fn hit_unrolled<const WORDS: usize>(&self, words: &[i64; WORDS]) -> (Option<Handle>, u32) {
+        self.hash_and_hit(words)
+    }
+
+    #[inline(never)]
+    fn hit_any_rank(&self, words: &[i64]) -> (Option<Handle>, u32) {
+        self.hash_and_hit(words)
+    }
+
+    #[inline(always)]
+    fn hash_and_hit(&self, words: &[i64]) -> (Option<Handle>, u32) {
+        let hash = H::hash(Shape::from_valid_words(words));
+        (self.arena().hit(words, hash), hash)
     }
 
     /// The slow path of every interning call. `phase` is a phase's bit, or 0.
@@ -79,33 +113,35 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         hash: u32,
         phase: u32,
     ) -> Result<Handle, InternError> {
-        let (arena, rank, max) = (self.arena(), shape.rank(), self.config().max_rank());
-        if rank > max {
-            return Err(InternError::RankTooLarge { rank, max });
+        let (arena, config) = (self.arena(), self.config());
+        if shape.words().len() > word_count(config.max_rank()) {
+            return Err(InternError::RankTooLarge { rank: shape.rank(), max: config.max_rank() });
         }
         loop {
             let pin = self.pinned();
-            let outcome = pin.intern(shape.words(), hash, phase);
-            #[cfg(feature = "std")]
-            if let Ok(interned) = outcome {
-                self.origins.record(interned);
-            }
-            let (epoch, advance_is_due) = (pin.epoch, pin.advance_is_due());
-            drop(pin);
-            match outcome {
+            match pin.intern(shape.words(), hash, phase) {
                 Ok(interned) => {
-                    if interned.stored && advance_is_due {
+                    #[cfg(feature = "std")]
+                    self.origins.record(interned);
+                    let advance_is_due = interned.stored && pin.advance_is_due();
+                    drop(pin);
+                    if advance_is_due {
                         self.epochs.advance(arena);
                     }
                     return Ok(interned.handle);
                 }
-                Err(error @ InternError::Busy { .. }) => {
+                Err(Refusal::AllResident) => {
+                    let available = self.config().capacity();
+                    return Err(InternError::Full { needed: available + 1, available });
+                }
+                Err(Refusal::NoFreeSlot) => {
+                    let epoch = pin.epoch;
+                    drop(pin);
                     self.reclaim();
                     if self.epochs.now(arena) == epoch {
-                        return Err(error);
+                        return Err(InternError::Busy { reserve: self.config().reserve() });
                     }
                 }
-                Err(error) => return Err(error),
             }
         }
     }
@@ -113,8 +149,8 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     /// The shape's handle if it is interned. Inserts nothing, but counts as a use.
     #[inline]
     pub fn get(&self, shape: &Shape) -> Option<Handle> {
-        let (words, hash) = (shape.words(), H::hash(shape));
-        self.arena().hit(words, hash).or_else(|| self.pinned().find(words, hash, true))
+        let (handle, hash) = self.hit(shape);
+        handle.or_else(|| self.pinned().find(shape.words(), hash, true))
     }
 
     /// Whether the handle is live. Does not pin, and does not count as a use.

@@ -87,13 +87,13 @@ impl Pinned<'_> {
     /// The shape in a leaf that this pin has seen in a seat or in the trie.
     #[inline]
     #[expect(unsafe_code)]
-    pub(super) fn shape(&self, leaf: Leaf<'_>) -> &Shape {
+    pub(super) fn shape<'p>(&'p self, leaf: Leaf<'p>) -> &'p Shape {
         // SAFETY: the leaf was not yet retired when this pin saw it, so it is not reused until
         // the pin is dropped, and the result borrows the pin.
         Shape::from_valid_words(unsafe { self.arena.lend(leaf, self.arena.word_count(leaf)) })
     }
 
-    pub(super) fn entry(&self, leaf: Leaf<'_>) -> Entry<'_> {
+    pub(super) fn entry<'p>(&'p self, leaf: Leaf<'p>) -> Entry<'p> {
         Entry { handle: leaf.handle(), shape: self.shape(leaf), resident: leaf.holders() != 0 }
     }
 }

@@ -1,6 +1,6 @@
 //! The hash that steers a shape through the trie.
 
-use crate::Shape;
+use crate::shape::{MAX_RANK, Shape};
 
 /// Hashes shapes for an interner.
 ///
@@ -12,7 +12,7 @@ pub trait ShapeHasher {
     fn hash(shape: &Shape) -> u32;
 }
 
-/// The default hasher: one multiplication for each two words, with the same result on every
+/// The default hasher: a weighted sum of the words, with the same result on every
 /// target.
 ///
 /// It has no secret key. Someone who chooses the shapes can make them collide, and so make a call
@@ -20,18 +20,32 @@ pub trait ShapeHasher {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WordHasher;
 
+/// 2^64 divided by the golden ratio.
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// An odd pseudo-random weight for each dim, each stride and the options,
+/// small enough to be an instruction's operand.
+const WEIGHTS: [u32; 2 * MAX_RANK + 1] = {
+    let (mut weights, mut state, mut index) = ([0; _], SPREAD, 0);
+    while index < weights.len() {
+        state = (state ^ state >> 29).wrapping_mul(SPREAD);
+        weights[index] = (state >> 33) as u32 | 1;
+        index += 1;
+    }
+    weights
+};
+
 impl ShapeHasher for WordHasher {
+    /// No product waits for another, so the hash is ready a few cycles after the words are.
     #[inline(always)]
     fn hash(shape: &Shape) -> u32 {
-        /// 2^64 divided by the golden ratio.
-        const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
-
-        // Real words fit 32 bits, so swapping the halves of one packs two side by side; swapping
-        // those of the state moves its well-mixed half down. Both are free on 32-bit targets.
-        let (pairs, _) = shape.words().as_chunks::<2>();
-        let state = pairs.iter().fold(0, |state: u64, &[low, high]| {
-            ((state ^ high as u64).rotate_left(32) ^ low as u64).wrapping_mul(MULTIPLIER)
+        // The rank shows in where the words fall, and ews and order nearly always follow from the
+        // strides, so none of the three is worth a multiplication.
+        let [_rank, ref weighted @ .., ews, order] = *shape.words() else { return 0 };
+        let terms = weighted.iter().zip(&WEIGHTS);
+        let sum = terms.fold(ews.wrapping_add(order).cast_unsigned(), |sum, (&word, &weight)| {
+            sum.wrapping_add(word.cast_unsigned().wrapping_mul(weight.into()))
         });
-        (state >> 32) as u32
+        (sum.wrapping_mul(SPREAD) >> 32) as u32
     }
 }

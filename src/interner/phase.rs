@@ -245,8 +245,8 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     /// # Errors
     /// As `try_intern`, or [`InternError::PhaseClosed`].
     pub fn try_intern_in(&self, phase: Phase, shape: &Shape) -> Result<Handle, InternError> {
-        let (arena, hash) = (self.arena(), H::hash(shape));
-        match arena.hit(shape.words(), hash) {
+        let (arena, (found, hash)) = (self.arena(), self.hit(shape));
+        match found {
             Some(handle) if arena.holds(phase, handle) => Ok(handle),
             _ => arena
                 .claim_in(phase, || self.insert(shape, hash, phase.bit()))

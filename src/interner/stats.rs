@@ -4,7 +4,7 @@ use super::{
     Epochs, Interner, ShapeHasher, Storage,
     arena::{Arena, Header},
     epoch::Epoch,
-    raw::{Slot, read_counter},
+    raw::Slot,
     sync::Relaxed,
 };
 
@@ -40,10 +40,8 @@ pub struct Stats {
 
 impl Arena<'_> {
     pub(super) fn stats(self, now: Epoch) -> Stats {
-        let lanes = || (0..=self.shared_lane()).map(|lane| self.lane(lane));
-        let misses: u64 = lanes().map(|lane| read_counter(lane.misses)).sum();
-        let evictions: u64 = lanes().map(|lane| read_counter(lane.evictions)).sum();
-        let entries = self.entries_at_least();
+        let (misses, evictions) = self.misses_and_evictions();
+        let entries = self.level(Header::Entries);
         // Relaxed: the slots are only counted.
         let slots = |state| {
             self.pool().iter().filter(|cell| Slot::of(cell.load(Relaxed), now) == state).count()
@@ -71,7 +69,7 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
 
     /// The number of live shapes, in constant time.
     pub fn len(&self) -> usize {
-        self.arena().entries_at_least() as usize
+        self.arena().level(Header::Entries) as usize
     }
 
     /// Whether no shape is live.

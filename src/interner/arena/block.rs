@@ -4,7 +4,7 @@ use core::{marker::PhantomData, ptr::NonNull, slice};
 
 use crate::interner::sync::{AtomicU32, Word};
 
-/// The start of an arena's bytes.
+/// A place in an arena's bytes, from which offsets count.
 #[derive(Clone, Copy, Debug)]
 pub struct Block<'a>(NonNull<u8>, PhantomData<&'a [AtomicU32]>);
 
@@ -13,6 +13,14 @@ impl<'a> Block<'a> {
     #[inline(always)]
     pub const fn new(base: NonNull<u8>) -> Self {
         Self(base, PhantomData)
+    }
+
+    /// # Safety
+    /// The result lies in the arena.
+    #[inline(always)]
+    pub unsafe fn skip(self, bytes: usize) -> Self {
+        // SAFETY: in bounds by the caller's word.
+        Self::new(unsafe { self.0.add(bytes) })
     }
 
     /// # Safety

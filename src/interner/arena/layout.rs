@@ -2,7 +2,7 @@
 //! needs a new [`VERSION`].
 //!
 //! ```text
-//! header | phase table | lanes | leaves | branches | pool | seats | roots
+//! header | phase table | roots | seats | pool | branches | leaves | padding | lanes
 //! ```
 
 use crate::{
@@ -21,14 +21,14 @@ const WORD: usize = size_of::<i64>();
 pub const HEADER_BYTES: usize = 4 * LINE;
 pub const PHASE_CELLS: usize = 2 + Phase::MAX_NAME_LEN / CELL;
 pub const LEAF_CELLS: usize = 6;
-pub const LANE_CELLS: usize = 7;
-pub const LANES_AT: usize = HEADER_BYTES + Phase::MAX_OPEN * PHASE_CELLS * CELL;
+pub const LANE_CELLS: usize = 5;
+pub const ROOTS_AT: usize = HEADER_BYTES + Phase::MAX_OPEN * PHASE_CELLS * CELL;
 
 /// More roots mean fewer branches on the way to a leaf; three keep a shape under 160 bytes.
 const ROOTS_PER_SEAT: usize = 3;
 
 /// The header, the phase table and the lane that is shared beyond the participant table.
-pub const FIXED_BYTES: usize = LANES_AT + LINE;
+pub const FIXED_BYTES: usize = ROOTS_AT + LINE;
 /// A seat and its roots: paid for each unit of capacity.
 pub const SEAT_BYTES: usize = (1 + ROOTS_PER_SEAT) * CELL;
 /// A leaf of rank 0, a branch and a pool cell: paid for each unit of capacity or reserve.
@@ -47,13 +47,14 @@ pub struct Layout {
     pub(super) config: Config,
     pub(super) slots: u32,
     pub(super) roots: u32,
+    pub(super) advance_mask: u32,
     pub(super) leaf_words: usize,
     pub(super) leaf_bytes: usize,
     pub(super) leaves_at: usize,
     pub(super) branches_at: usize,
     pub(super) pool_at: usize,
     pub(super) seats_at: usize,
-    pub(super) roots_at: usize,
+    pub(super) lanes_at: usize,
     bytes: usize,
 }
 
@@ -63,27 +64,29 @@ impl Layout {
             return Err(error);
         }
         let (capacity, slots) = (config.capacity(), config.capacity() + config.reserve());
-        let leaves_at = FIXED_BYTES + config.participants() * LINE;
+        let lane_bytes = (config.participants() + 1) * LINE;
         let slot_bytes = SLOT_BYTES + config.max_rank() * AXIS_BYTES;
-        let bytes = (leaves_at + capacity * SEAT_BYTES) as u64 + slots as u64 * slot_bytes as u64;
+        let pool_at = ROOTS_AT + capacity * SEAT_BYTES;
+        let bytes = (pool_at + lane_bytes) as u64 + slots as u64 * slot_bytes as u64;
         let bytes = bytes.next_multiple_of(LINE as u64);
         if bytes > isize::MAX as u64 {
             return Err(ArenaError::OutOfMemory { needed: bytes });
         }
-        let branches_at = leaves_at + slots * leaf_bytes(config.max_rank());
-        let pool_at = branches_at + slots * 2 * CELL;
-        let seats_at = pool_at + slots * CELL;
+        // An odd number of slots leaves at least 4 bytes of padding, which this moves forward.
+        let branches_at = (pool_at + slots * CELL).next_multiple_of(WORD);
         Ok(Self {
             config,
             slots: slots as u32,
             roots: (capacity * ROOTS_PER_SEAT) as u32,
+            // Four steps for each turn of the reserve keep its oldest leaves past their grace.
+            advance_mask: (1 << config.reserve().ilog2().saturating_sub(2)) - 1,
             leaf_words: word_count(config.max_rank()),
             leaf_bytes: leaf_bytes(config.max_rank()),
-            leaves_at,
-            branches_at,
+            seats_at: pool_at - capacity * CELL,
             pool_at,
-            seats_at,
-            roots_at: seats_at + capacity * CELL,
+            branches_at,
+            leaves_at: branches_at + slots * 2 * CELL,
+            lanes_at: bytes as usize - lane_bytes,
             bytes: bytes as usize,
         })
     }
@@ -119,6 +122,12 @@ pub enum Header {
     PeakEntries,
     Words,
     PeakWords,
+    /// Counts the shapes that took a vacant seat.
+    FillsLow,
+    FillsHigh,
+    /// Counts the shapes evicted with none to replace them.
+    RemovalsLow,
+    RemovalsHigh,
 
     /// The first seat of the next run that the clock hands to a lane.
     Hand = 48,

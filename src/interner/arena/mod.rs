@@ -18,7 +18,7 @@ use super::{
     Config, Phase,
     sync::{AtomicU32, Word},
 };
-use layout::{HEADER_BYTES, LANE_CELLS, LANES_AT, LEAF_CELLS, LINE, PHASE_CELLS};
+use layout::{HEADER_BYTES, LANE_CELLS, LEAF_CELLS, LINE, PHASE_CELLS, ROOTS_AT};
 
 /// Leaves and branches are numbered from 1, in this many bits.
 pub const ID_BITS: u32 = 24;
@@ -40,59 +40,81 @@ unsafe impl Sync for Arena<'_> {}
 
 /// One participant's cache line.
 #[derive(Clone, Copy, Debug)]
-pub struct Lane<'a> {
+pub struct Lane<'a>(&'a [AtomicU32; LANE_CELLS]);
+
+impl<'a> Lane<'a> {
     /// The pinned epoch, or 0 while the lane is free.
-    pub pin: &'a AtomicU32,
+    #[inline(always)]
+    pub fn pin(self) -> &'a AtomicU32 {
+        &self.0[0]
+    }
+
     /// The next seat that this lane's clock looks at.
-    pub hand: &'a AtomicU32,
+    #[inline(always)]
+    pub fn hand(self) -> &'a AtomicU32 {
+        &self.0[1]
+    }
+
     /// The next pool cell that this lane looks at.
-    pub cursor: &'a AtomicU32,
-    /// Low half, then high half.
-    pub misses: [&'a AtomicU32; 2],
-    pub evictions: [&'a AtomicU32; 2],
+    #[inline(always)]
+    pub fn cursor(self) -> &'a AtomicU32 {
+        &self.0[2]
+    }
+
+    /// Counts the shapes that took another's seat: low half, then high half.
+    #[inline(always)]
+    pub fn replacements(self) -> [&'a AtomicU32; 2] {
+        [&self.0[3], &self.0[4]]
+    }
 }
 
 /// A slot for one shape.
 #[derive(Clone, Copy, Debug)]
 pub struct Leaf<'a> {
     pub id: u32,
-    cells: &'a [AtomicU32; LEAF_CELLS],
+    block: Block<'a>,
 }
 
 impl<'a> Leaf<'a> {
+    #[inline(always)]
+    fn cell<const INDEX: usize>(self) -> &'a AtomicU32 {
+        // SAFETY: only `leaf_at` makes a leaf, whose block starts with its cells.
+        unsafe { &self.block.cells(0, LEAF_CELLS)[INDEX] }
+    }
+
     /// The low 32 bits of the generation. Changes before anything else when the slot is reused.
     #[inline(always)]
     pub fn version(self) -> &'a AtomicU32 {
-        &self.cells[4]
+        self.cell::<4>()
     }
 
     /// The leaf's seat, under the high 8 bits of the generation.
     #[inline(always)]
     pub fn place(self) -> &'a AtomicU32 {
-        &self.cells[5]
+        self.cell::<5>()
     }
 
     /// The occupant that the leaf proposes to replace.
     #[inline(always)]
     pub fn proposal(self) -> &'a AtomicU32 {
-        &self.cells[0]
+        self.cell::<0>()
     }
 
     /// A bit for each phase that holds the shape.
     #[inline(always)]
     pub fn phases(self) -> &'a AtomicU32 {
-        &self.cells[1]
+        self.cell::<1>()
     }
 
     #[inline(always)]
     pub fn hash(self) -> &'a AtomicU32 {
-        &self.cells[2]
+        self.cell::<2>()
     }
 
     /// The branch that left the trie with this leaf and waits with it, or 0.
     #[inline(always)]
     pub fn pruned(self) -> &'a AtomicU32 {
-        &self.cells[3]
+        self.cell::<3>()
     }
 }
 
@@ -125,6 +147,12 @@ impl<'a> Arena<'a> {
     #[inline(always)]
     pub fn shared_lane(self) -> u32 {
         self.layout.config.participants() as u32
+    }
+
+    /// A lane moves the epoch on whenever its replacements have none of these bits.
+    #[inline(always)]
+    pub fn advance_mask(self) -> u32 {
+        self.layout.advance_mask
     }
 
     /// The first `N` cells of record `index`, clamped, in a table of `count` records.
@@ -162,47 +190,52 @@ impl<'a> Arena<'a> {
     #[inline(always)]
     pub fn lane(self, index: u32) -> Lane<'a> {
         // SAFETY: there is a line for each participant and one more.
-        let cells =
-            unsafe { self.record::<LANE_CELLS>(LANES_AT, LINE, self.shared_lane() + 1, index) };
-        let [pin, hand, cursor, misses, misses_high, evictions, evictions_high] = cells;
-        Lane {
-            pin,
-            hand,
-            cursor,
-            misses: [misses, misses_high],
-            evictions: [evictions, evictions_high],
-        }
+        Lane(unsafe { self.record(self.layout.lanes_at, LINE, self.shared_lane() + 1, index) })
     }
 
     #[inline(always)]
     pub fn leaf(self, id: u32) -> Leaf<'a> {
-        let Layout { leaves_at, leaf_bytes, slots, .. } = *self.layout;
-        // SAFETY: each leaf starts with its cells.
-        Leaf { id, cells: unsafe { self.record(leaves_at, leaf_bytes, slots, id.wrapping_sub(1)) } }
+        // SAFETY: clamped.
+        unsafe { self.leaf_at(id, id.wrapping_sub(1).min(self.layout.slots - 1)) }
+    }
+
+    /// `None` for 0, and for an id that no leaf has.
+    #[inline(always)]
+    pub fn leaf_in_range(self, id: u32) -> Option<Leaf<'a>> {
+        let index = id.wrapping_sub(1);
+        // SAFETY: checked.
+        (index < self.layout.slots).then(|| unsafe { self.leaf_at(id, index) })
+    }
+
+    /// # Safety
+    /// `index` is below the number of slots.
+    #[inline(always)]
+    unsafe fn leaf_at(self, id: u32, index: u32) -> Leaf<'a> {
+        let at = self.layout.leaves_at + index as usize * self.layout.leaf_bytes;
+        // SAFETY: the leaf lies in the arena.
+        Leaf { id, block: unsafe { self.block.skip(at) } }
     }
 
     /// The offset of a leaf's words in the arena.
-    #[inline(always)]
     pub fn words_at(self, leaf: Leaf<'_>) -> usize {
-        let index = leaf.id.wrapping_sub(1).min(self.layout.slots - 1) as usize;
-        self.layout.leaves_at + index * self.layout.leaf_bytes + 4 * LEAF_CELLS
+        self.layout.leaves_at + (leaf.id as usize - 1) * self.layout.leaf_bytes + 4 * LEAF_CELLS
     }
 
-    /// The first `len` of a leaf's words, or all of them if it has fewer.
+    /// All the words that a leaf of this arena has room for.
     #[inline(always)]
-    pub fn words(self, leaf: Leaf<'_>, len: usize) -> &'a [Word] {
-        // SAFETY: both the leaf and the length are clamped.
-        unsafe { self.block.words(self.words_at(leaf), len.min(self.layout.leaf_words)) }
+    pub fn words(self, leaf: Leaf<'a>) -> &'a [Word] {
+        // SAFETY: they follow its cells. No call in this crate has two arenas to mix up.
+        unsafe { leaf.block.words(4 * LEAF_CELLS, self.layout.leaf_words) }
     }
 
-    /// As [`words`](Self::words), but as plain numbers.
+    /// The first `len` [`words`](Self::words), as plain numbers.
     ///
     /// # Safety
     /// The leaf is not reused while the result is in use.
     #[inline(always)]
-    pub unsafe fn lend(self, leaf: Leaf<'_>, len: usize) -> &'a [i64] {
-        // SAFETY: clamped as above, and only reuse writes a leaf's words.
-        unsafe { self.block.lend(self.words_at(leaf), len.min(self.layout.leaf_words)) }
+    pub unsafe fn lend(self, leaf: Leaf<'a>, len: usize) -> &'a [i64] {
+        // SAFETY: in bounds as above, and only reuse writes a leaf's words.
+        unsafe { leaf.block.lend(4 * LEAF_CELLS, len.min(self.layout.leaf_words)) }
     }
 
     /// A branch's two links.
@@ -233,7 +266,7 @@ impl<'a> Arena<'a> {
 
     pub fn roots(self) -> &'a [AtomicU32] {
         // SAFETY: a table of `roots` cells.
-        unsafe { self.block.cells(self.layout.roots_at, self.layout.roots as usize) }
+        unsafe { self.block.cells(ROOTS_AT, self.layout.roots as usize) }
     }
 
     /// The root link that the top bits of `hash` choose.
@@ -241,6 +274,6 @@ impl<'a> Arena<'a> {
     pub fn root(self, hash: u32) -> &'a AtomicU32 {
         let index = (u64::from(hash) * u64::from(self.layout.roots)) >> 32;
         // SAFETY: `hash` is below 2^32, so `index` is below `roots`.
-        unsafe { &self.block.cells(self.layout.roots_at + 4 * index as usize, 1)[0] }
+        unsafe { &self.block.cells(ROOTS_AT + 4 * index as usize, 1)[0] }
     }
 }

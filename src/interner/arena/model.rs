@@ -22,7 +22,7 @@ unsafe impl Sync for ModelMemory {}
 
 impl ModelMemory {
     pub fn new(layout: &Layout) -> Self {
-        let words = 0..(layout.branches_at - layout.leaves_at) / 8;
+        let words = 0..(layout.lanes_at - layout.leaves_at) / 8;
         Self {
             cells: (0..layout.bytes() / 4).map(|_| AtomicU32::new(0)).collect(),
             words: words.clone().map(|_| Word::new(0)).collect(),
@@ -32,25 +32,29 @@ impl ModelMemory {
     }
 
     pub fn block(&self) -> Block<'_> {
-        Block(self)
+        Block(self, 0)
     }
 }
 
 /// The model's twin of the real `Block`, with the same safety rules.
 #[derive(Clone, Copy, Debug)]
-pub struct Block<'a>(&'a ModelMemory);
+pub struct Block<'a>(&'a ModelMemory, usize);
 
 impl<'a> Block<'a> {
+    pub unsafe fn skip(self, bytes: usize) -> Self {
+        Self(self.0, self.1 + bytes)
+    }
+
     pub unsafe fn cells(self, at: usize, len: usize) -> &'a [AtomicU32] {
-        &self.0.cells[at / 4..][..len]
+        &self.0.cells[(self.1 + at) / 4..][..len]
     }
 
     pub unsafe fn words(self, at: usize, len: usize) -> &'a [Word] {
-        &self.0.words[(at - self.0.leaves_at) / 8..][..len]
+        &self.0.words[(self.1 + at - self.0.leaves_at) / 8..][..len]
     }
 
     pub unsafe fn lend(self, at: usize, len: usize) -> &'a [i64] {
-        let copies = &self.0.lent[(at - self.0.leaves_at) / 8..][..len];
+        let copies = &self.0.lent[(self.1 + at - self.0.leaves_at) / 8..][..len];
         // SAFETY: the caller promises that no store races with these reads. Loom checks just
         // that: it fails the model unless each store is ordered before or after an `unsync_load`.
         // A copy changes only when its slot was reused, so no earlier borrow of it is left.

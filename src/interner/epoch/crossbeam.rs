@@ -83,7 +83,12 @@ impl Source for CrossbeamEpochs {
     fn pin<'a>(&'a self, arena: Arena<'a>) -> Pin<'a> {
         let guard = self.guard();
         Pin {
-            pinned: Pinned { arena, epoch: self.now(arena), lane: arena.shared_lane() },
+            pinned: Pinned {
+                arena,
+                epoch: self.now(arena),
+                lane: arena.lane(arena.shared_lane()),
+                shared: true,
+            },
             _guard: guard,
         }
     }

@@ -4,7 +4,7 @@ use core::ops::Deref;
 
 use super::{Epoch, Epochs, sealed::Source};
 use crate::interner::{
-    arena::{Arena, Header},
+    arena::{Arena, Header, Lane},
     raw::Pinned,
     sync::{AcqRel, Acquire, AtomicU32, Relaxed, Release, SeqCst, fence, fence_after_rmw},
 };
@@ -28,29 +28,18 @@ impl Epochs for FixedEpochs {}
 impl Source for FixedEpochs {
     type Pin<'a> = Pin<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn pin<'a>(&'a self, arena: Arena<'a>) -> Pin<'a> {
-        // An epoch that is out of date by the time it is announced only holds the next one back.
-        let announced = self.now(arena).tag(PINNED);
-        let mut lane = habit::lane();
-        for _ in 0..arena.shared_lane() {
-            if lane >= arena.shared_lane() {
-                lane = 0;
-            }
-            let cell = arena.lane(lane).pin;
-            // Acquires the lane's counters from the Release store that freed it.
-            if cell.load(Relaxed) == 0
-                && cell.compare_exchange(0, announced, SeqCst, Relaxed).is_ok()
-            {
-                // Pairs with the fence in `advance`. Either that scan sees this pin, or we see
-                // the epoch that it started from and every removal that came before.
-                fence_after_rmw();
-                return Pin(Pinned { arena, epoch: self.now(arena), lane });
-            }
-            lane += 1;
-            habit::set_lane(lane);
-        }
-        pin_shared(arena)
+        let lane = try_lane(arena, habit::lane()).or_else(|| any_lane(arena));
+        Pin(match lane {
+            Some(lane) => Pinned { arena, epoch: self.now(arena), lane, shared: false },
+            None => Pinned {
+                arena,
+                epoch: pin_shared(arena),
+                lane: arena.lane(arena.shared_lane()),
+                shared: true,
+            },
+        })
     }
 
     fn advance(&self, arena: Arena<'_>) -> bool {
@@ -58,7 +47,7 @@ impl Source for FixedEpochs {
         // Pairs with the fences in `pin` and `pin_shared`.
         fence(SeqCst);
         // Acquire, on lanes and counter: pairs with unpinning, to come after all that was read.
-        let behind = |lane| ![0, now.tag(PINNED)].contains(&arena.lane(lane).pin.load(Acquire));
+        let behind = |lane| ![0, now.tag(PINNED)].contains(&arena.lane(lane).pin().load(Acquire));
         if (0..arena.shared_lane()).any(behind) || overflow(arena, now.next()).load(Acquire) != 0 {
             return self.now(arena) != now;
         }
@@ -74,6 +63,27 @@ impl Source for FixedEpochs {
     }
 }
 
+#[inline(always)]
+fn try_lane(arena: Arena<'_>, index: u32) -> Option<Lane<'_>> {
+    let lane = (index < arena.shared_lane()).then(|| arena.lane(index))?;
+    // An epoch that is out of date by the time it is announced only holds the next one back.
+    let announced = FixedEpochs.now(arena).tag(PINNED);
+    // Also acquires the lane's counter from the Release store that freed it.
+    lane.pin().compare_exchange(0, announced, SeqCst, Relaxed).ok()?;
+    // Pairs with the fence in `advance`. Either that scan sees this pin, or we see the epoch that
+    // it started from and every removal that came before.
+    fence_after_rmw();
+    Some(lane)
+}
+
+#[cold]
+fn any_lane(arena: Arena<'_>) -> Option<Lane<'_>> {
+    // Relaxed: only spares a busy lane's cache line a write.
+    let mut free =
+        (0..arena.shared_lane()).filter(|&index| arena.lane(index).pin().load(Relaxed) == 0);
+    free.find_map(|index| try_lane(arena, index).inspect(|_| habit::set_lane(index)))
+}
+
 /// The counter of shared pins that hold `epoch`, or one an even number of steps from it.
 #[inline]
 fn overflow(arena: Arena<'_>, epoch: Epoch) -> &AtomicU32 {
@@ -82,7 +92,7 @@ fn overflow(arena: Arena<'_>, epoch: Epoch) -> &AtomicU32 {
 
 /// Holds both counters while it reads the epoch, so that it never has to try again.
 #[cold]
-fn pin_shared(arena: Arena<'_>) -> Pin<'_> {
+fn pin_shared(arena: Arena<'_>) -> Epoch {
     // Relaxed: the fence orders these, and letting go of the spare one publishes nothing.
     arena.header(Header::EvenOverflow).fetch_add(1, Relaxed);
     arena.header(Header::OddOverflow).fetch_add(1, Relaxed);
@@ -90,18 +100,18 @@ fn pin_shared(arena: Arena<'_>) -> Pin<'_> {
     fence(SeqCst);
     let epoch = FixedEpochs.now(arena);
     overflow(arena, epoch.next()).fetch_sub(1, Relaxed);
-    Pin(Pinned { arena, epoch, lane: arena.shared_lane() })
+    epoch
 }
 
 impl Drop for Pin<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        let Pinned { arena, epoch, lane } = self.0;
+        let Pinned { arena, epoch, lane, shared } = self.0;
         // Release, in both arms: pairs with the scan in `advance`, and with the lane's next pin.
-        if lane == arena.shared_lane() {
+        if shared {
             overflow(arena, epoch).fetch_sub(1, Release);
         } else {
-            arena.lane(lane).pin.store(0, Release);
+            lane.pin().store(0, Release);
         }
     }
 }

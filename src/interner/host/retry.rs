@@ -23,9 +23,17 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     ///
     /// # Errors
     /// As `try_intern`.
-    #[inline]
+    #[inline(always)]
     pub fn intern(&self, shape: &Shape) -> Result<Handle, InternError> {
-        match self.try_intern(shape) {
+        match self.hit(shape) {
+            (Some(handle), _) => Ok(handle),
+            (None, hash) => self.insert_patiently(shape, hash),
+        }
+    }
+
+    #[inline]
+    fn insert_patiently(&self, shape: &Shape, hash: u32) -> Result<Handle, InternError> {
+        match self.insert(shape, hash, 0) {
             Err(InternError::Busy { .. }) => self.retry(&|| self.try_intern(shape)),
             outcome => outcome,
         }

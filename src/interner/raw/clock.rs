@@ -16,18 +16,35 @@ const MAX_SPARED: u32 = 64;
 
 impl Pinned<'_> {
     /// `None` if every seat held a resident when it was looked at.
-    #[inline]
+    #[inline(always)]
     pub(super) fn choose_seat(&self) -> Option<Proposal> {
-        let (own_hand, shared_hand) = (self.own_lane().hand, self.arena.header(Header::Hand));
-        let mut start = own_hand.load(Relaxed);
-        let fresh_run = start % RUN == 0 || start >= self.arena.capacity();
+        // Most often the next seat of the lane's run will do.
+        let seat = self.lane.hand().load(Relaxed);
+        if !seat.is_multiple_of(RUN)
+            && self.arena.is_at_capacity()
+            && let Some(cell) = self.arena.seats().get(seat as usize)
+        {
+            // Acquire: pairs with the exchange in `replace`, to read the victim's leaf.
+            let replaces = Occupant(cell.load(Acquire));
+            if replaces.is_idle() {
+                self.lane.hand().store(seat + 1, Relaxed);
+                return Some(Proposal { seat, replaces });
+            }
+        }
+        self.sweep(seat)
+    }
+
+    #[inline(never)]
+    fn sweep(&self, mut start: u32) -> Option<Proposal> {
+        let shared_hand = self.arena.header(Header::Hand);
+        let fresh_run = start.is_multiple_of(RUN) || start >= self.arena.capacity();
         if fresh_run {
             start = Some(shared_hand.load(Relaxed))
                 .filter(|&seat| seat < self.arena.capacity())
                 .unwrap_or(0);
         }
         let chosen = self.find_vacancy(start).or_else(|| self.find_victim(start))?;
-        own_hand.store(chosen.seat + 1, Relaxed);
+        self.lane.hand().store(chosen.seat + 1, Relaxed);
         if fresh_run || chosen.seat / RUN != start / RUN {
             shared_hand.store((chosen.seat / RUN + 1) * RUN, Relaxed);
         }
@@ -36,7 +53,7 @@ impl Pinned<'_> {
 
     #[inline]
     fn find_vacancy(&self, start: u32) -> Option<Proposal> {
-        if self.arena.entries_at_least() >= self.arena.capacity() {
+        if self.arena.is_at_capacity() {
             return None;
         }
         search_ring(self.arena.seats(), start, |seat, cell| {
@@ -52,7 +69,7 @@ impl Pinned<'_> {
         loop {
             let mut first_spared = None;
             let victim = search_ring(self.arena.seats(), start, |seat, cell| {
-                // Acquire: pairs with the exchange in `replace`, to read the occupant's phases.
+                // Acquire: pairs with the exchange in `replace`, to read the occupant's leaf.
                 let replaces = Occupant(cell.load(Acquire));
                 if replaces.claimed_leaf().is_some_and(|id| self.arena.leaf(id).holders() != 0) {
                     return None;

@@ -1,17 +1,21 @@
 //! Finding or inserting a shape under a pin.
 
-use super::{Occupant, Pinned, trie::Target};
-use crate::interner::{
-    Handle, InternError,
-    arena::Leaf,
-    sync::{Acquire, Relaxed},
-};
+use super::{Occupant, Pinned, trie::Edge};
+use crate::interner::{Handle, arena::Leaf, sync::Acquire};
 
 /// A shape's handle, and whether this call stored the shape.
 #[derive(Clone, Copy, Debug)]
 pub struct Interned {
     pub handle: Handle,
     pub stored: bool,
+}
+
+/// Why a shape was not stored.
+#[derive(Clone, Copy, Debug)]
+pub enum Refusal {
+    /// No leaf is free in this pin's epoch.
+    NoFreeSlot,
+    AllResident,
 }
 
 impl<'a> Pinned<'a> {
@@ -34,71 +38,75 @@ impl<'a> Pinned<'a> {
 
     /// The live shape with these words. Unlike a miss in `hit`, `None` is exact.
     pub fn find(&self, words: &[i64], hash: u32, mark: bool) -> Option<Handle> {
-        let spot = self.descend(hash, Target::Words(words));
-        let handle = spot.found.then(|| self.arena.leaf(spot.edge.link.id()).handle())?;
+        let (edge, found) = self.search(words, hash);
+        let handle = found.then(|| self.arena.leaf(edge.link.id()).handle())?;
         self.live_leaf(handle, mark).map(|_| handle)
     }
 
     /// Finds or inserts a shape that fits a leaf, and makes it resident if `phase` has a bit set.
-    /// `Busy` means only that no leaf is free in this pin's epoch.
     ///
     /// Each further round follows from a successful exchange by another participant.
-    pub fn intern(&self, words: &[i64], hash: u32, phase: u32) -> Result<Interned, InternError> {
-        // Written but not yet linked.
-        let mut draft = None;
-        let mut full = false;
+    #[inline(always)]
+    pub fn intern(&self, words: &[i64], hash: u32, phase: u32) -> Result<Interned, Refusal> {
         loop {
-            let spot = self.descend(hash, Target::Words(words));
-            if spot.found {
-                let leaf = self.arena.leaf(spot.edge.link.id());
-                if let Some(unused) = draft.take() {
-                    self.give_back(unused);
+            let (edge, found) = self.search(words, hash);
+            if found {
+                match self.adopt(edge, phase) {
+                    Some(handle) => return Ok(Interned { handle, stored: false }),
+                    None => continue,
                 }
-                if self.settle(leaf) && (phase == 0 || self.claim(leaf, phase)) {
-                    let seat = self.arena.seat(leaf.seat());
-                    // Relaxed: read only to set the reference bit.
-                    let occupant = Occupant(seat.load(Relaxed));
-                    if occupant.is(leaf) {
-                        occupant.mark_used(seat);
-                    }
-                    return Ok(Interned { handle: leaf.handle(), stored: false });
-                }
-                self.unlink(leaf);
-                full = false;
-                continue;
             }
-            let config = self.arena.config();
-            if full {
-                let available = config.capacity();
-                return Err(InternError::Full { needed: available + 1, available });
-            }
-
-            let leaf = match draft.take() {
-                Some(leaf) => leaf,
-                None => {
-                    // The leaf comes first, so that nothing is evicted for a shape with no slot.
-                    let leaf =
-                        self.take_leaf().ok_or(InternError::Busy { reserve: config.reserve() })?;
-                    let Some(proposal) = self.choose_seat() else {
-                        // Look once more: the last seat may have gone to this very shape.
-                        self.give_back(leaf);
-                        full = true;
-                        continue;
-                    };
-                    self.arena.write(leaf, words, hash, proposal, phase);
-                    leaf
+            // The leaf comes first, so that nothing is evicted for a shape with no slot.
+            let leaf = self.take_leaf().ok_or(Refusal::NoFreeSlot)?;
+            let Some(proposal) = self.choose_seat() else {
+                self.give_back(leaf);
+                // Look once more: the last seat may have gone to this very shape.
+                if self.search(words, hash).1 {
+                    continue;
                 }
+                return Err(Refusal::AllResident);
             };
-            if !self.link(spot.edge, leaf, hash) {
-                draft = Some(leaf);
-                continue;
-            }
-            let live = self.settle(leaf);
-            self.close_proposal(leaf);
-            if live {
+            self.arena.write(leaf, words, hash, proposal, phase);
+            if !self.link(edge, leaf, hash) && !self.link_again(leaf, words, hash) {
+                self.give_back(leaf);
+            } else if self.settle_own(leaf, words.len(), proposal, phase != 0) {
                 return Ok(Interned { handle: leaf.handle(), stored: true });
+            } else {
+                self.discard(leaf);
             }
-            self.unlink(leaf);
         }
+    }
+
+    /// Links a leaf whose first attempt lost a race; `false` if its words have been linked since.
+    #[cold]
+    fn link_again(&self, leaf: Leaf<'_>, words: &[i64], hash: u32) -> bool {
+        loop {
+            match self.search(words, hash) {
+                (_, true) => return false,
+                (edge, false) if self.link(edge, leaf, hash) => return true,
+                _ => {}
+            }
+        }
+    }
+
+    /// The handle of the leaf that a search found, made live and resident if need be. If the leaf
+    /// is dead, gets it out of the way.
+    #[cold]
+    fn adopt(&self, edge: Edge<'_>, phase: u32) -> Option<Handle> {
+        let leaf = self.arena.leaf(edge.link.id());
+        if self.settle(leaf) && (phase == 0 || self.claim(leaf, phase)) {
+            let handle = leaf.handle();
+            // Counts as a use. The shape may be gone again already, as it could be on return.
+            self.live_leaf(handle, true);
+            return Some(handle);
+        }
+        self.discard(leaf);
+        None
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn discard(&self, leaf: Leaf<'_>) {
+        self.unlink(leaf);
     }
 }

@@ -36,7 +36,7 @@ impl Leaf<'_> {
 
 impl Arena<'_> {
     /// Gives a leaf that the caller has taken from the pool its next generation and contents.
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(
         self,
         leaf: Leaf<'_>,
@@ -57,25 +57,24 @@ impl Arena<'_> {
         leaf.proposal().store(proposal.encode(phases != 0), Relaxed);
         leaf.phases().store(phases, Relaxed);
         leaf.hash().store(hash, Relaxed);
-        for (slot, &word) in self.words(leaf, words.len()).iter().zip(words) {
-            slot.store(word, Relaxed);
+        for ([a, b], &[x, y]) in self.words(leaf).as_chunks().0.iter().zip(words.as_chunks().0) {
+            a.store(x, Relaxed);
+            b.store(y, Relaxed);
         }
     }
 
-    /// Whether the leaf holds these words, which must fit it. The first word is the rank, so
+    /// Whether the leaf holds these words. The first word is the rank, so
     /// equal prefixes mean equal lengths.
     #[inline(always)]
     pub(super) fn holds_words(self, leaf: Leaf<'_>, words: &[i64]) -> bool {
-        let (stored, wanted) = (self.words(leaf, words.len()).as_chunks().0, words.as_chunks().0);
-        let difference = stored.iter().zip(wanted).fold(0, |difference, ([a, b], [x, y])| {
-            difference | (a.load(Relaxed) ^ x) | (b.load(Relaxed) ^ y)
-        });
-        difference == 0
+        let Some(stored) = self.words(leaf).get(..words.len()) else { return false };
+        let mut pairs = stored.as_chunks().0.iter().zip(words.as_chunks().0);
+        pairs.all(|([a, b], &[x, y])| a.load(Relaxed) == x && b.load(Relaxed) == y)
     }
 
     /// The number of words in the leaf's shape.
     #[inline]
     pub fn word_count(self, leaf: Leaf<'_>) -> usize {
-        self.words(leaf, 1).first().map_or(0, |rank| word_count(rank.load(Relaxed) as usize))
+        self.words(leaf).first().map_or(0, |rank| word_count(rank.load(Relaxed) as usize))
     }
 }

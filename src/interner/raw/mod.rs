@@ -20,11 +20,10 @@ mod tally;
 mod trie;
 mod walk;
 
-pub use insert::Interned;
+pub use insert::{Interned, Refusal};
 pub use link::Link;
 pub use pool::Slot;
 pub use seat::{Cause, Occupant};
-pub use tally::read_counter;
 pub use walk::Walk;
 
 use super::{
@@ -33,24 +32,18 @@ use super::{
 };
 
 /// An arena, with proof that its user is pinned: no node that it reaches is reused meanwhile.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Pinned<'a> {
     pub arena: Arena<'a>,
     /// The epoch just after pinning. The global one stays within one step of it.
     pub epoch: Epoch,
-    /// The lane that this pin holds alone, or else the shared one.
-    pub lane: u32,
-}
-
-impl<'a> Pinned<'a> {
-    #[inline]
-    fn own_lane(&self) -> Lane<'a> {
-        self.arena.lane(self.lane)
-    }
+    pub lane: Lane<'a>,
+    /// Whether other pins use the lane too.
+    pub shared: bool,
 }
 
 /// Calls `visit` on each cell once, from `start` round to just before it, until it answers.
-#[inline(always)]
+#[inline]
 fn search_ring<T, R>(
     cells: &[T],
     start: u32,

@@ -12,7 +12,7 @@ use super::{Link, Pinned, search_ring};
 use crate::interner::{
     arena::Leaf,
     epoch::Epoch,
-    sync::{Acquire, Relaxed, Release},
+    sync::{Acquire, AtomicU32, Relaxed, Release},
 };
 
 const FREE: u32 = 0;
@@ -43,19 +43,15 @@ impl Slot {
 
 impl<'a> Pinned<'a> {
     /// `None` if no leaf was free when it was looked at.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_leaf(&self) -> Option<Leaf<'a>> {
-        // Relaxed: the cursor is only advice.
-        let cursor = self.own_lane().cursor;
-        let id = search_ring(self.arena.pool(), cursor.load(Relaxed), |index, cell| {
-            let seen = cell.load(Relaxed);
-            // Acquire: pairs with the stores in `give_back` and `retire`. Readers of the old
-            // shape are ordered before us through the epoch that we pinned.
-            let taken = Slot::of(seen, self.epoch) == Slot::Free
-                && cell.compare_exchange(seen, TAKEN, Acquire, Relaxed).is_ok();
-            taken.then_some(index + 1)
-        })?;
-        cursor.store(id, Relaxed);
+        // Relaxed: the cursor is only advice. Leaves are mostly freed in the order they were taken.
+        let next = self.lane.cursor().load(Relaxed);
+        let id = match self.arena.pool().get(next as usize) {
+            Some(cell) if self.try_take(cell) => next + 1,
+            _ => self.search_pool(next)?,
+        };
+        self.lane.cursor().store(id, Relaxed);
 
         let leaf = self.arena.leaf(id);
         let pruned = leaf.pruned().load(Relaxed);
@@ -64,6 +60,22 @@ impl<'a> Pinned<'a> {
             self.free_branch(pruned);
         }
         Some(leaf)
+    }
+
+    #[inline(never)]
+    fn search_pool(&self, start: u32) -> Option<u32> {
+        search_ring(self.arena.pool(), start, |index, cell| {
+            self.try_take(cell).then_some(index + 1)
+        })
+    }
+
+    #[inline(always)]
+    fn try_take(&self, cell: &AtomicU32) -> bool {
+        let seen = cell.load(Relaxed);
+        // Acquire: pairs with the store in `set_slot`. Readers of the old shape are ordered
+        // before us through the epoch that we pinned.
+        Slot::of(seen, self.epoch) == Slot::Free
+            && cell.compare_exchange(seen, TAKEN, Acquire, Relaxed).is_ok()
     }
 
     /// Frees a leaf that never entered the trie, and so was never resolvable.
@@ -81,7 +93,7 @@ impl<'a> Pinned<'a> {
     #[inline]
     fn set_slot(&self, leaf: Leaf<'_>, state: u32) {
         if let Some(cell) = self.arena.pool().get(leaf.id.wrapping_sub(1) as usize) {
-            // Release: pairs with the exchange in `take_leaf`, handing over the leaf's cells.
+            // Release: pairs with the exchange in `try_take`, handing over the leaf's cells.
             cell.store(state, Release);
         }
     }

@@ -11,25 +11,17 @@ use crate::interner::{
     sync::{Acquire, Relaxed, fence},
 };
 
-impl Arena<'_> {
-    /// The handle of the live shape with these words, if a plain descent finds it.
+impl<'a> Arena<'a> {
+    /// The shape's handle, if a plain descent finds it live.
     #[inline(always)]
     pub fn hit(self, words: &[i64], hash: u32) -> Option<Handle> {
-        // Relaxed, here and below: a link is only a guess, which `read_live` checks.
-        let mut link = Link(self.root(hash).load(Relaxed));
-        let mut tests = 0;
-        while link.is_branch() {
-            // Reused branches can form a cycle.
-            if tests == Link::MAX_TESTS {
-                return None;
-            }
-            link = Link(self.branch(link.id())[link.side(hash)?].load(Relaxed));
-            tests += 1;
-        }
-        if link.id() == 0 {
-            return None;
-        }
-        let leaf = self.leaf(link.id());
+        // Relaxed, here and in `guess_leaf`: a link is only a guess, which `read_live` checks.
+        let root = Link(self.root(hash).load(Relaxed));
+        // A root is never marked, so a link that is a leaf's id is that leaf.
+        let leaf = match self.leaf_in_range(root.0) {
+            Some(leaf) => leaf,
+            None => self.guess_leaf(root, hash)?,
+        };
         self.read_live(
             leaf,
             true,
@@ -38,11 +30,24 @@ impl Arena<'_> {
         )
     }
 
+    #[inline(always)]
+    fn guess_leaf(self, mut link: Link, hash: u32) -> Option<Leaf<'a>> {
+        // Bounded, because reused branches can form a cycle.
+        for _ in 0..Link::MAX_TESTS {
+            if !link.is_branch() {
+                break;
+            }
+            link = Link(self.branch(link.id())[link.side(hash)?].load(Relaxed));
+        }
+        self.leaf_in_range(link.unmarked().0)
+    }
+
     /// Whether the handle is live and `test` accepts its leaf. With `mark`, counts as a use.
     #[inline]
     pub fn check(self, handle: Handle, mark: bool, test: impl FnOnce(Leaf<'_>) -> bool) -> bool {
-        let leaf = self.leaf(handle.leaf());
-        self.read_live(leaf, mark, || leaf.handle() == handle && test(leaf)).is_some()
+        self.leaf_in_range(handle.leaf()).is_some_and(|leaf| {
+            self.read_live(leaf, mark, || leaf.handle() == handle && test(leaf)).is_some()
+        })
     }
 
     /// The leaf's handle, if it is live and `test` accepts that same generation of it. `test`
@@ -52,7 +57,7 @@ impl Arena<'_> {
         // Acquire: pairs with the store in `write`, so the seat cannot still show an earlier
         // generation of this leaf.
         let version = leaf.version().load(Acquire);
-        let seat = self.seat(leaf.seat());
+        let seat = self.seats().get(leaf.seat() as usize)?;
         // Acquire: pairs with the exchange in `replace`, so a leaf that is seated is whole.
         let occupant = Occupant(seat.load(Acquire));
         if !occupant.is(leaf) || !test() {

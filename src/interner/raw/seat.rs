@@ -1,10 +1,10 @@
 //! Seats: who is live, and the one exchange that changes it.
 
-use super::Pinned;
+use super::{Pinned, tally::Change};
 use crate::interner::{
     EvictError, Stale,
     arena::{Header, ID_MASK, Leaf},
-    sync::{AcqRel, Acquire, AtomicU32, Relaxed, Release},
+    sync::{Acquire, AtomicU32, Relaxed, Release},
 };
 
 /// What a seat holds.
@@ -26,6 +26,17 @@ const USED: u32 = 1 << 30;
 const CLAIMED: u32 = 1 << 29;
 
 impl Occupant {
+    #[inline]
+    fn new(leaf: Leaf<'_>, claimed: bool) -> Self {
+        Self(OCCUPIED | if claimed { CLAIMED } else { 0 } | leaf.id)
+    }
+
+    /// Whether this is a shape that has not been used lately, and that no phase has held.
+    #[inline]
+    pub fn is_idle(self) -> bool {
+        self.0 & (OCCUPIED | USED | CLAIMED) == OCCUPIED
+    }
+
     /// The seated leaf's id; `None` for a vacancy.
     #[inline]
     pub fn leaf(self) -> Option<u32> {
@@ -62,6 +73,7 @@ impl Occupant {
     #[inline]
     pub fn mark_used(self, seat: &AtomicU32) {
         if !self.is_used() {
+            core::hint::cold_path();
             // Relaxed: the bit is only advice to the clock, and so is a failure.
             let _ = seat.compare_exchange(self.0, self.0 | USED, Relaxed, Relaxed);
         }
@@ -96,7 +108,6 @@ pub enum Cause {
 impl Pinned<'_> {
     /// Carries out a linked leaf's proposal if that is still possible, and says whether the leaf
     /// is live. A leaf that is not live after this never will be.
-    #[inline]
     pub(super) fn settle(&self, leaf: Leaf<'_>) -> bool {
         let seat = self.arena.seat(leaf.seat());
         loop {
@@ -107,7 +118,7 @@ impl Pinned<'_> {
             }
             // Read after the seat: the replaced leaf can come back to that seat only once the
             // owner has unpinned, and by then this is `SETTLED`.
-            // Acquire: pairs with `close_proposal`, so the seat read next shows the outcome.
+            // Acquire: pairs with `settle_own`, so the seat read next shows the outcome.
             let proposal = leaf.proposal().load(Acquire);
             if proposal == Proposal::SETTLED {
                 return Occupant(seat.load(Acquire)).is(leaf);
@@ -115,19 +126,29 @@ impl Pinned<'_> {
             if occupant.unused() != Occupant(proposal).unused() {
                 return false;
             }
-            let claimed = if proposal & USED != 0 { CLAIMED } else { 0 };
-            if self.replace(seat, occupant, Occupant(OCCUPIED | claimed | leaf.id), Cause::Evicted)
-            {
+            let seated = Occupant::new(leaf, proposal & USED != 0);
+            if self.replace_slowly(seat, occupant, seated, Cause::Evicted) {
                 return true;
             }
         }
     }
 
-    /// The owner's last act on a leaf that it has [settled](Self::settle).
-    #[inline]
-    pub(super) fn close_proposal(&self, leaf: Leaf<'_>) {
+    /// As [`settle`](Self::settle), for the owner of a leaf of `words` words that it has just
+    /// linked. It knows the proposal, and afterwards withdraws it.
+    #[inline(always)]
+    pub(super) fn settle_own(
+        &self,
+        leaf: Leaf<'_>,
+        words: usize,
+        proposal: Proposal,
+        resident: bool,
+    ) -> bool {
+        let (seat, seated) = (self.arena.seat(proposal.seat), Occupant::new(leaf, resident));
+        let live = self.replace(seat, proposal.replaces, seated, words, Cause::Evicted)
+            || self.settle(leaf);
         // Release: pairs with the load in `settle`.
         leaf.proposal().store(Proposal::SETTLED, Release);
+        live
     }
 
     /// Takes a cached shape out of its seat, leaving a vacancy.
@@ -144,7 +165,7 @@ impl Pinned<'_> {
             }
             // Relaxed: only uniqueness matters. Tickets start at 1, as a fresh seat holds 0.
             let ticket = self.arena.header(Header::Ticket).fetch_add(1, Relaxed).wrapping_add(1);
-            if self.replace(seat, occupant, Occupant(ticket % CLAIMED), cause) {
+            if self.replace_slowly(seat, occupant, Occupant(ticket % CLAIMED), cause) {
                 return Ok(());
             }
         }
@@ -152,17 +173,33 @@ impl Pinned<'_> {
 
     /// The linearisation point of every insertion and eviction. The winner keeps the books and
     /// unlinks the shape that it displaced.
-    #[inline]
-    fn replace(&self, seat: &AtomicU32, old: Occupant, new: Occupant, cause: Cause) -> bool {
+    #[inline(always)]
+    fn replace(
+        &self,
+        seat: &AtomicU32,
+        old: Occupant,
+        new: Occupant,
+        enters: usize,
+        cause: Cause,
+    ) -> bool {
         let victim = old.leaf().map(|id| self.arena.leaf(id));
-        let change = self.begin_change(victim, new.leaf().map(|id| self.arena.leaf(id)));
-        // Release: publishes the new leaf to every Acquire load of a seat.
-        // Acquire: pairs with the same exchange, which published the victim.
-        let won = seat.compare_exchange(old.0, new.0, AcqRel, Relaxed).is_ok();
-        self.finish_change(change, won, cause);
+        let change =
+            Change { leaves: victim.map_or(0, |leaf| self.arena.word_count(leaf)), enters };
+        // Release: publishes the new leaf to every Acquire load of a seat. The victim was
+        // acquired when `old` was read.
+        let won = self.account(change, cause, || {
+            seat.compare_exchange(old.0, new.0, Release, Relaxed).is_ok()
+        });
         if won && let Some(victim) = victim {
             self.unlink(victim);
         }
         won
+    }
+
+    /// One copy of `replace` for all its rare uses.
+    #[inline(never)]
+    fn replace_slowly(&self, seat: &AtomicU32, old: Occupant, new: Occupant, cause: Cause) -> bool {
+        let enters = new.leaf().map_or(0, |id| self.arena.word_count(self.arena.leaf(id)));
+        self.replace(seat, old, new, enters, cause)
     }
 }

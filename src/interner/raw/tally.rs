@@ -6,112 +6,122 @@
 
 use super::{Cause, Pinned};
 use crate::interner::{
-    arena::{Arena, Header, Leaf},
+    arena::{Arena, Header},
     sync::{AtomicU32, Relaxed},
 };
 
-/// What one exchange of a seat does to the books.
+/// What one exchange of a seat does: the word counts of the shapes that leave and enter, or 0.
 #[derive(Clone, Copy)]
 pub struct Change {
-    /// The word counts of the shapes that leave and enter; 0 for none.
-    leaves: i32,
-    enters: i32,
+    pub leaves: usize,
+    pub enters: usize,
 }
 
-impl Change {
-    #[inline]
-    fn entries(self) -> i32 {
-        self.enters.signum() - self.leaves.signum()
-    }
+/// A 64-bit count in two cells, low half first; exact at rest.
+type Counter<'a> = [&'a AtomicU32; 2];
 
-    #[inline]
-    fn words(self) -> i32 {
-        self.enters - self.leaves
-    }
-}
-
-/// The value of a 64-bit counter kept in two cells; exact at rest.
-pub fn read_counter([low, high]: [&AtomicU32; 2]) -> u64 {
+fn read([low, high]: Counter<'_>) -> u64 {
     u64::from(high.load(Relaxed)) << 32 | u64::from(low.load(Relaxed))
 }
 
-impl Arena<'_> {
+/// Adds one. Unless the counter is `shared`, that needs no read-modify-write.
+#[inline(always)]
+fn count([low, high]: Counter<'_>, shared: bool) {
+    let before = if shared {
+        low.fetch_add(1, Relaxed)
+    } else {
+        let before = low.load(Relaxed);
+        low.store(before.wrapping_add(1), Relaxed);
+        before
+    };
+    if before == u32::MAX {
+        high.fetch_add(1, Relaxed);
+    }
+}
+
+impl<'a> Arena<'a> {
     /// A level's value. It can dip below zero while calls are under way.
     #[inline]
     pub fn level(self, level: Header) -> u32 {
         self.header(level).load(Relaxed).cast_signed().max(0).cast_unsigned()
     }
 
-    /// A lower bound on the number of live shapes; exact at rest.
+    /// Whether every seat is taken. Exact at rest; otherwise it errs towards `false`.
     #[inline]
-    pub fn entries_at_least(self) -> u32 {
-        self.level(Header::Entries)
+    pub fn is_at_capacity(self) -> bool {
+        self.header(Header::Entries).load(Relaxed) == self.capacity()
     }
 
-    #[inline]
-    fn shift_levels(self, entries: i32, words: i32) {
-        if entries != 0 {
-            shift(self.header(Header::Entries), self.header(Header::PeakEntries), entries);
-        }
-        if words != 0 {
-            shift(self.header(Header::Words), self.header(Header::PeakWords), words);
-        }
+    pub fn misses_and_evictions(self) -> (u64, u64) {
+        let replaced: u64 =
+            (0..=self.shared_lane()).map(|lane| read(self.lane(lane).replacements())).sum();
+        (replaced + read(self.fills()), replaced + read(self.removals()))
     }
-}
 
-fn shift(level: &AtomicU32, peak: &AtomicU32, by: i32) {
-    let now = level.fetch_add(by.cast_unsigned(), Relaxed).cast_signed().wrapping_add(by);
-    if now > peak.load(Relaxed).cast_signed() {
-        peak.fetch_max(now.cast_unsigned(), Relaxed);
+    fn fills(self) -> Counter<'a> {
+        [self.header(Header::FillsLow), self.header(Header::FillsHigh)]
+    }
+
+    fn removals(self) -> Counter<'a> {
+        [self.header(Header::RemovalsLow), self.header(Header::RemovalsHigh)]
+    }
+
+    /// Moves the levels by the part of `change` that lowers them, times `sign`.
+    #[inline(never)]
+    fn apply_fall(self, Change { leaves, enters }: Change, sign: i32) {
+        let (entries, words) = (i32::from(enters == 0), leaves.saturating_sub(enters) as i32);
+        for (level, peak, by) in [
+            (Header::Entries, Header::PeakEntries, entries),
+            (Header::Words, Header::PeakWords, words),
+        ] {
+            if by != 0 {
+                let by = sign * by;
+                let now = self
+                    .header(level)
+                    .fetch_add(by.cast_unsigned(), Relaxed)
+                    .cast_signed()
+                    .wrapping_add(by);
+                if now > self.header(peak).load(Relaxed).cast_signed() {
+                    self.header(peak).fetch_max(now.cast_unsigned(), Relaxed);
+                }
+            }
+        }
     }
 }
 
 impl Pinned<'_> {
-    #[inline]
-    pub(super) fn begin_change(
+    /// Runs `exchange`, which says whether `change` happened, and keeps the books around it.
+    #[inline(always)]
+    pub(super) fn account(
         &self,
-        leaves: Option<Leaf<'_>>,
-        enters: Option<Leaf<'_>>,
-    ) -> Change {
-        let words =
-            |leaf: Option<Leaf<'_>>| leaf.map_or(0, |leaf| self.arena.word_count(leaf) as i32);
-        let change = Change { leaves: words(leaves), enters: words(enters) };
-        self.arena.shift_levels(change.entries().min(0), change.words().min(0));
-        change
+        change: Change,
+        cause: Cause,
+        exchange: impl FnOnce() -> bool,
+    ) -> bool {
+        let Change { leaves, enters } = change;
+        if enters < leaves {
+            self.arena.apply_fall(change, -1);
+        }
+        let happened = exchange();
+        if leaves != enters {
+            // What rises is what the reverse change would lower; a failure puts back the fall.
+            self.arena.apply_fall(
+                if happened { Change { leaves: enters, enters: leaves } } else { change },
+                1,
+            );
+        }
+        match (leaves, enters) {
+            _ if !happened || cause == Cause::Cleared => {}
+            (0, _) => count(self.arena.fills(), true),
+            (_, 0) => count(self.arena.removals(), true),
+            _ => count(self.lane.replacements(), self.shared),
+        }
+        happened
     }
 
-    #[inline]
-    pub(super) fn finish_change(&self, change: Change, happened: bool, cause: Cause) {
-        // Add what rises, or else put back what `begin_change` took.
-        let sign = if happened { 1 } else { -1 };
-        self.arena.shift_levels((sign * change.entries()).max(0), (sign * change.words()).max(0));
-        if happened && change.enters != 0 {
-            self.count(self.own_lane().misses);
-        }
-        if happened && change.leaves != 0 && cause == Cause::Evicted {
-            self.count(self.own_lane().evictions);
-        }
-    }
-
-    #[inline]
-    fn count(&self, [low, high]: [&AtomicU32; 2]) {
-        let before = if self.lane == self.arena.shared_lane() {
-            low.fetch_add(1, Relaxed)
-        } else {
-            let before = low.load(Relaxed);
-            low.store(before.wrapping_add(1), Relaxed);
-            before
-        };
-        if before == u32::MAX {
-            high.fetch_add(1, Relaxed);
-        }
-    }
-
-    /// Whether this lane has stored enough shapes that it should move the epoch on. Doing so
-    /// about four times for each turn of the reserve keeps the oldest retired leaves free.
-    #[inline]
+    /// Whether this lane has evicted enough shapes that it should move the epoch on.
+    #[inline(always)]
     pub fn advance_is_due(&self) -> bool {
-        let period = 1 << (self.arena.config().reserve() / 4).max(1).ilog2();
-        self.own_lane().misses[0].load(Relaxed) & (period - 1) == 0
+        self.lane.replacements()[0].load(Relaxed).wrapping_add(1) & self.arena.advance_mask() == 0
     }
 }

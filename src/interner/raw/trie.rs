@@ -36,23 +36,23 @@ impl<'a> Edge<'a> {
 
 /// What a descent looks for.
 #[derive(Clone, Copy)]
-pub enum Target<'k> {
+enum Target<'k> {
     Words(&'k [i64]),
     Leaf(u32),
 }
 
 /// Where a descent ended: at an unmarked link to a leaf or to nothing.
-pub struct Spot<'a> {
-    pub edge: Edge<'a>,
+struct Spot<'a> {
+    edge: Edge<'a>,
     /// The link to the branch that `edge` belongs to; `None` at a root.
     above: Option<Edge<'a>>,
     /// Whether the leaf there is the target, live or not.
-    pub found: bool,
+    found: bool,
 }
 
 impl<'a> Pinned<'a> {
-    #[inline]
-    pub(super) fn descend(&self, hash: u32, target: Target<'_>) -> Spot<'a> {
+    #[inline(never)]
+    fn descend(&self, hash: u32, target: Target<'_>) -> Spot<'a> {
         let is_target = |link: Link| match target {
             Target::Leaf(id) => link.id() == id,
             Target::Words(words) => {
@@ -77,13 +77,30 @@ impl<'a> Pinned<'a> {
         Spot { edge, above, found: is_target(edge.link) }
     }
 
-    /// Puts a written leaf where a descent for its words ended; `false` if that link has changed.
-    #[inline]
-    pub(super) fn link(&self, edge: Edge<'_>, leaf: Leaf<'_>, hash: u32) -> bool {
-        let (old, new) = (edge.link, Link::leaf(leaf.id));
-        if old == Link::EMPTY {
-            return edge.swing(new);
+    /// As [`descend`](Self::descend) for these words, without a call if the root is empty.
+    #[inline(always)]
+    pub(super) fn search(&self, words: &[i64], hash: u32) -> (Edge<'a>, bool) {
+        let root = Edge::read(self.arena.root(hash));
+        if root.link == Link::EMPTY {
+            return (root, false);
         }
+        let spot = self.descend(hash, Target::Words(words));
+        (spot.edge, spot.found)
+    }
+
+    /// Puts a written leaf where a descent for its words ended; `false` if that link has changed.
+    #[inline(always)]
+    pub(super) fn link(&self, edge: Edge<'_>, leaf: Leaf<'_>, hash: u32) -> bool {
+        if edge.link == Link::EMPTY {
+            edge.swing(Link::leaf(leaf.id))
+        } else {
+            self.split(edge, leaf, hash)
+        }
+    }
+
+    #[inline(never)]
+    fn split(&self, edge: Edge<'_>, leaf: Leaf<'_>, hash: u32) -> bool {
+        let (old, new) = (edge.link, Link::leaf(leaf.id));
         let difference = hash ^ self.arena.leaf(old.id()).hash().load(Relaxed);
         let goes_left = Link::branch(0, difference).side(hash) == Some(0);
         let [left, right] = if goes_left { [new, old] } else { [old, new] };
@@ -98,23 +115,29 @@ impl<'a> Pinned<'a> {
     }
 
     /// Sees to it that a dead leaf is out of the trie. Whoever takes it out retires it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unlink(&self, leaf: Leaf<'_>) {
         let hash = leaf.hash().load(Relaxed);
         loop {
-            let Spot { edge, above, found } = self.descend(hash, Target::Leaf(leaf.id));
-            let removed = match above {
-                _ if !found => true,
-                None => edge.swing(Link::EMPTY).then(|| self.retire(leaf, 0)).is_some(),
-                Some(above) => {
-                    edge.swing(Link(edge.link.0 | Link::DOOMED))
-                        && self.prune(above) == Some(leaf.id)
+            let root = Edge::read(self.arena.root(hash));
+            if root.link != Link::leaf(leaf.id) {
+                if self.unlink_from_branch(leaf.id, hash) {
+                    return;
                 }
-            };
-            if removed {
-                return;
+            } else if root.swing(Link::EMPTY) {
+                return self.retire(leaf, 0);
             }
         }
+    }
+
+    /// `false` if the trie changed meanwhile.
+    #[inline(never)]
+    fn unlink_from_branch(&self, leaf: u32, hash: u32) -> bool {
+        let Spot { edge, above, found } = self.descend(hash, Target::Leaf(leaf));
+        !found
+            || above.is_some_and(|above| {
+                edge.swing(Link(edge.link.0 | Link::DOOMED)) && self.prune(above) == Some(leaf)
+            })
     }
 
     /// Replaces a branch that has a doomed child by its other child. Gives the leaf that went, or
