@@ -21,14 +21,17 @@ const WORD: usize = size_of::<i64>();
 pub const HEADER_BYTES: usize = 4 * LINE;
 pub const PHASE_CELLS: usize = 2 + Phase::MAX_NAME_LEN / CELL;
 pub const LEAF_CELLS: usize = 6;
-pub const LANE_CELLS: usize = 5;
+/// The most recent victims that a lane remembers.
+pub const RECENT: usize = 32;
+pub const LANE_CELLS: usize = 5 + RECENT;
+pub const LANE_BYTES: usize = (LANE_CELLS * CELL).next_multiple_of(LINE);
 pub const ROOTS_AT: usize = HEADER_BYTES + Phase::MAX_OPEN * PHASE_CELLS * CELL;
 
 /// More roots mean fewer branches on the way to a leaf; three keep a shape under 160 bytes.
 const ROOTS_PER_SEAT: usize = 3;
 
 /// The header, the phase table and the lane that is shared beyond the participant table.
-pub const FIXED_BYTES: usize = ROOTS_AT + LINE;
+pub const FIXED_BYTES: usize = ROOTS_AT + LANE_BYTES;
 /// A seat and its roots: paid for each unit of capacity.
 pub const SEAT_BYTES: usize = (1 + ROOTS_PER_SEAT) * CELL;
 /// A leaf of rank 0, a branch and a pool cell: paid for each unit of capacity or reserve.
@@ -47,7 +50,7 @@ pub struct Layout {
     pub(super) config: Config,
     pub(super) slots: u32,
     pub(super) roots: u32,
-    pub(super) advance_mask: u32,
+    pub(super) recent_mask: u32,
     pub(super) leaf_words: usize,
     pub(super) leaf_bytes: usize,
     pub(super) leaves_at: usize,
@@ -64,7 +67,7 @@ impl Layout {
             return Err(error);
         }
         let (capacity, slots) = (config.capacity(), config.capacity() + config.reserve());
-        let lane_bytes = (config.participants() + 1) * LINE;
+        let lane_bytes = (config.participants() + 1) * LANE_BYTES;
         let slot_bytes = SLOT_BYTES + config.max_rank() * AXIS_BYTES;
         let pool_at = ROOTS_AT + capacity * SEAT_BYTES;
         let bytes = (pool_at + lane_bytes) as u64 + slots as u64 * slot_bytes as u64;
@@ -78,8 +81,9 @@ impl Layout {
             config,
             slots: slots as u32,
             roots: (capacity * ROOTS_PER_SEAT) as u32,
-            // Four steps for each turn of the reserve keep its oldest leaves past their grace.
-            advance_mask: (1 << config.reserve().ilog2().saturating_sub(2)) - 1,
+            // Half the reserve, so that two lanes can each keep their own leaves in turn.
+            recent_mask: ((1 << config.reserve().ilog2().saturating_sub(1)) - 1)
+                & (RECENT as u32 - 1),
             leaf_words: word_count(config.max_rank()),
             leaf_bytes: leaf_bytes(config.max_rank()),
             seats_at: pool_at - capacity * CELL,

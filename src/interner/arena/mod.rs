@@ -18,7 +18,7 @@ use super::{
     Config, Phase,
     sync::{AtomicU32, Word},
 };
-use layout::{HEADER_BYTES, LANE_CELLS, LEAF_CELLS, LINE, PHASE_CELLS, ROOTS_AT};
+use layout::{HEADER_BYTES, LANE_BYTES, LANE_CELLS, LEAF_CELLS, PHASE_CELLS, RECENT, ROOTS_AT};
 
 /// Leaves and branches are numbered from 1, in this many bits.
 pub const ID_BITS: u32 = 24;
@@ -59,6 +59,12 @@ impl<'a> Lane<'a> {
     #[inline(always)]
     pub fn cursor(self) -> &'a AtomicU32 {
         &self.0[2]
+    }
+
+    /// One of the leaves that this lane evicted lately, by position in a ring.
+    #[inline(always)]
+    pub fn recent(self, position: u32) -> &'a AtomicU32 {
+        &self.0[LANE_CELLS - RECENT + position as usize % RECENT]
     }
 
     /// Counts the shapes that took another's seat: low half, then high half.
@@ -149,10 +155,10 @@ impl<'a> Arena<'a> {
         self.layout.config.participants() as u32
     }
 
-    /// A lane moves the epoch on whenever its replacements have none of these bits.
+    /// One less than the number of victims, a power of two, that each lane remembers.
     #[inline(always)]
-    pub fn advance_mask(self) -> u32 {
-        self.layout.advance_mask
+    pub fn recent_mask(self) -> u32 {
+        self.layout.recent_mask
     }
 
     /// The first `N` cells of record `index`, clamped, in a table of `count` records.
@@ -190,7 +196,9 @@ impl<'a> Arena<'a> {
     #[inline(always)]
     pub fn lane(self, index: u32) -> Lane<'a> {
         // SAFETY: there is a line for each participant and one more.
-        Lane(unsafe { self.record(self.layout.lanes_at, LINE, self.shared_lane() + 1, index) })
+        Lane(unsafe {
+            self.record(self.layout.lanes_at, LANE_BYTES, self.shared_lane() + 1, index)
+        })
     }
 
     #[inline(always)]

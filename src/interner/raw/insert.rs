@@ -1,7 +1,11 @@
 //! Finding or inserting a shape under a pin.
 
 use super::{Occupant, Pinned, trie::Edge};
-use crate::interner::{Handle, arena::Leaf, sync::Acquire};
+use crate::interner::{
+    Handle,
+    arena::Leaf,
+    sync::{Acquire, Relaxed},
+};
 
 /// A shape's handle, and whether this call stored the shape.
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +70,7 @@ impl<'a> Pinned<'a> {
                 }
                 return Err(Refusal::AllResident);
             };
+            self.oldest_victim().store(proposal.replaces.leaf().unwrap_or(0), Relaxed);
             self.arena.write(leaf, words, hash, proposal, phase);
             if !self.link(edge, leaf, hash) && !self.link_again(leaf, words, hash) {
                 self.give_back(leaf);

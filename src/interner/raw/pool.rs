@@ -45,14 +45,13 @@ impl<'a> Pinned<'a> {
     /// `None` if no leaf was free when it was looked at.
     #[inline(always)]
     pub(super) fn take_leaf(&self) -> Option<Leaf<'a>> {
-        // Relaxed: the cursor is only advice. Leaves are mostly freed in the order they were taken.
-        let next = self.lane.cursor().load(Relaxed);
-        let id = match self.arena.pool().get(next as usize) {
-            Some(cell) if self.try_take(cell) => next + 1,
-            _ => self.search_pool(next)?,
+        // A lane first tries the oldest victim that it remembers, which needs no search and is
+        // likely in its own cache. That is only advice, hence Relaxed: anyone may take any leaf.
+        let oldest = self.oldest_victim().load(Relaxed);
+        let id = match self.arena.pool().get(oldest.wrapping_sub(1) as usize) {
+            Some(cell) if self.try_take(cell) => oldest,
+            _ => self.search_pool()?,
         };
-        self.lane.cursor().store(id, Relaxed);
-
         let leaf = self.arena.leaf(id);
         let pruned = leaf.pruned().load(Relaxed);
         if pruned != 0 {
@@ -62,11 +61,19 @@ impl<'a> Pinned<'a> {
         Some(leaf)
     }
 
+    /// The place in the lane's ring that its next replacement reads and then overwrites.
+    #[inline(always)]
+    pub(super) fn oldest_victim(&self) -> &'a AtomicU32 {
+        self.lane.recent(self.lane.replacements()[0].load(Relaxed) & self.arena.recent_mask())
+    }
+
     #[inline(never)]
-    fn search_pool(&self, start: u32) -> Option<u32> {
-        search_ring(self.arena.pool(), start, |index, cell| {
-            self.try_take(cell).then_some(index + 1)
-        })
+    fn search_pool(&self) -> Option<u32> {
+        // Relaxed: the cursor is advice too.
+        let take = |index, cell: &AtomicU32| self.try_take(cell).then_some(index + 1);
+        let id = search_ring(self.arena.pool(), self.lane.cursor().load(Relaxed), take)?;
+        self.lane.cursor().store(id, Relaxed);
+        Some(id)
     }
 
     #[inline(always)]

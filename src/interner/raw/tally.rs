@@ -119,9 +119,11 @@ impl Pinned<'_> {
         happened
     }
 
-    /// Whether this lane has evicted enough shapes that it should move the epoch on.
+    /// Whether this lane has evicted enough shapes that it should move the epoch on. Four steps
+    /// for each turn of its ring of victims let each be free when its turn comes.
     #[inline(always)]
     pub fn advance_is_due(&self) -> bool {
-        self.lane.replacements()[0].load(Relaxed).wrapping_add(1) & self.arena.advance_mask() == 0
+        self.lane.replacements()[0].load(Relaxed).wrapping_add(1) & (self.arena.recent_mask() / 4)
+            == 0
     }
 }

@@ -19,7 +19,7 @@ use crate::interner::{
 /// // 16 shapes of rank up to 2, a reserve of 4, and 2 participants.
 /// static TINY: StaticInterner<16, 2, 4, 2> = StaticInterner::new();
 ///
-/// assert_eq!(TINY.config().arena_bytes(), 3264);
+/// assert_eq!(TINY.config().arena_bytes(), 3648);
 /// ```
 ///
 /// Parameters out of range do not compile:
@@ -52,12 +52,14 @@ pub struct Inline<
 mod bytes {
     use core::cell::UnsafeCell;
 
-    use crate::interner::arena::layout::{AXIS_BYTES, FIXED_BYTES, LINE, SEAT_BYTES, SLOT_BYTES};
+    use crate::interner::arena::layout::{
+        AXIS_BYTES, FIXED_BYTES, LANE_BYTES, SEAT_BYTES, SLOT_BYTES,
+    };
 
     type Slots<const N: usize, const RANK: usize> =
         ([[u8; SLOT_BYTES]; N], [[[u8; AXIS_BYTES]; RANK]; N]);
     type Rest<const C: usize, const P: usize> =
-        ([u8; FIXED_BYTES], [[u8; SEAT_BYTES]; C], [[u8; LINE]; P]);
+        ([u8; FIXED_BYTES], [[u8; SEAT_BYTES]; C], [[u8; LANE_BYTES]; P]);
 
     /// As many bytes as the arena needs. Stable Rust cannot compute an array's length from const
     /// parameters, so this spells the sum as nested arrays; they do not say where anything lies.
