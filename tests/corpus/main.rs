@@ -8,6 +8,8 @@ use std::{env, fs, path::PathBuf};
 
 use serde_json::Value;
 
+#[cfg(feature = "trace")]
+mod traces;
 mod vectors_shapes;
 
 /// A file or folder of the corpus, which must exist.

@@ -103,17 +103,20 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     }
 }
 
+/// Guards on more interners than this, at once and in one thread, go unnoted; waiting behind one
+/// of those ends at the deadline.
+const NOTED_ARENAS: usize = 4;
+
 sync::thread_local! {
-    /// The arena that this thread holds guards on, and how many. Guards on a second arena at the
-    /// same time go unnoted; waiting behind one of those ends at the deadline.
+    /// The arenas that this thread holds guards on, each with how many.
     #[allow(clippy::missing_const_for_thread_local, reason = "loom's macro has no const form")]
-    static HELD: Cell<(usize, usize)> = Cell::new((0, 0));
+    static HELD: [Cell<(usize, usize)>; NOTED_ARENAS] = Default::default();
 }
 
 /// Notes that this thread holds a guard, so that it does not wait for itself.
 #[derive(Debug)]
 pub struct HeldGuard {
-    noted: bool,
+    place: Option<usize>,
 }
 
 impl HeldGuard {
@@ -124,27 +127,28 @@ impl HeldGuard {
 
     #[inline]
     pub fn note(arena: Arena<'_>) -> Self {
+        let key = Self::key(arena);
         HELD.with(|held| {
-            let (key, guards) = held.get();
-            let noted = guards == 0 || key == Self::key(arena);
-            if noted {
-                held.set((Self::key(arena), guards + 1));
+            let place = held.iter().position(|note| note.get().1 == 0 || note.get().0 == key);
+            Self {
+                place: place.inspect(|&place| held[place].update(|(_, guards)| (key, guards + 1))),
             }
-            Self { noted }
         })
     }
 
     fn blocks(arena: Arena<'_>) -> bool {
-        matches!(HELD.with(Cell::get), (key, 1..) if key == Self::key(arena))
+        HELD.with(|held| {
+            held.iter().any(|note| matches!(note.get(), (key, 1..) if key == Self::key(arena)))
+        })
     }
 }
 
 impl Drop for HeldGuard {
     #[inline]
     fn drop(&mut self) {
-        if self.noted {
+        if let Some(place) = self.place {
             // Loom drops its thread-locals before it unwinds a failed model.
-            let _ = HELD.try_with(|held| held.update(|(key, guards)| (key, guards - 1)));
+            let _ = HELD.try_with(|held| held[place].update(|(key, guards)| (key, guards - 1)));
         }
     }
 }

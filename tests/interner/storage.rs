@@ -1,0 +1,70 @@
+//! Static, caller-supplied, heap and process-wide storage.
+
+use std::mem::MaybeUninit;
+
+use shapetrie::{
+    BufferInterner, Config, HeapInterner, Interner, StaticInterner,
+    interner::{ArenaError, Inline, Storage, init_global},
+};
+
+use crate::shape;
+
+/// The bits of every handle that a fixed history gives.
+fn history<S: Storage>(shapes: &Interner<S>) -> Vec<u64> {
+    // A new thread, as which lane a thread prefers depends on its past.
+    let run =
+        || (0..500).map(|n| shapes.try_intern(&shape(n * n % 37)).unwrap().to_bits()).collect();
+    let handles = std::thread::scope(|scope| scope.spawn(run).join().unwrap());
+    assert_eq!(shapes.audit().unwrap().leaves.live, 7);
+    handles
+}
+
+#[test]
+fn all_storages_run_one_algorithm() {
+    const CONFIG: Config = Config::new(7, 4).with_reserve(4).with_participants(1);
+    static STATIC: StaticInterner<7, 4, 4, 1> = StaticInterner::new();
+    #[repr(align(8))]
+    struct Memory([MaybeUninit<u8>; CONFIG.arena_bytes() + 8]);
+
+    let expected = history(&HeapInterner::new(CONFIG).unwrap());
+    assert_eq!((STATIC.config(), history(&STATIC)), (CONFIG, expected.clone()));
+    let mut dirty = Memory([MaybeUninit::new(0xa5); _]);
+    assert_eq!(history(&BufferInterner::new(&mut dirty.0[8..], CONFIG).unwrap()), expected);
+}
+
+#[test]
+fn an_arena_takes_at_most_160_bytes_a_shape() {
+    for capacity in (1024..5000).chain([65_536, 1_000_000, Config::MAX_CAPACITY]) {
+        assert!(Config::new(capacity, 4).arena_bytes() <= 160 * capacity, "{capacity}");
+    }
+    assert_eq!(size_of::<Inline<1024, 4, 64, 8>>(), Config::new(1024, 4).arena_bytes());
+}
+
+#[test]
+fn settings_out_of_range_are_refused_by_name() {
+    let base = Config::new(1, 0);
+    for (config, message) in [
+        (Config::new(0, 4), "capacity must be from 1 to 8388608, not 0"),
+        (
+            Config::new(usize::MAX, 4),
+            "capacity must be from 1 to 8388608, not 18446744073709551615",
+        ),
+        (Config::new(1, 33), "max rank must be from 0 to 32, not 33"),
+        (base.with_reserve(0), "reserve must be from 1 to 4194304, not 0"),
+        (base.with_participants(1025), "participants must be from 0 to 1024, not 1025"),
+    ] {
+        assert_eq!(HeapInterner::new(config).unwrap_err().to_string(), message);
+        assert_eq!(config.arena_bytes(), usize::MAX);
+    }
+}
+
+#[test]
+fn the_process_wide_interner_is_made_once() {
+    let config = Config::new(100, 6);
+    assert!(matches!(init_global(Config::new(0, 0)), Err(ArenaError::OutOfRange { .. })));
+    let handle = init_global(config).unwrap().intern(&shape(0)).unwrap();
+    assert!(init_global(config).unwrap().contains(handle));
+    assert_eq!(init_global(Config::new(101, 6)).err(), Some(ArenaError::AlreadyInitialized));
+    let elsewhere = std::thread::spawn(|| shapetrie::global().get(&shape(0)));
+    assert_eq!(elsewhere.join().unwrap(), Some(handle));
+}
