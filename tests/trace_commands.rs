@@ -62,6 +62,7 @@ fn files_as_people_save_them_read_the_same() {
     for variant in [
         windows.clone().into_bytes(),
         TRACE.trim_end().into(),
+        TRACE.replace("[2,", "[2.0, ").into(),
         TRACE.replace('\n', "\n \t\n\n  ").into(),
         format!("\u{feff}{TRACE}").into(),
         format!("\u{feff}{windows}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -79,7 +80,7 @@ fn a_bad_line_is_reported_by_number_and_cause() {
         (r#"{"dtype":"float32","shape":[2,3],"strides":[1]}"#, "2 dims need 2 strides, not 1"),
         (r#"{"dtype":"float32","shape":[4294967296,4294967296]}"#, "the element count overflows"),
         (r#"{"dtype":"complex64\u001b[2J","shape":[]}"#, r#"unknown dtype "complex64\u{1b}[2J""#),
-        (r#"{"dtype":"float32","shape":[2.5]}"#, "column 31: invalid type: floating point `2.5`"),
+        (r#"{"dtype":"float32","shape":[2.5]}"#, "column 32: 2.5 is not a whole number"),
         (r#"{"dtype":"float32"}"#, "column 19: missing field `shape`\n"),
         (r#"{"dtype":"float32","shape":[2"#, "column 29: EOF while parsing"),
         (r#"["float32",[2],null,null]"#, "expected one JSON object a line"),
@@ -117,11 +118,9 @@ fn size_recommends_the_working_set_and_declares_its_bytes() {
 
     static SHAPES: shapetrie::StaticInterner<32, 2, 32> = shapetrie::StaticInterner::new();
     let row = table.lines().find(|row| row.ends_with("<- recommended")).unwrap().replace(',', "");
-    let cells: Vec<_> = row.split_whitespace().take(3).collect();
-    assert_eq!(cells, ["32", &SHAPES.config().arena_bytes().to_string(), "98.80%"]);
-    assert!(
-        table
-            .lines()
-            .any(|row| row.trim_start().starts_with("120 ") && row.ends_with("never evicts"))
-    );
+    let cells: Vec<_> = row.split_whitespace().take(2).collect();
+    assert_eq!(cells, ["32", &SHAPES.config().arena_bytes().to_string()]);
+    // With everything kept, only the 120 first sightings miss.
+    let last = table.lines().find(|row| row.ends_with("never evicts")).unwrap();
+    assert!(last.trim_start().starts_with("120 ") && last.contains("98.80%"));
 }

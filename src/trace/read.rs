@@ -68,9 +68,30 @@ pub enum LineError {
 #[derive(serde::Deserialize)]
 struct Request {
     dtype: String,
-    shape: Vec<i64>,
-    strides: Option<Vec<i64>>,
+    shape: Vec<Whole>,
+    strides: Option<Vec<Whole>>,
     view: Option<bool>,
+}
+
+/// An integer, which tools that keep all numbers as floats may have written as `96.0`.
+#[derive(serde::Deserialize)]
+#[serde(try_from = "serde_json::Number")]
+struct Whole(i64);
+
+impl TryFrom<serde_json::Number> for Whole {
+    type Error = String;
+
+    fn try_from(number: serde_json::Number) -> Result<Self, String> {
+        /// From here on, a float may be a rounded integer.
+        const EXACT_BELOW: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
+        let float =
+            || number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < EXACT_BELOW);
+        let whole = number.as_i64().or_else(|| float().map(|float| float as i64));
+        whole
+            .map(Self)
+            .ok_or_else(|| format!("{number} is not a whole number that fits 64 bits exactly"))
+    }
 }
 
 impl Trace {
@@ -134,9 +155,11 @@ fn parse_line(line: &[u8]) -> Result<Option<ShapeBuf>, LineError> {
     })?;
     let dtype =
         request.dtype.parse().map_err(|_| LineError::DType { name: excerpt(&request.dtype) })?;
-    let shape = match &request.strides {
-        Some(strides) => ShapeBuf::strided(dtype, &request.shape, strides)?,
-        None => ShapeBuf::new(dtype, &request.shape)?,
+    let plain = |numbers: Vec<Whole>| numbers.into_iter().map(|whole| whole.0).collect::<Vec<_>>();
+    let dims = plain(request.shape);
+    let shape = match request.strides {
+        Some(strides) => ShapeBuf::strided(dtype, &dims, &plain(strides))?,
+        None => ShapeBuf::new(dtype, &dims)?,
     };
     Ok(Some(if request.view == Some(true) { shape.with_flags(Flags::VIEW) } else { shape }))
 }
