@@ -25,7 +25,7 @@ fn sorted(mut offsets: Vec<i64>) -> Vec<i64> {
 
 fn check_alone(shape: &Shape) {
     assert_eq!(ShapeBuf::from_words(shape.words()).as_deref(), Ok(shape));
-    assert_eq!(shape.is_empty(), shape.len() == 0);
+    assert_eq!(shape.len().signum(), i64::from(!shape.is_empty()));
     assert!(shape.span() >= 0 && shape.cmp(shape).is_eq());
     if (1..=LISTABLE).contains(&shape.len()) {
         let all = sorted(offsets(shape, Order::RowMajor));
