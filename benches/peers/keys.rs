@@ -130,6 +130,10 @@ impl NamedHasher for FixedState {
     const INLINE_NAME: &'static str = "inline words, foldhash";
 }
 
+impl NamedHasher for Weighted {
+    const INLINE_NAME: &'static str = "inline words, weighted sum";
+}
+
 impl NamedHasher for Multiply {
     const INLINE_NAME: &'static str = "inline words, multiply hash";
 }
@@ -158,5 +162,54 @@ impl Hasher for MultiplyHasher {
     #[inline(always)]
     fn finish(&self) -> u64 {
         self.0 ^ self.0 >> 32
+    }
+}
+
+/// The kind of hash that shapetrie itself uses, unrolled by rank as it is there, so that no result
+/// is owed to the choice of hash.
+pub type Weighted = BuildHasherDefault<WeightedHasher>;
+
+#[derive(Default)]
+pub struct WeightedHasher(u64);
+
+impl Hasher for WeightedHasher {
+    #[inline(always)]
+    fn write(&mut self, bytes: &[u8]) {
+        const WEIGHTS: [u64; 9] = [
+            0x2545_f491,
+            0x4f6c_dd1d,
+            0x1b87_3593,
+            0x5bd1_e995,
+            0x27d4_eb2f,
+            0x1656_67b1,
+            0x7feb_352d,
+            0x3c6e_f373,
+            0x6a09_e667,
+        ];
+        #[inline(always)]
+        fn sum(words: &[[u8; 8]]) -> u64 {
+            let [_rank, weighted @ .., ews, order] = words else { return 0 };
+            let terms = weighted
+                .iter()
+                .zip(WEIGHTS)
+                .map(|(word, weight)| u64::from_ne_bytes(*word).wrapping_mul(weight));
+            terms.chain([*ews, *order].map(u64::from_ne_bytes)).fold(0, u64::wrapping_add)
+        }
+        let (words, _) = bytes.as_chunks();
+        self.0 = match words.len() {
+            4 => sum(&words[..4]),
+            6 => sum(&words[..6]),
+            8 => sum(&words[..8]),
+            10 => sum(&words[..10]),
+            _ => sum(&words[..12]),
+        };
+    }
+
+    #[inline(always)]
+    fn write_usize(&mut self, _: usize) {}
+
+    #[inline(always)]
+    fn finish(&self) -> u64 {
+        MultiplyHasher(self.0.wrapping_mul(0x9e37_79b9_7f4a_7c15)).finish()
     }
 }

@@ -16,7 +16,7 @@ use clap::Parser;
 use foldhash::fast::FixedState;
 use shapetrie::{Config, DType, HeapInterner, Shape, ShapeBuf, trace::Trace};
 
-use keys::{Boxed, Inline, Keying, Multiply, Packed};
+use keys::{Boxed, Inline, Keying, Multiply, Packed, Weighted};
 use race::{Runner, Timing, race};
 use subjects::{DashMap, Hashbrown, Papaya, QuickCache, Scc, Striped};
 
@@ -52,8 +52,13 @@ fn runners(config: Config, shapes: &[&Shape], wanted: impl Fn(&str) -> bool) -> 
         let fits = shapes.iter().all(|shape| K::fits(shape));
         makers.iter().filter(|_| fits).map(|make| make(config)).collect()
     }
-    let setups =
-        [peers::<Packed>, peers::<Inline<FixedState>>, peers::<Inline<Multiply>>, peers::<Boxed>];
+    let setups = [
+        peers::<Packed>,
+        peers::<Inline<FixedState>>,
+        peers::<Inline<Multiply>>,
+        peers::<Inline<Weighted>>,
+        peers::<Boxed>,
+    ];
     let peers =
         setups.iter().flat_map(|setup| setup(config, shapes)).filter(|peer| wanted(peer.name));
     [Runner::new::<HeapInterner>(config)].into_iter().chain(peers).collect()
