@@ -38,6 +38,8 @@ macro_rules! for_each_kind {
 }
 
 mod basics;
+#[cfg(sanitizer_controls)]
+mod controls;
 mod model;
 mod phases;
 mod stalls;
