@@ -21,6 +21,7 @@
 //! | `cli` | the `shapetrie` command |
 //! | `arbitrary` | `Arbitrary` for the value types, for fuzzing |
 //! | `defmt` | `defmt::Format` for the value and error types |
+//! | `rand_core` | the `rand_core` traits for [`random::Generator`] |
 
 #![no_std]
 
@@ -30,6 +31,8 @@ extern crate alloc;
 extern crate std;
 
 pub mod interner;
+pub mod npy;
+pub mod random;
 pub mod shape;
 #[cfg(feature = "trace")]
 pub mod trace;

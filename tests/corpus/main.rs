@@ -8,6 +8,7 @@ use std::{env, fs, path::PathBuf};
 
 use serde_json::Value;
 
+mod vectors_random;
 mod vectors_shapes;
 
 /// A file or folder of the corpus, which must exist.
