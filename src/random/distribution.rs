@@ -96,20 +96,29 @@ impl<T: Real> Distribution<T> {
         };
         let kept = |keep: T, bits| T::draw(bits) < keep;
         match self {
-            Self::Bernoulli { p } => generator.update(part, first, |_, bits| trial(p, bits)),
-            Self::BernoulliOfEach => generator.update(part, first, trial),
+            Self::Bernoulli { p } => generator.update(part, [first], |_, [bits]| trial(p, bits)),
+            Self::BernoulliOfEach => generator.update(part, [first], |p, [bits]| trial(p, bits)),
             Self::Gaussian { mean, sd } => {
                 part.fill(mean);
                 add_gaussian(generator, part, first, len, sd);
             }
             Self::GaussianAroundEach { sd } => add_gaussian(generator, part, first, len, sd),
             Self::Dropout { keep } => {
-                generator.update(part, first, |x, bits| if kept(keep, bits) { x } else { T::ZERO });
+                generator.update(
+                    part,
+                    [first],
+                    |x, [bits]| if kept(keep, bits) { x } else { T::ZERO },
+                );
             }
-            Self::InvertedDropout { keep } => generator
-                .update(part, first, |x, bits| if kept(keep, bits) { x / keep } else { T::ZERO }),
+            Self::InvertedDropout { keep } => {
+                generator.update(
+                    part,
+                    [first],
+                    |x, [bits]| if kept(keep, bits) { x / keep } else { T::ZERO },
+                )
+            }
             Self::AlphaDropout { keep, scale, shift, dropped } => {
-                generator.update(part, first, |x, bits| {
+                generator.update(part, [first], |x, [bits]| {
                     scale * if kept(keep, bits) { x } else { dropped } + shift
                 });
             }
@@ -121,9 +130,11 @@ impl<T: Real> Distribution<T> {
 /// the cosine and the other the sine.
 fn add_gaussian<T: Real>(generator: &Generator, part: &mut [T], first: u64, len: u64, sd: T) {
     let half = len.div_ceil(2);
-    for (mean, index) in part.iter_mut().zip(first..len) {
-        let sine = index >= half;
-        let pair = if sine { index - half } else { index };
-        *mean = T::gaussian(generator.bits(pair), generator.bits(pair + half), sine, *mean, sd);
+    let cosines = half.saturating_sub(first).min(part.len() as u64) as usize;
+    let (cosines, sines) = part.split_at_mut_checked(cosines).unwrap_or_default();
+    for (part, pair, sine) in [(cosines, first, false), (sines, first.saturating_sub(half), true)] {
+        generator.update(part, [pair, pair + half], |mean, [radius, angle]| {
+            T::gaussian(radius, angle, sine, mean, sd)
+        });
     }
 }

@@ -157,29 +157,35 @@ impl Generator {
 
     /// The part of a uniform fill that starts at element `first`.
     pub(crate) fn uniform_part<T: Draw>(&self, part: &mut [T], first: u64, from: T, to: T) {
-        self.update(part, first, |_, bits| T::in_range(bits, from, to));
+        self.update(part, [first], |_, [bits]| T::in_range(bits, from, to));
     }
 
     #[inline]
-    pub(super) fn bits(&self, index: u64) -> Bits {
+    fn bits(&self, index: u64) -> Bits {
         let wide = self.algorithm.mix(self.root as u64, self.node as u64, index);
         Bits { algorithm: self.algorithm, wide }
     }
 
-    /// Replaces each value by `rule` of it and of the bits at its index, counted from `first`.
-    /// Mixing apart from the rule keeps one vectorised copy of it for all types and rules.
+    /// Replaces each value by `rule` of it and of the bits at `N` indices, each counted from one
+    /// of `firsts`. Mixing apart from the rule keeps one vectorised copy for all types and rules.
     #[inline]
-    pub(super) fn update<T: Copy>(&self, part: &mut [T], first: u64, rule: impl Fn(T, Bits) -> T) {
+    pub(super) fn update<T: Copy, const N: usize>(
+        &self,
+        part: &mut [T],
+        mut firsts: [u64; N],
+        rule: impl Fn(T, [Bits; N]) -> T,
+    ) {
         let Self { algorithm, root, node } = *self;
-        let mut run = [0; RUN];
-        let mut index = first;
+        let mut runs = [[0; RUN]; N];
         for values in part.chunks_mut(RUN) {
-            let run = run.get_mut(..values.len()).unwrap_or_default();
-            algorithm.mix_run(root as u64, node as u64, index, run);
-            for (value, &mut wide) in values.iter_mut().zip(run) {
-                *value = rule(*value, Bits { algorithm, wide });
+            for (run, first) in runs.iter_mut().zip(&mut firsts) {
+                let run = run.get_mut(..values.len()).unwrap_or_default();
+                algorithm.mix_run(root as u64, node as u64, *first, run);
+                *first += RUN as u64;
             }
-            index += RUN as u64;
+            for (value, at) in values.iter_mut().zip(0..RUN) {
+                *value = rule(*value, runs.each_ref().map(|run| Bits { algorithm, wide: run[at] }));
+            }
         }
     }
 }

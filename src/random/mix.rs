@@ -47,22 +47,39 @@ impl Algorithm {
 
     /// Mixes consecutive indices from `first`, with the widest vectors that the CPU has.
     pub(super) fn mix_run(self, root: u64, node: u64, first: u64, out: &mut [u64]) {
-        vectorized(
-            #[inline(always)]
-            || {
-                let mut index = first;
-                for wide in out {
-                    *wide = self.mix(root, node, index);
-                    index = index.wrapping_add(1);
-                }
-            },
-        );
+        // One loop for each algorithm: a branch inside it would stop the vectoriser.
+        match self {
+            Self::Philox => fill_vectorized(
+                out,
+                first,
+                #[inline(always)]
+                move |i| Self::Philox.mix(root, node, i),
+            ),
+            Self::Libnd4j => fill_vectorized(
+                out,
+                first,
+                #[inline(always)]
+                move |i| Self::Libnd4j.mix(root, node, i),
+            ),
+        }
     }
 }
 
-/// Compiles `work` for each vector extension and runs the best, where `std` can tell which.
+/// Compiles the loop for each vector extension and runs the best, where `std` can tell which.
 #[inline(always)]
-pub(super) fn vectorized(work: impl FnOnce()) {
+fn fill_vectorized(out: &mut [u64], first: u64, mix: impl Fn(u64) -> u64) {
+    dispatch(
+        #[inline(always)]
+        move || {
+            for (offset, wide) in out.iter_mut().enumerate() {
+                *wide = mix(first.wrapping_add(offset as u64));
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn dispatch(work: impl FnOnce()) {
     #[cfg(feature = "std")]
     pulp::Arch::new().dispatch(work);
     #[cfg(not(feature = "std"))]
