@@ -15,11 +15,12 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `alloc` | `HeapInterner` |
+//! | `alloc` | `HeapInterner`, and arrays in `array` |
 //! | `std` (default) | the retrying `intern`, `global()`, crossbeam epochs, backtraces |
 //! | `trace` | reading, replaying and sizing traces of shapes |
 //! | `cli` | the `shapetrie` command |
 //! | `arbitrary` | `Arbitrary` for the value types, for fuzzing |
+//! | `ndarray` | zero-copy conversion to and from the `ndarray` crate |
 //! | `defmt` | `defmt::Format` for the value and error types |
 
 #![no_std]
@@ -29,11 +30,15 @@ extern crate alloc;
 #[cfg(any(feature = "std", test, loom, shuttle))]
 extern crate std;
 
+#[cfg(feature = "alloc")]
+pub mod array;
 pub mod interner;
 pub mod shape;
 #[cfg(feature = "trace")]
 pub mod trace;
 
+#[cfg(feature = "alloc")]
+pub use array::{ArrayError, NdArray};
 #[cfg(not(any(loom, shuttle)))]
 pub use interner::BufferInterner;
 #[cfg(feature = "alloc")]

@@ -166,6 +166,14 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         self.arena().check(handle, true, |_| true)
     }
 
+    /// As [`touch`](Self::touch), for a handle that may be another interner's: it must name `shape`.
+    #[cfg(feature = "alloc")]
+    #[inline]
+    pub(crate) fn touch_as(&self, handle: Handle, shape: &Shape) -> bool {
+        let arena = self.arena();
+        arena.check(handle, true, |leaf| arena.holds_words(leaf, shape.words()))
+    }
+
     /// Borrows the handle's shape in place. The result is a [guard](Guard), so keep it short.
     ///
     /// # Errors

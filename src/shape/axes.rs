@@ -3,7 +3,7 @@
 use super::{MAX_RANK, ShapeError};
 
 /// The position of `axis`, which counts from the end if negative.
-pub(super) fn position(axis: i64, rank: usize) -> Result<usize, ShapeError> {
+pub(crate) fn position(axis: i64, rank: usize) -> Result<usize, ShapeError> {
     let from_start = if axis < 0 { axis + rank as i64 } else { axis };
     let position = usize::try_from(from_start).ok().filter(|&position| position < rank);
     position.ok_or(ShapeError::AxisOutOfRange { axis, rank })
@@ -11,7 +11,7 @@ pub(super) fn position(axis: i64, rank: usize) -> Result<usize, ShapeError> {
 
 /// A set of axis positions.
 #[derive(Clone, Copy, Default)]
-pub(super) struct AxisSet(u32);
+pub(crate) struct AxisSet(u32);
 
 const _: () = assert!(MAX_RANK <= u32::BITS as usize);
 

@@ -21,7 +21,7 @@
 
 #[cfg(feature = "arbitrary")]
 mod arbitrary;
-mod axes;
+pub(crate) mod axes;
 mod borrowed;
 mod derive;
 mod descriptor;
@@ -30,7 +30,7 @@ mod error;
 mod flags;
 mod inline;
 mod order;
-mod strides;
+pub(crate) mod strides;
 mod tad;
 
 pub use borrowed::Shape;

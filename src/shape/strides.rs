@@ -4,7 +4,7 @@ use super::{Order, ShapeError};
 
 /// Checks that no dim is negative and that no product of dims overflows. Zero dims are left out
 /// of the product, so that every choice of axes from a valid shape is valid too.
-pub(super) fn check_dims(dims: &[i64]) -> Result<(), ShapeError> {
+pub(crate) fn check_dims(dims: &[i64]) -> Result<(), ShapeError> {
     let mut elements = 1_i64;
     for (axis, &dim) in dims.iter().enumerate() {
         if dim < 0 {
@@ -29,7 +29,7 @@ pub(super) fn check_span(dims: &[i64], strides: &[i64]) -> Result<(), ShapeError
 }
 
 /// Writes the gapless strides of checked `dims`.
-pub(super) fn fill_dense(order: Order, dims: &[i64], strides: &mut [i64]) {
+pub(crate) fn fill_dense(order: Order, dims: &[i64], strides: &mut [i64]) {
     let mut step = 1;
     for (dim, stride) in order.innermost_first(dims.iter().zip(strides)) {
         *stride = step;
@@ -38,7 +38,7 @@ pub(super) fn fill_dense(order: Order, dims: &[i64], strides: &mut [i64]) {
 }
 
 /// The ews and order that these axes have, with `declared` standing where either order would do.
-pub(super) fn infer_ews_and_order(
+pub(crate) fn infer_ews_and_order(
     axes: impl DoubleEndedIterator<Item = (i64, i64)> + Clone,
     declared: Order,
 ) -> (i64, Order) {

@@ -66,7 +66,7 @@ impl Arena<'_> {
     /// Whether the leaf holds these words. The first word is the rank, so
     /// equal prefixes mean equal lengths.
     #[inline(always)]
-    pub(super) fn holds_words(self, leaf: Leaf<'_>, words: &[i64]) -> bool {
+    pub fn holds_words(self, leaf: Leaf<'_>, words: &[i64]) -> bool {
         let Some(stored) = self.words(leaf).get(..words.len()) else { return false };
         let mut pairs = stored.as_chunks().0.iter().zip(words.as_chunks().0);
         pairs.all(|([a, b], &[x, y])| a.load(Relaxed) == x && b.load(Relaxed) == y)

@@ -1,0 +1,41 @@
+//! The strided loop engine, on which every operation over elements runs.
+//!
+//! An operation supplies a *kernel*, which sees only contiguous runs and is the only part compiled
+//! for each dtype. The rest is compiled once:
+//!
+//! 1. A [`plan`] sorts the operands' axes and merges those that have a single step.
+//! 2. [`threads`] halves the plan along the target's coarsest axis, which halves its memory too.
+//! 3. The plan is walked in blocks of rows and columns.
+//! 4. [`runs`] hands the kernel whatever is contiguous in place, and passes the rest through tiles
+//!    on the stack, by way of [`grid`].
+//!
+//! On one thread nothing here allocates. [`operand`] and [`kernel`] hold the unsafe code: they
+//! turn elements into opaque bytes for the steps above, and back.
+
+mod grid;
+mod kernel;
+mod operand;
+mod plan;
+mod positions;
+mod runs;
+mod threads;
+
+pub(crate) use kernel::{Written, copy, fill_indexed, map, update, zip};
+pub(crate) use operand::{Existing, Source, Target};
+pub(crate) use positions::Positions;
+pub(crate) use threads::Cost;
+pub use threads::Thresholds;
+
+/// A byte of an element, or of memory that is to hold one. The engine moves these without
+/// looking at them.
+type Byte = core::mem::MaybeUninit<u8>;
+
+/// The size of a tile: a fraction of a host's first-level cache, or of a microcontroller's stack.
+const TILE_BYTES: usize = if cfg!(target_pointer_width = "64") { 4096 } else { 256 };
+
+/// Runs `body` compiled for the best vector instructions that the processor has. Only what is
+/// inlined into it gains, so mark the closure `#[inline(always)]`.
+#[inline(always)]
+pub(crate) fn vectorized<R>(body: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(body)
+}

@@ -1,0 +1,119 @@
+//! Arrays as the engine takes them: borrowed, and whatever their storage.
+
+#![expect(unsafe_code)]
+
+use core::slice;
+
+use super::Byte;
+use crate::array::{ArrayError, Element, layout::Layout};
+
+/// An array to read.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a> {
+    pub(super) bytes: &'a [Byte],
+    pub(super) offset: usize,
+    pub(super) layout: &'a Layout,
+}
+
+/// An array to overwrite, which may hold nothing yet.
+pub(crate) struct Target<'a> {
+    pub(super) bytes: &'a mut [Byte],
+    pub(super) offset: usize,
+    pub(super) layout: &'a Layout,
+}
+
+/// A [`Target`] that holds valid elements, and so can be read too.
+pub(crate) struct Existing<'a>(pub(super) Target<'a>);
+
+impl<'a> Source<'a> {
+    /// # Safety
+    /// `bytes` must be aligned for the layout's dtype and hold valid values of it.
+    #[inline]
+    pub unsafe fn new(bytes: &'a [u8], offset: usize, layout: &'a Layout) -> Self {
+        // SAFETY: a `Byte` is laid out as a `u8`, and nothing is written through the result.
+        let bytes = unsafe { slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len()) };
+        Self { bytes, offset, layout }
+    }
+
+    #[inline]
+    pub fn layout(&self) -> &'a Layout {
+        self.layout
+    }
+
+    /// The whole storage as elements.
+    #[inline]
+    pub fn memory<T: Element>(&self) -> Result<&'a [T], ArrayError> {
+        self.layout.check_dtype(T::DTYPE)?;
+        // SAFETY: promised to `new`, for the dtype just checked.
+        Ok(unsafe { elements(self.bytes) })
+    }
+}
+
+impl<'a> Target<'a> {
+    /// # Safety
+    /// `bytes` must be aligned for the layout's dtype.
+    #[inline]
+    pub unsafe fn new(bytes: &'a mut [Byte], offset: usize, layout: &'a Layout) -> Self {
+        Self { bytes, offset, layout }
+    }
+
+    #[inline]
+    pub fn layout(&self) -> &'a Layout {
+        self.layout
+    }
+}
+
+impl<'a> Existing<'a> {
+    /// # Safety
+    /// As [`Source::new`].
+    #[inline]
+    pub unsafe fn new(bytes: &'a mut [u8], offset: usize, layout: &'a Layout) -> Self {
+        // SAFETY: a `Byte` is laid out as a `u8`, and the engine writes only valid elements.
+        let bytes = unsafe { slice::from_raw_parts_mut(bytes.as_mut_ptr().cast(), bytes.len()) };
+        Self(Target { bytes, offset, layout })
+    }
+
+    /// The whole storage as elements.
+    #[inline]
+    pub fn into_memory<T: Element>(self) -> Result<&'a mut [T], ArrayError> {
+        self.0.layout.check_dtype(T::DTYPE)?;
+        // SAFETY: promised to `new`, for the dtype just checked.
+        Ok(unsafe { elements_mut(self.0.bytes) })
+    }
+
+    /// The elements of a contiguous array, in memory order.
+    #[inline]
+    pub fn into_run<T: Element>(self) -> Result<&'a mut [T], ArrayError> {
+        let Target { offset, layout, .. } = self.0;
+        Ok(&mut self.into_memory()?[offset..][..layout.len()])
+    }
+}
+
+impl<'a> From<Existing<'a>> for Target<'a> {
+    #[inline]
+    fn from(existing: Existing<'a>) -> Self {
+        existing.0
+    }
+}
+
+/// # Safety
+/// Unless they are too few for one, `bytes` must be aligned for `T` and hold valid values of it.
+#[inline(always)]
+pub(super) unsafe fn elements<T>(bytes: &[Byte]) -> &[T] {
+    match bytes.len() / size_of::<T>() {
+        0 => &[],
+        // SAFETY: the caller's promise; the result covers no more than `bytes`.
+        len => unsafe { slice::from_raw_parts(bytes.as_ptr().cast(), len) },
+    }
+}
+
+/// # Safety
+/// As [`elements`].
+#[inline(always)]
+pub(super) unsafe fn elements_mut<T>(bytes: &mut [Byte]) -> &mut [T] {
+    match bytes.len() / size_of::<T>() {
+        0 => &mut [],
+        // SAFETY: the caller's promise; the result covers no more than `bytes`.
+        len => unsafe { slice::from_raw_parts_mut(bytes.as_mut_ptr().cast(), len) },
+    }
+}

@@ -1,0 +1,154 @@
+//! When and how work is shared between threads.
+
+use portable_atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::{Byte, plan::Plan};
+
+// Relaxed throughout: each is a setting by itself, and any value gives the same results.
+static ELEMENTS: AtomicUsize = AtomicUsize::new(1024);
+static TADS: AtomicUsize = AtomicUsize::new(1);
+
+/// How much work each thread must get before an operation is split: libnd4j's process-wide
+/// element and TAD thresholds. They change only the speed, and without `std` nothing.
+///
+/// The threads are those of the current rayon pool.
+///
+/// ```
+/// use shapetrie::array::Thresholds;
+///
+/// assert_eq!((Thresholds::elements(), Thresholds::tads()), (1024, 1));
+/// Thresholds::set_elements(usize::MAX); // stay on the calling thread
+/// ```
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Thresholds;
+
+impl Thresholds {
+    /// How many elements of a copy, cast, add, sum or count weigh as much as one of any other
+    /// operation. A thousand of them take less time than waking a thread.
+    pub const LIGHT_ELEMENTS: usize = 256;
+
+    /// The elements that each thread must get.
+    #[inline]
+    pub fn elements() -> usize {
+        ELEMENTS.load(Relaxed)
+    }
+
+    /// The TADs that each thread must get in an operation along axes, besides its elements.
+    pub fn tads() -> usize {
+        TADS.load(Relaxed)
+    }
+
+    /// Sets [`elements`](Self::elements). As in libnd4j, 0 is ignored.
+    pub fn set_elements(elements: usize) {
+        if elements != 0 {
+            ELEMENTS.store(elements, Relaxed);
+        }
+    }
+
+    /// Sets [`tads`](Self::tads). As in libnd4j, 0 is ignored.
+    pub fn set_tads(tads: usize) {
+        if tads != 0 {
+            TADS.store(tads, Relaxed);
+        }
+    }
+}
+
+/// What one element costs a kernel.
+#[derive(Clone, Copy)]
+pub(crate) enum Cost {
+    /// A fraction of an instruction; see [`Thresholds::LIGHT_ELEMENTS`].
+    Light,
+    Full,
+}
+
+impl Cost {
+    #[inline]
+    fn weigh(self, elements: usize) -> usize {
+        match self {
+            Self::Light => elements / Thresholds::LIGHT_ELEMENTS,
+            Self::Full => elements,
+        }
+    }
+}
+
+#[inline]
+pub(super) fn may_split(elements: usize, cost: Cost) -> bool {
+    cfg!(feature = "std") && cost.weigh(elements) / 2 >= Thresholds::elements()
+}
+
+/// How many threads so many elements are worth. Small work never starts the pool.
+pub(super) fn parts(elements: usize, cost: Cost) -> usize {
+    match may_split(elements, cost) {
+        #[cfg(feature = "std")]
+        true => rayon::current_num_threads().min(cost.weigh(elements) / Thresholds::elements()),
+        _ => 1,
+    }
+}
+
+pub(super) fn join<A: Send, B: Send>(
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    core::cfg_select! {
+        feature = "std" => rayon::join(a, b),
+        _ => (a(), b()),
+    }
+}
+
+/// Runs `work` on about `parts` pieces of a plan, each with its own piece of the leading
+/// operand's memory. That operand's axes must nest, and its elements have `size` bytes.
+pub(super) fn split(
+    plan: &Plan,
+    out: &mut [Byte],
+    size: usize,
+    parts: usize,
+    work: &(dyn Fn(&Plan, &mut [Byte]) + Sync),
+) {
+    if cfg!(feature = "std") && parts > 1 && !plan.axes.is_empty() {
+        split_in_two(plan, out, size, parts, work);
+    } else {
+        work(plan, out);
+    }
+}
+
+#[inline(never)]
+fn split_in_two(
+    plan: &Plan,
+    out: &mut [Byte],
+    size: usize,
+    parts: usize,
+    work: &(dyn Fn(&Plan, &mut [Byte]) + Sync),
+) {
+    let mut halves = plan.divide(parts);
+    halves.sort_unstable_by_key(|(half, _)| half.starts[0]);
+    let [(low, low_parts), (mut high, high_parts)] = halves;
+    let back: isize =
+        high.axes.iter().map(|axis| axis.steps[0].min(0) * (axis.len - 1) as isize).sum();
+    let cut = high.starts[0].wrapping_add_signed(back);
+    high.starts[0] -= cut;
+    let (low_out, high_out) = out.split_at_mut(cut * size);
+    join(
+        || split(&low, low_out, size, low_parts, work),
+        || split(&high, high_out, size, high_parts, work),
+    );
+}
+
+impl Plan {
+    /// Cuts the coarsest axis in two, and shares `parts`, at least 2, between the pieces.
+    pub(super) fn divide(&self, parts: usize) -> [(Self, usize); 2] {
+        let mut inner = self.clone();
+        let Some(axis) = inner.axes.pop() else { unreachable!("one element is never divided") };
+        let head = (axis.len as u128 * (parts / 2) as u128 / parts as u128).max(1) as usize;
+        [(0..head, parts / 2), (head..axis.len, parts - parts / 2)].map(|(turns, parts)| {
+            let mut piece = inner.clone();
+            for (start, step) in piece.starts.iter_mut().zip(axis.steps) {
+                *start = start.wrapping_add_signed(turns.start as isize * step);
+            }
+            piece.axes.extend(
+                (turns.len() > 1).then_some(super::plan::Axis { len: turns.len(), ..axis }),
+            );
+            (piece, parts)
+        })
+    }
+}
