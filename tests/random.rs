@@ -181,3 +181,69 @@ fn rand_core_sees_the_same_stream() {
         Generator::from_states(119, 5)
     );
 }
+
+#[cfg(feature = "std")]
+mod arrays {
+    use shapetrie::{ArrayError, DType, NdArray, array::Slice};
+
+    use super::*;
+
+    const DIMS: [i64; 2] = [301, 77];
+
+    /// Ones in row-major, column-major, strided and broadcast layouts.
+    fn layouts() -> [NdArray; 4] {
+        let ones = |dims: &[i64]| NdArray::full(dims, 1_f32).unwrap();
+        [
+            ones(&DIMS),
+            ones(&[77, 301]).transpose(),
+            ones(&[301, 160]).slice_axis(1, Slice::from(..154).step(-2)).unwrap(),
+            ones(&[77]).broadcast(&DIMS).unwrap(),
+        ]
+    }
+
+    /// `None` stands for a uniform fill.
+    const FILLS: [Option<Distribution<f64>>; 3] = [
+        None,
+        Some(Distribution::Gaussian { mean: 1.0, sd: 3.0 }),
+        Some(Distribution::InvertedDropout { keep: 0.3 }),
+    ];
+
+    fn check_fill(mut array: NdArray, start: &Generator, fill: Option<Distribution<f64>>) {
+        let by_columns = start.algorithm() == Algorithm::Libnd4j && array.strides() == [1, 301];
+        let (mut plain, mut generator) = (start.clone(), start.clone());
+        let mut expected = vec![1_f32; array.len()];
+        if let Some(distribution) = fill {
+            plain.fill(&mut expected, distribution.map(|parameter| parameter as f32));
+            array.fill_random(&mut generator, distribution).unwrap();
+        } else {
+            plain.fill_uniform(&mut expected, -1.0, 1.0);
+            array.fill_uniform(&mut generator, -1_f32, 1.0).unwrap();
+        }
+        let array = if by_columns { array.transpose() } else { array };
+        assert!(array.to_vec::<f32>().unwrap() == expected, "{fill:?} of {}", array.shape());
+        assert_eq!(generator, plain);
+    }
+
+    #[test]
+    fn fills_match_those_of_slices_for_any_layout_and_thread_count() {
+        for threads in [1, 2, 3, 7] {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            for start in ALGORITHMS.map(|algorithm| Generator::seeded(4).with_algorithm(algorithm))
+            {
+                for fill in FILLS {
+                    pool.install(|| layouts().map(|array| check_fill(array, &start, fill)));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_refused_fill_leaves_the_generator_alone() {
+        let (mut generator, dtype) = (Generator::seeded(1), DType::I32);
+        let mut array = NdArray::zeros(dtype, &[3]).unwrap();
+        let refused = array.fill_random(&mut generator, Distribution::Bernoulli { p: 0.5 });
+        assert_eq!(refused, Err(ArrayError::UnsupportedDType { dtype }));
+        assert!(array.fill_uniform(&mut generator, 0_u8, 9).is_err());
+        assert_eq!(generator, Generator::seeded(1));
+    }
+}

@@ -58,6 +58,7 @@ mod create;
 mod element;
 pub(crate) mod engine;
 mod error;
+mod fill;
 mod layout;
 mod live;
 mod map;

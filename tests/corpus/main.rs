@@ -8,6 +8,8 @@ use std::{env, fs, path::PathBuf};
 
 use serde_json::Value;
 
+#[cfg(feature = "std")]
+mod npy;
 mod vectors_random;
 mod vectors_shapes;
 

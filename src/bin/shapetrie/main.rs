@@ -1,5 +1,8 @@
 //! The `shapetrie` command.
 
+mod convert;
+mod inspect;
+mod numpy_input;
 mod replay;
 mod size;
 mod terminal;
@@ -19,6 +22,10 @@ enum Command {
     Replay(replay::Args),
     /// Show how big an arena a trace needs, and the Rust declaration for it
     Size(size::Args),
+    /// Show the names, shapes and values of the arrays in a NumPy file
+    Inspect(inspect::Args),
+    /// Rewrite a NumPy file little-endian, row-major, aligned and uncompressed, ready for flash
+    Convert(convert::Args),
 }
 
 fn main() -> ExitCode {
@@ -26,6 +33,8 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Replay(args) => replay::run(&args, out),
         Command::Size(args) => size::run(&args, out),
+        Command::Inspect(args) => inspect::run(&args, out),
+        Command::Convert(args) => convert::run(&args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,0 +1,135 @@
+//! `shapetrie inspect`.
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use anyhow::{Result, bail};
+use serde_json::{Value, json};
+use shapetrie::npy::{ByteOrder, Entry, Error, Format, Header, Number, Summary};
+
+use crate::numpy_input::{Limits, explain};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An npy or npz file
+    file: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+/// What is shown of an array, once its values have been let go.
+struct Shown {
+    name: Option<String>,
+    header: Header,
+    offset: Option<u64>,
+    summary: Summary,
+}
+
+pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
+    let mut reader = args.limits.open(&args.file)?;
+    let (mut arrays, mut refused) = (Vec::new(), Vec::new());
+    for entry in reader.entries() {
+        match entry {
+            Ok(Entry { name, array, header, offset, .. }) => {
+                arrays.push(Shown { name, header, offset, summary: Summary::of(&array) });
+            }
+            Err(error) if error.is_local() => refused.push(error),
+            Err(error) => return Err(explain(&args.file, error)),
+        }
+    }
+
+    let printed = match args.json {
+        true => print_json(out, &to_json(reader.format(), &arrays, &refused)),
+        false => print(out, reader.format(), &arrays),
+    };
+    // A refusal outranks a closed pipe, which alone would count as success.
+    if !refused.is_empty() {
+        let causes = refused.into_iter().map(|error| explain(&args.file, error).to_string());
+        bail!(causes.collect::<Vec<_>>().join("\nerror: "));
+    }
+    Ok(printed?)
+}
+
+fn print(out: &mut impl Write, format: Format, arrays: &[Shown]) -> io::Result<()> {
+    writeln!(out, "{format}, {} array{}", arrays.len(), if arrays.len() == 1 { "" } else { "s" })?;
+    for Shown { name, header, offset, summary } in arrays {
+        let shape = header.shape();
+        let name = name.as_ref().map(|name| format!("{name:?}: ")).unwrap_or_default();
+        writeln!(out, "\n{name}{} {:?}, order {}", shape.dtype(), shape.dims(), header.order())?;
+        writeln!(out, "  words   {:?}", shape.words())?;
+        let place = offset.map_or("compressed".into(), |offset| format!("at byte {offset}"));
+        writeln!(out, "  stored  {} bytes, {}-endian, {place}", header.data_len(), endian(header))?;
+        if let (Some(min), Some(max), Some(mean)) = (summary.min, summary.max, summary.mean) {
+            writeln!(out, "  values  min {min}, max {max}, mean {}", Number::Double(mean))?;
+        }
+        if summary.nans > 0 {
+            writeln!(out, "  nans    {} of {}", summary.nans, shape.len())?;
+        }
+        let first: Vec<_> = summary.first.iter().map(Number::to_string).collect();
+        let more = if shape.len() > first.len() as i64 { ", ..." } else { "" };
+        writeln!(out, "  first   [{}{more}]", first.join(", "))?;
+    }
+    Ok(())
+}
+
+/// Also escapes the control characters that JSON allows as they are, but that a terminal obeys.
+fn print_json(out: &mut impl Write, json: &Value) -> io::Result<()> {
+    for character in json.to_string().chars() {
+        match character.is_control() {
+            true => write!(out, "\\u{:04x}", u32::from(character))?,
+            false => write!(out, "{character}")?,
+        }
+    }
+    writeln!(out)
+}
+
+fn to_json(format: Format, arrays: &[Shown], refused: &[Error]) -> Value {
+    let arrays = arrays.iter().map(|Shown { name, header, offset, summary }| {
+        json!({
+            "name": name,
+            "dtype": header.shape().dtype().name(),
+            "shape": header.shape().dims(),
+            "order": header.order().to_string(),
+            "shape_info": header.shape().words(),
+            "byte_order": endian(header),
+            "bytes": header.data_len(),
+            "offset": offset,
+            "min": summary.min.map(number),
+            "max": summary.max.map(number),
+            "mean": summary.mean.map(Number::Double).map(number),
+            "nans": summary.nans,
+            "first": Value::from_iter(summary.first.iter().copied().map(number)),
+        })
+    });
+    let refused =
+        refused.iter().map(|error| json!({"name": error.member(), "error": error.to_string()}));
+    json!({
+        "format": format.extension(),
+        "arrays": Value::from_iter(arrays),
+        "refused": Value::from_iter(refused),
+    })
+}
+
+/// JSON has no NaN or infinity, so those are strings.
+fn number(number: Number) -> Value {
+    match number {
+        Number::Bool(value) => value.into(),
+        Number::Signed(value) => value.into(),
+        Number::Unsigned(value) => value.into(),
+        Number::Single(value) if value.is_finite() => f64::from(value).into(),
+        Number::Double(value) if value.is_finite() => value.into(),
+        other => other.to_string().into(),
+    }
+}
+
+fn endian(header: &Header) -> &'static str {
+    match header.byte_order() {
+        ByteOrder::Little => "little",
+        ByteOrder::Big => "big",
+    }
+}

@@ -1,0 +1,39 @@
+//! The NumPy file that `inspect` and `convert` read.
+
+use std::{
+    io::{self, Write},
+    path::Path,
+};
+
+use anyhow::anyhow;
+use shapetrie::npy::{Error, ErrorKind, Reader};
+
+#[derive(clap::Args)]
+pub struct Limits {
+    /// The most bytes that a compressed archive may inflate to
+    #[arg(long, value_name = "BYTES", default_value_t = Reader::DEFAULT_INFLATE_LIMIT)]
+    inflate_limit: u64,
+}
+
+impl Limits {
+    pub fn open(&self, path: &Path) -> anyhow::Result<Reader<'static>> {
+        let reader = Reader::open(path).map_err(|error| explain(path, error))?;
+        if let trailing @ 1.. = reader.trailing_bytes() {
+            warn(format_args!("{path:?}: ignoring {trailing} bytes after the last array"));
+        }
+        Ok(reader.with_inflate_limit(self.inflate_limit))
+    }
+}
+
+/// Names the file at fault, and the option that helps if there is one.
+pub fn explain(path: &Path, error: Error) -> anyhow::Error {
+    match error.kind() {
+        ErrorKind::InflatesTooFar { .. } => anyhow!("{path:?}: {error}; --inflate-limit raises it"),
+        _ => anyhow!("{path:?}: {error}"),
+    }
+}
+
+pub fn warn(message: impl std::fmt::Display) {
+    // A closed stderr is no reason to fail.
+    let _ = writeln!(io::stderr(), "warning: {message}");
+}

@@ -1,0 +1,41 @@
+//! Replacing a file whole or not at all.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+use tempfile::NamedTempFile;
+
+use super::{Error, ErrorKind};
+
+/// Has `write` fill a new file beside `path`, which takes that name only once it is on disk.
+pub(super) fn replace<T>(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&File>) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let (draft, target) = begin(path).map_err(ErrorKind::Write)?;
+    let mut out = BufWriter::new(draft.as_file());
+    let outcome = write(&mut out)?;
+    out.flush().and_then(|()| draft.as_file().sync_all()).map_err(ErrorKind::Write)?;
+    drop(out);
+    draft.persist(target).map_err(|refused| ErrorKind::Write(refused.error))?;
+    Ok(outcome)
+}
+
+/// Makes the draft and finds the file that it is to replace, which a link leads to.
+fn begin(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
+    let old = fs::metadata(path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return Err(io::Error::other("it exists and is not a regular file"));
+    }
+    let target = if old.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+    // Made as any new file is, since a temporary one would be readable by its owner alone.
+    let draft = tempfile::Builder::new()
+        .make_in(target.parent().unwrap_or(&target), |path| File::create_new(path))?;
+    if let Some(old) = old {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    Ok((draft, target))
+}

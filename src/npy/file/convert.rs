@@ -1,0 +1,102 @@
+//! Rewriting a file in the form that flash and memory maps can use in place.
+
+use alloc::{format, string::String, vec::Vec};
+use core::fmt;
+use std::path::Path;
+
+use super::{Entry, Error, ErrorKind, Format, NpzWriter, Number, Reader, atomic, save, writer};
+use crate::{DType, NdArray};
+
+/// The values of one array that its new dtype could not hold: those that became infinite, or
+/// that changed at all on becoming an integer or a bool. Rounding to a float is no loss.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Loss {
+    /// The array's name, if it has one.
+    pub name: Option<String>,
+    /// The new dtype.
+    pub dtype: DType,
+    /// How many values were lost.
+    pub count: usize,
+    /// The first of them, and what it became.
+    pub example: (Number, Number),
+}
+
+/// Rewrites a file's arrays as [`save`] or [`save_npz`](super::save_npz) would, one at a time and
+/// [cast](crate::array::Array::cast) to `dtype` if there is one. In an npz, unnamed arrays become
+/// `arr_0`, `arr_1` and so on. `path` may be the file that is being read.
+///
+/// ```
+/// use shapetrie::{DType, NdArray, npy::{self, Format, Reader}};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let (wide, narrow) = (folder.path().join("wide.npy"), folder.path().join("narrow.npz"));
+/// npy::save(&wide, &NdArray::from_slice(&[2], &[1.0, 300.0])?)?;
+/// let losses = npy::convert(Reader::open(&wide)?, &narrow, Format::Npz, Some(DType::U8))?;
+/// assert_eq!(losses[0].count, 1);
+/// assert_eq!(Reader::open(&narrow)?.read_named("arr_0")?.array.as_slice::<u8>()?, [1, 255]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// If any array cannot be read or written, or an npy file is asked of more arrays than one, or of
+/// none. Whatever is at `path` is then left as it was.
+pub fn convert(
+    mut input: Reader<'_>,
+    path: impl AsRef<Path>,
+    format: Format,
+    dtype: Option<DType>,
+) -> Result<Vec<Loss>, Error> {
+    dtype.map(writer::spell).transpose()?;
+    let mut losses = Vec::new();
+    let mut cast = |Entry { name, array, .. }| match dtype {
+        Some(dtype) if dtype != array.dtype() => {
+            let cast = array.cast(dtype)?;
+            losses.extend(Loss::between(&array, &cast, name));
+            Ok::<_, ErrorKind>(cast)
+        }
+        _ => Ok(array),
+    };
+    // Either way the input is closed before its name is reused, which Windows insists on.
+    match format {
+        Format::Npy => {
+            let array = cast(input.read_only_array()?)?;
+            drop(input);
+            save(path, &array)?;
+        }
+        Format::Npz => atomic::replace(path.as_ref(), move |file| {
+            let mut archive = NpzWriter::new(file);
+            for (index, entry) in input.entries().enumerate() {
+                let entry = entry?;
+                let name = entry.name.clone().unwrap_or_else(|| format!("arr_{index}"));
+                archive.add(&name, &cast(Entry { name: Some(name.clone()), ..entry })?)?;
+            }
+            archive.finish().map(drop)
+        })?,
+    }
+    Ok(losses)
+}
+
+impl Loss {
+    fn between(before: &NdArray, after: &NdArray, name: Option<String>) -> Option<Self> {
+        let (before, after) = (before.view(), after.view());
+        let mut lost =
+            Number::each(&before).zip(Number::each(&after)).filter(|&(old, new)| match new {
+                Number::Single(_) | Number::Double(_) => old.is_finite() && !new.is_finite(),
+                _ => old.whole() != new.whole(),
+            });
+        let example = lost.next()?;
+        Some(Self { name, dtype: after.dtype(), count: 1 + lost.count(), example })
+    }
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, dtype, count, example: (old, new) } = self;
+        write!(f, "{dtype} cannot hold {count} of the values")?;
+        if let Some(name) = name {
+            write!(f, " of {name:?}")?;
+        }
+        write!(f, ": {old} became {new}")
+    }
+}

@@ -1,0 +1,29 @@
+//! Reading and writing whole files, which needs `std`.
+
+mod archive;
+mod atomic;
+mod convert;
+mod error;
+mod format;
+mod map;
+mod number;
+mod reader;
+mod sequence;
+mod summary;
+mod values;
+mod writer;
+
+pub use convert::{Loss, convert};
+pub use error::{Error, ErrorKind};
+pub use format::Format;
+pub use number::Number;
+pub use reader::{Entry, Reader, load, load_all};
+pub use summary::Summary;
+pub use writer::{NpzWriter, save, save_npz, write};
+
+/// Whatever a [`Reader`] reads. One boxed type keeps one copy of the zip code in a program.
+type Source<'a> = alloc::boxed::Box<dyn Seekable + 'a>;
+
+trait Seekable: std::io::Read + std::io::Seek + Send {}
+
+impl<T: std::io::Read + std::io::Seek + Send> Seekable for T {}
