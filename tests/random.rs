@@ -196,7 +196,7 @@ mod arrays {
         [
             ones(&DIMS),
             ones(&[77, 301]).transpose(),
-            ones(&[301, 160]).slice_axis(1, Slice::from(..154).step(-2)).unwrap(),
+            ones(&[301, 160]).slice_axis(1, Slice::from(..154).step_by(-2)).unwrap(),
             ones(&[77]).broadcast(&DIMS).unwrap(),
         ]
     }

@@ -10,9 +10,9 @@ use serde_json::Value;
 
 #[cfg(feature = "std")]
 mod npy;
-mod vectors_random;
 #[cfg(feature = "trace")]
 mod traces;
+mod vectors_random;
 mod vectors_shapes;
 
 /// A file or folder of the corpus, which must exist.

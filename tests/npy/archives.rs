@@ -37,7 +37,7 @@ fn one_unsupported_member_leaves_the_others_readable() {
 
 #[test]
 fn any_name_comes_back_as_the_same_text_with_aligned_values() {
-    let longest = "n".repeat(65531);
+    let longest = "n".repeat(4096);
     let names =
         ["", "x", "x.npy", "../../up", "/abs", r"c:\d", "dir/", "{}%s", "\x1b[2J\n", "重み"];
     let mut archive = NpzWriter::new(Cursor::new(Vec::new()));

@@ -182,7 +182,7 @@ fn numpy_reads_back_what_we_write() {
     let folder = Folder::new();
     let block = NdArray::from_fn(&[2, 3, 4], |place| place as i32).unwrap();
     let views = [
-        ("reversed", block.clone().slice_axis(2, Slice::ALL.step(-2)).unwrap()),
+        ("reversed", block.clone().slice_axis(2, Slice::ALL.step_by(-2)).unwrap()),
         ("broadcast", block.clone().broadcast(&[2, 2, 3, 4]).unwrap()),
         ("permuted", block.permute(&[1, 2, 0]).unwrap()),
     ];

@@ -24,7 +24,7 @@ fn every_dtype_and_layout_comes_back() {
         let block = block.cast(dtype).unwrap();
         for array in [
             block.clone().transpose(),
-            block.clone().slice_axis(2, Slice::ALL.step(-2)).unwrap(),
+            block.clone().slice_axis(2, Slice::ALL.step_by(-2)).unwrap(),
             block.clone().slice_axis(1, 0..0).unwrap(),
             block.clone().broadcast(&[2, 2, 3, 4]).unwrap(),
             NdArray::zeros(dtype, &[]).unwrap(),

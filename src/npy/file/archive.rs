@@ -131,9 +131,10 @@ fn from_zip(error: ZipError) -> ErrorKind {
 
 /// Tells what the archive's contents caused from what the system did.
 fn from_io(error: io::Error) -> ErrorKind {
-    use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+    use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof, Unsupported};
     match error.kind() {
         InvalidData | InvalidInput | UnexpectedEof => ErrorKind::DamagedArchive(error.to_string()),
+        Unsupported => ErrorKind::UnsupportedArchive(error.to_string()),
         _ => ErrorKind::Read(error),
     }
 }

@@ -4,6 +4,7 @@ use alloc::{string::String, vec::Vec};
 use core::fmt;
 use std::io;
 
+use super::writer::MAX_NAME_LEN;
 use crate::{ArrayError, DType, npy::Fault};
 
 /// Why a file could not be read or written, and at which of its arrays. The message shows names
@@ -57,8 +58,8 @@ pub enum ErrorKind {
     /// Two members have one name, with or without `.npy`.
     #[error("duplicate name: the archive has two arrays of this name")]
     DuplicateName,
-    /// A name holds a NUL or is too long for a zip archive.
-    #[error("a name cannot hold a NUL or have more than 65531 bytes")]
+    /// A name holds a NUL or is too long.
+    #[error("a name cannot hold a NUL or have more than {MAX_NAME_LEN} bytes")]
     InvalidName,
     /// No array has the name asked for.
     #[error("no array is named {name:?}; the names are {names:?}")]

@@ -18,6 +18,9 @@ use crate::{
 
 const ALIGN: usize = 64;
 
+/// The longest name that is written, in bytes.
+pub(super) const MAX_NAME_LEN: usize = 4096;
+
 /// The most bytes of a strided array that are gathered at a time.
 const SLAB: usize = 8 << 20;
 
@@ -107,7 +110,7 @@ impl<W: Write + Seek> NpzWriter<W> {
     fn add_view(&mut self, name: &str, array: View<'_>) -> Result<(), ErrorKind> {
         let (header, member) = (header(&array)?, format!("{name}.npy"));
         // Python cuts a member's name at its first NUL.
-        if member.contains('\0') || member.len() > u16::MAX.into() {
+        if member.contains('\0') || name.len() > MAX_NAME_LEN {
             return Err(ErrorKind::InvalidName);
         }
         if !self.names.insert(name.into()) {

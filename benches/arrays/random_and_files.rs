@@ -1,0 +1,87 @@
+//! A Philox fill beside NumPy's, and reading a large npy file beside ndarray-npy.
+
+use std::{env, fs, hint::black_box, process::Command, time::Instant};
+
+use anyhow::{Context, Result, ensure};
+use shapetrie::{DType, NdArray, npy, random::Generator};
+
+/// Prints the table. Call it where arrays use one thread.
+pub fn run() -> Result<()> {
+    println!("\n{:<28} {:>11} {:>11} {:>6}  peer", "", "shapetrie", "peer", "ratio");
+    philox_fill()?;
+    large_read()
+}
+
+fn row(what: &str, unit: &str, [ours, theirs]: [f64; 2], peer: &str) {
+    let ratio = ours / theirs;
+    println!("{what:<28} {ours:>8.2} {unit} {theirs:>8.2} {unit} {ratio:>6.2}  {peer}");
+}
+
+/// The seconds that `work` takes, without dropping what it makes.
+fn seconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
+    let start = Instant::now();
+    let _made = black_box(work()?);
+    Ok(start.elapsed().as_secs_f64())
+}
+
+fn philox_fill() -> Result<()> {
+    const LEN: i64 = 1 << 20;
+    const ROUNDS: usize = 100;
+
+    let (mut array, mut generator) = (NdArray::zeros(DType::F32, &[LEN])?, Generator::seeded(119));
+    let mut ours = f64::INFINITY;
+    for _ in 0..ROUNDS {
+        let (from, to) = black_box((0_f32, 1_f32));
+        ours = ours.min(seconds(|| Ok(array.fill_uniform(&mut generator, from, to)?))?);
+    }
+
+    let numpy = || {
+        let output = Command::new(env::var_os("PYTHON").unwrap_or("python3".into()))
+            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/arrays/numpy_philox.py"))
+            .args([LEN.to_string(), ROUNDS.to_string()])
+            .output();
+        let printed = String::from_utf8(output.ok()?.stdout).ok()?;
+        let (version, seconds) = printed.trim().split_once(' ')?;
+        Some((format!("NumPy {version}"), seconds.parse().ok()?))
+    };
+    let missing = || ("not run: set PYTHON to an interpreter that has NumPy".into(), f64::NAN);
+    let (peer, theirs) = numpy().unwrap_or_else(missing);
+    let each = [ours, theirs].map(|seconds| 1e9 * seconds / LEN as f64);
+    row("Philox f32 fill, per value", "ns", each, &peer);
+    Ok(())
+}
+
+fn large_read() -> Result<()> {
+    let file = tempfile::NamedTempFile::new()?;
+    let written = NdArray::from_fn(&[10_000, 10_000], |place| place as f32)?;
+    npy::write(file.as_file(), &written)?;
+    let ours = || Ok(npy::load(&file)?);
+    let theirs = || Ok(ndarray_npy::read_npy::<_, ndarray::ArrayD<f32>>(&file)?);
+    ensure!(ours()?.as_slice::<f32>()? == written.as_slice::<f32>()?, "we read other values");
+    ensure!(theirs()?.as_slice() == written.as_slice().ok(), "ndarray-npy read other values");
+    drop(written);
+
+    let mut fastest = [f64::INFINITY; 2];
+    for _ in 0..7 {
+        fastest = [fastest[0].min(seconds(ours)?), fastest[1].min(seconds(theirs)?)];
+    }
+    row("read a 400 MB npy", "ms", fastest.map(|seconds| 1e3 * seconds), "ndarray-npy");
+    if cfg!(target_os = "linux") {
+        row("  peak memory added", "MB", [peak_mb(ours)?, peak_mb(theirs)?], "ndarray-npy");
+    }
+    Ok(())
+}
+
+/// How far `work` raises the process's peak resident memory above what is resident now.
+fn peak_mb<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
+    let peak = || -> Result<f64> {
+        let status = fs::read_to_string("/proc/self/status")?;
+        let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+        Ok(kib.context("no VmHWM in the process status")?.trim().parse::<f64>()? * 1024e-6)
+    };
+    // Linux's request to restart the peak from the present.
+    fs::write("/proc/self/clear_refs", "5")?;
+    let before = peak()?;
+    let _made = black_box(work()?);
+    Ok(peak()? - before)
+}
