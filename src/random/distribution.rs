@@ -90,14 +90,18 @@ impl<T: Real> Distribution<T> {
     /// The part of a fill of `len` elements that starts at element `first`.
     pub(crate) fn fill_part(self, generator: &Generator, part: &mut [T], first: u64, len: u64) {
         let zero_can_hit = generator.algorithm() == Algorithm::Libnd4j;
-        let trial = |p: T, bits| match T::draw(bits) <= p && (zero_can_hit || p > T::ZERO) {
+        let trial = move |p: T, bits| match T::draw(bits) <= p && (zero_can_hit || p > T::ZERO) {
             true => T::ONE,
             false => T::ZERO,
         };
         let kept = |keep: T, bits| T::draw(bits) < keep;
         match self {
-            Self::Bernoulli { p } => generator.update(part, [first], |_, [bits]| trial(p, bits)),
-            Self::BernoulliOfEach => generator.update(part, [first], |p, [bits]| trial(p, bits)),
+            Self::Bernoulli { p } => {
+                generator.update(part, [first], move |_, [bits]| trial(p, bits))
+            }
+            Self::BernoulliOfEach => {
+                generator.update(part, [first], move |p, [bits]| trial(p, bits))
+            }
             Self::Gaussian { mean, sd } => {
                 part.fill(mean);
                 add_gaussian(generator, part, first, len, sd);
@@ -118,7 +122,7 @@ impl<T: Real> Distribution<T> {
                 )
             }
             Self::AlphaDropout { keep, scale, shift, dropped } => {
-                generator.update(part, [first], |x, [bits]| {
+                generator.update(part, [first], move |x, [bits]| {
                     scale * if kept(keep, bits) { x } else { dropped } + shift
                 });
             }
@@ -133,7 +137,7 @@ fn add_gaussian<T: Real>(generator: &Generator, part: &mut [T], first: u64, len:
     let cosines = half.saturating_sub(first).min(part.len() as u64) as usize;
     let (cosines, sines) = part.split_at_mut_checked(cosines).unwrap_or_default();
     for (part, pair, sine) in [(cosines, first, false), (sines, first.saturating_sub(half), true)] {
-        generator.update(part, [pair, pair + half], |mean, [radius, angle]| {
+        generator.update(part, [pair, pair + half], move |mean, [radius, angle]| {
             T::gaussian(radius, angle, sine, mean, sd)
         });
     }

@@ -22,7 +22,13 @@ pub trait Real: Draw + Arithmetic {}
 
 pub trait FromBits: Copy {
     fn draw(bits: Bits) -> Self;
-    fn in_range(bits: Bits, from: Self, to: Self) -> Self;
+    /// The range form, with all that does not depend on the bits worked out beforehand.
+    fn range(algorithm: Algorithm, from: Self, to: Self) -> impl Fn(Bits) -> Self + Copy;
+
+    #[inline(always)]
+    fn in_range(bits: Bits, from: Self, to: Self) -> Self {
+        Self::range(bits.algorithm, from, to)(bits)
+    }
 }
 
 pub trait Arithmetic:
@@ -44,8 +50,8 @@ impl FromBits for bool {
     }
 
     #[inline(always)]
-    fn in_range(bits: Bits, from: Self, to: Self) -> Self {
-        if Self::draw(bits) { to } else { from }
+    fn range(_: Algorithm, from: Self, to: Self) -> impl Fn(Bits) -> Self + Copy {
+        move |bits| if Self::draw(bits) { to } else { from }
     }
 }
 
@@ -62,14 +68,16 @@ macro_rules! integer {
             }
 
             #[inline(always)]
-            fn in_range(bits: Bits, from: Self, to: Self) -> Self {
-                $(if let Some(value) = $special(bits, from, to) {
-                    return value;
-                })?
+            fn range(_: Algorithm, from: Self, to: Self) -> impl Fn(Bits) -> Self + Copy {
                 let distance = from.abs_diff(to);
-                let share = (<$float>::draw(bits) * distance as $float) as _;
-                let offset = distance.saturating_sub(1).min(share) as Self;
-                if from <= to { from.wrapping_add(offset) } else { from.wrapping_sub(offset) }
+                move |bits| {
+                    $(if let Some(value) = $special(bits, from, to) {
+                        return value;
+                    })?
+                    let share = (<$float>::draw(bits) * distance as $float) as _;
+                    let offset = distance.saturating_sub(1).min(share) as Self;
+                    if from <= to { from.wrapping_add(offset) } else { from.wrapping_sub(offset) }
+                }
             }
         }
     };
@@ -123,19 +131,19 @@ macro_rules! float {
             }
 
             #[inline(always)]
-            fn in_range(bits: Bits, from: Self, to: Self) -> Self {
-                let (share, distance) = (Self::draw(bits), to - from);
-                let value = from + share * distance;
-                if bits.algorithm == Algorithm::Libnd4j {
-                    return value;
-                }
+            fn range(algorithm: Algorithm, from: Self, to: Self) -> impl Fn(Bits) -> Self + Copy {
+                let philox = algorithm == Algorithm::Philox;
                 // Bounds of opposite signs can be further apart than the largest float.
-                let value =
-                    if distance.is_finite() { value } else { (1.0 - share) * from + share * to };
+                let scale = if philox && (to - from).is_infinite() { 2.0 } else { 1.0 };
+                let (start, distance) = (from / scale, to / scale - from / scale);
                 // Rounding can land on `to`, or an ulp past it.
-                let last = if from < to { to.next_down() } else { to.next_up() };
-                let outside = if from < to { value > last } else { from > to && value < last };
-                if outside { last } else { value }
+                let floor = if philox && from > to { to.next_up() } else { Self::NEG_INFINITY };
+                let ceiling = if philox && from < to { to.next_down() } else { Self::INFINITY };
+                move |bits| {
+                    let value = (start + Self::draw(bits) * distance) * scale;
+                    let value = if value < floor { floor } else { value };
+                    if value > ceiling { ceiling } else { value }
+                }
             }
         }
 
@@ -171,12 +179,14 @@ macro_rules! half_float {
             }
 
             #[inline]
-            fn in_range(bits: Bits, from: Self, to: Self) -> Self {
-                let value = Self::from_f32(f32::in_range(bits, from.into(), to.into()));
-                if bits.algorithm == Algorithm::Philox && value == to && from != to {
-                    return Self::from_bits(neighbor(to.to_bits(), from > to));
+            fn range(algorithm: Algorithm, from: Self, to: Self) -> impl Fn(Bits) -> Self + Copy {
+                let wide = f32::range(algorithm, from.into(), to.into());
+                let excludes_to = algorithm == Algorithm::Philox && from != to;
+                let last = Self::from_bits(neighbor(to.to_bits(), from > to));
+                move |bits| match Self::from_f32(wide(bits)) {
+                    value if excludes_to && value == to => last,
+                    value => value,
                 }
-                value
             }
         }
 

@@ -2,6 +2,7 @@
 
 use super::{
     Algorithm, Distribution, Draw, Real,
+    cpu::vectorized,
     mix::{self, Bits},
 };
 
@@ -157,7 +158,11 @@ impl Generator {
 
     /// The part of a uniform fill that starts at element `first`.
     pub(crate) fn uniform_part<T: Draw>(&self, part: &mut [T], first: u64, from: T, to: T) {
-        self.update(part, [first], |_, [bits]| T::in_range(bits, from, to));
+        let range = T::range(self.algorithm, from, to);
+        vectorized(
+            #[inline(always)]
+            move || self.update(part, [first], move |_, [bits]| range(bits)),
+        );
     }
 
     #[inline]
@@ -168,7 +173,7 @@ impl Generator {
 
     /// Replaces each value by `rule` of it and of the bits at `N` indices, each counted from one
     /// of `firsts`. Mixing apart from the rule keeps one vectorised copy for all types and rules.
-    #[inline]
+    #[inline(always)]
     pub(super) fn update<T: Copy, const N: usize>(
         &self,
         part: &mut [T],

@@ -1,5 +1,7 @@
 //! The functions that turn a state and an index into random bits.
 
+use super::cpu::vectorized;
+
 /// How a [`Generator`](super::Generator) turns its state and an index into bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
@@ -26,10 +28,11 @@ impl Bits {
     /// The 32-bit draw.
     #[inline(always)]
     pub(super) fn narrow(self) -> u32 {
-        match self.algorithm {
-            Algorithm::Philox => low(self.wide),
-            Algorithm::Libnd4j => high(self.wide),
-        }
+        let shift = match self.algorithm {
+            Algorithm::Philox => 0,
+            Algorithm::Libnd4j => 32,
+        };
+        low(self.wide >> shift)
     }
 }
 
@@ -65,10 +68,9 @@ impl Algorithm {
     }
 }
 
-/// Compiles the loop for each vector extension and runs the best, where `std` can tell which.
 #[inline(always)]
 fn fill_vectorized(out: &mut [u64], first: u64, mix: impl Fn(u64) -> u64) {
-    dispatch(
+    vectorized(
         #[inline(always)]
         move || {
             for (offset, wide) in out.iter_mut().enumerate() {
@@ -76,14 +78,6 @@ fn fill_vectorized(out: &mut [u64], first: u64, mix: impl Fn(u64) -> u64) {
             }
         },
     );
-}
-
-#[inline(always)]
-fn dispatch(work: impl FnOnce()) {
-    #[cfg(feature = "std")]
-    pulp::Arch::new().dispatch(work);
-    #[cfg(not(feature = "std"))]
-    work();
 }
 
 /// The first two output words of Philox4x32-10 (Salmon et al., 2011).

@@ -17,6 +17,7 @@
 //! assert!(weights.contains(&0.0));
 //! ```
 
+mod cpu;
 mod distribution;
 mod draw;
 mod generator;
