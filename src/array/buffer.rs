@@ -78,6 +78,9 @@ impl Buffer {
     /// The alignment of buffers allocated here: a cache line on 64-bit targets, else 8.
     pub const ALIGN: usize = if cfg!(target_pointer_width = "64") { 64 } else { 8 };
 
+    /// The heap memory that such a buffer takes beyond its bytes: padding, owner and counts.
+    pub(super) const OVERHEAD: usize = Self::ALIGN + size_of::<Owner>() + 2 * size_of::<usize>();
+
     /// `len` zero bytes.
     ///
     /// # Errors

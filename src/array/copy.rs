@@ -5,6 +5,7 @@ use core::ops::Range;
 use super::{
     Array, ArrayError, Element, NdArray, Storage, StorageMut, View,
     engine::{self, Cost, Source, Target, Written},
+    layout::Layout,
 };
 use crate::{DType, Order, match_dtype};
 
@@ -112,8 +113,7 @@ impl<S: Storage> Array<S> {
     /// Some elements of a contiguous array, in memory order, as a vector.
     fn memory_range(self, range: Range<usize>) -> Result<Self, ArrayError> {
         self.check_memory_range(&range)?;
-        let vector =
-            super::layout::Layout::dense(self.dtype(), Order::RowMajor, &[range.len() as i64])?;
+        let vector = Layout::dense(self.dtype(), Order::RowMajor, &[range.len() as i64])?;
         Ok(self.relaid(vector, range.start as i64))
     }
 }

@@ -2,7 +2,10 @@
 
 use alloc::vec::Vec;
 
-use super::{ArrayError, Buffer, Element, NdArray, Shared, View, ViewMut, layout::Layout};
+use super::{
+    ArrayError, Buffer, Element, NdArray, Shared, View, ViewMut,
+    layout::{Layout, check_size},
+};
 use crate::{DType, Order, Shape};
 
 /// The row-major layout of exactly `found` elements.
@@ -35,7 +38,7 @@ impl NdArray {
 
     pub(super) fn zeroed(layout: Layout) -> Result<Self, ArrayError> {
         let span = layout.shape().span();
-        super::layout::check_size(layout.dtype(), span)?;
+        check_size(layout.dtype(), span)?;
         let buffer = Buffer::zeroed(span as usize * layout.dtype().size())?;
         let offset = if span == 0 { 0 } else { layout.reach_back() as usize };
         Self::sharing(layout, buffer, offset)

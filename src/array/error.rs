@@ -136,6 +136,27 @@ pub enum ArrayError {
     /// The elements are not side by side in memory, in the order needed.
     #[error("the array is not contiguous")]
     NotContiguous,
+    /// A TAD pack was made for another shape than the array's.
+    #[error("the TAD pack was made for another shape")]
+    ForeignPack,
+    /// A pack has no TAD with this index.
+    #[error("TAD {index} is out of range for a pack of {count}")]
+    TadOutOfRange {
+        /// The index given.
+        index: usize,
+        /// The number of TADs.
+        count: usize,
+    },
+    /// An array given for a result has other dims than the result.
+    #[error("axis {axis} of the output has dim {dim}, not {expected}")]
+    OutputDim {
+        /// The output's axis at fault.
+        axis: usize,
+        /// Its dim.
+        dim: i64,
+        /// The result's dim.
+        expected: i64,
+    },
     /// The memory would end past the last device address.
     #[error("the buffer does not fit above the device address {base:#x}")]
     DeviceAddress {

@@ -8,7 +8,7 @@ use crate::{
     DType, Flags, Handle, InternError, Interner, Order, Shape, ShapeError,
     interner::{Epochs, ShapeHasher, Storage},
     match_dtype,
-    shape::{MAX_RANK, strides, word_count},
+    shape::{MAX_RANK, axes::AxisSet, strides, word_count},
 };
 
 /// The highest rank whose words are kept in the array itself.
@@ -150,6 +150,11 @@ impl Layout {
         self.dims().iter().copied().zip(self.strides().iter().copied())
     }
 
+    /// The dim and stride of each axis that is not in `set`.
+    pub fn axes_outside(&self, set: AxisSet) -> impl DoubleEndedIterator<Item = (i64, i64)> {
+        self.axes().enumerate().filter(move |&(axis, _)| !set.contains(axis)).map(|(_, axis)| axis)
+    }
+
     #[inline]
     pub fn dtype(&self) -> DType {
         self.dtype
@@ -163,6 +168,11 @@ impl Layout {
     #[inline]
     pub fn byte_len(&self) -> usize {
         self.len * self.dtype.size()
+    }
+
+    /// The size of the words that are not inline.
+    pub fn heap_bytes(&self) -> usize {
+        self.spilled.as_deref().map_or(0, size_of_val)
     }
 
     #[inline]

@@ -51,8 +51,12 @@
 //! ```
 
 mod access;
+#[cfg(feature = "arbitrary")]
+mod arbitrary;
+mod arithmetic;
 mod base;
 mod buffer;
+mod cache;
 mod copy;
 mod create;
 mod element;
@@ -61,14 +65,18 @@ mod error;
 mod layout;
 mod live;
 mod map;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod print;
 mod slice;
 mod storage;
+mod tad;
 mod view;
 
 pub use access::Elements;
 pub use base::{Array, NdArray, View, ViewMut};
 pub use buffer::Buffer;
+pub use cache::{CacheStats, ConstantCache, TadCache};
 pub use element::Element;
 pub use engine::Thresholds;
 pub use error::ArrayError;
@@ -76,6 +84,7 @@ pub use half::{bf16, f16};
 pub use live::Live;
 pub use slice::Slice;
 pub use storage::{Aliasable, Shared, Storage, StorageMut};
+pub use tad::{TadPack, Tads};
 
 /// The most bytes that an array's elements, or a buffer, can take. A broadcast array counts in full.
 pub const MAX_BYTES: usize = isize::MAX as usize;

@@ -10,7 +10,7 @@ pub(crate) fn position(axis: i64, rank: usize) -> Result<usize, ShapeError> {
 }
 
 /// A set of axis positions.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct AxisSet(u32);
 
 const _: () = assert!(MAX_RANK <= u32::BITS as usize);

@@ -10,8 +10,9 @@ use core::mem::MaybeUninit;
 use super::{
     Cost, Existing, Source, Target,
     operand::{elements, elements_mut},
+    plan::Plan,
     runs::{self, Access},
-    vectorized,
+    threads, vectorized,
 };
 use crate::array::{ArrayError, Element};
 
@@ -98,6 +99,21 @@ pub(crate) fn fill_indexed<T: Element>(
     target.layout.check_dtype(T::DTYPE)?;
     // SAFETY: see the module; each run holds the existing target's values.
     runs::indexed(target, &|first, run| fill(first as u64, unsafe { elements_mut(run) }))
+}
+
+/// Runs `work` on about `parts` pieces of a plan, each with its piece of the target as elements.
+pub(super) fn split<T: Element>(
+    Existing(target): Existing<'_>,
+    plan: &Plan,
+    parts: usize,
+    work: impl Fn(&Plan, &mut [T]) + Sync,
+) -> Result<(), ArrayError> {
+    target.layout.check_dtype(T::DTYPE)?;
+    threads::split(plan, target.bytes, size_of::<T>(), parts, &|plan, out| {
+        // SAFETY: the existing target's memory is cut between elements.
+        work(plan, unsafe { elements_mut(out) });
+    });
+    Ok(())
 }
 
 // The loops are functions so that the compiler knows their slices do not overlap.

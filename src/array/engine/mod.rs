@@ -17,12 +17,14 @@ mod kernel;
 mod operand;
 mod plan;
 mod positions;
+mod reduce;
 mod runs;
 mod threads;
 
 pub(crate) use kernel::{Written, copy, fill_indexed, map, update, zip};
 pub(crate) use operand::{Existing, Source, Target};
 pub(crate) use positions::Positions;
+pub(crate) use reduce::{Reducer, count, reduce};
 pub(crate) use threads::Cost;
 pub use threads::Thresholds;
 

@@ -73,6 +73,11 @@ impl<'a> Existing<'a> {
         Self(Target { bytes, offset, layout })
     }
 
+    #[inline]
+    pub fn layout(&self) -> &'a Layout {
+        self.0.layout
+    }
+
     /// The whole storage as elements.
     #[inline]
     pub fn into_memory<T: Element>(self) -> Result<&'a mut [T], ArrayError> {

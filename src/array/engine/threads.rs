@@ -2,7 +2,10 @@
 
 use portable_atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{Byte, plan::Plan};
+use super::{
+    Byte,
+    plan::{Axis, Plan},
+};
 
 // Relaxed throughout: each is a setting by itself, and any value gives the same results.
 static ELEMENTS: AtomicUsize = AtomicUsize::new(1024);
@@ -105,7 +108,7 @@ pub(super) fn split(
     parts: usize,
     work: &(dyn Fn(&Plan, &mut [Byte]) + Sync),
 ) {
-    if cfg!(feature = "std") && parts > 1 && !plan.axes.is_empty() {
+    if plan.is_divisible(parts) {
         split_in_two(plan, out, size, parts, work);
     } else {
         work(plan, out);
@@ -135,6 +138,11 @@ fn split_in_two(
 }
 
 impl Plan {
+    #[inline]
+    pub(super) fn is_divisible(&self, parts: usize) -> bool {
+        cfg!(feature = "std") && parts > 1 && !self.axes.is_empty()
+    }
+
     /// Cuts the coarsest axis in two, and shares `parts`, at least 2, between the pieces.
     pub(super) fn divide(&self, parts: usize) -> [(Self, usize); 2] {
         let mut inner = self.clone();
@@ -145,9 +153,7 @@ impl Plan {
             for (start, step) in piece.starts.iter_mut().zip(axis.steps) {
                 *start = start.wrapping_add_signed(turns.start as isize * step);
             }
-            piece.axes.extend(
-                (turns.len() > 1).then_some(super::plan::Axis { len: turns.len(), ..axis }),
-            );
+            piece.axes.extend((turns.len() > 1).then_some(Axis { len: turns.len(), ..axis }));
             (piece, parts)
         })
     }

@@ -1,0 +1,9 @@
+//! Caches that are bounded in bytes.
+
+mod bounded;
+mod constant;
+mod tad;
+
+pub use bounded::CacheStats;
+pub use constant::ConstantCache;
+pub use tad::TadCache;

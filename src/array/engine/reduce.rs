@@ -1,0 +1,277 @@
+//! Reductions: many elements of a source into each element of a target.
+
+use super::{
+    Cost, Existing, Source, TILE_BYTES, Thresholds,
+    grid::Grid,
+    kernel,
+    plan::{Axis, Block, Plan},
+    threads, vectorized,
+};
+use crate::{
+    array::{ArrayError, Element, layout::Layout},
+    shape::axes::AxisSet,
+};
+
+/// A way to fold elements. They are grouped as the layout suggests, but never by the threads.
+pub(crate) trait Reducer: Sync {
+    type Input: Element;
+    type Partial: Copy;
+    type Output: Element;
+
+    /// What no elements fold to.
+    fn identity(&self) -> Self::Partial;
+    fn lift(&self, element: Self::Input) -> Self::Partial;
+    fn combine(&self, left: Self::Partial, right: Self::Partial) -> Self::Partial;
+    fn finish(&self, partial: Self::Partial) -> Self::Output;
+}
+
+/// How many results are worked on at once.
+const PARTIALS: usize = TILE_BYTES / 4;
+
+/// How many independent partial results a run is folded into: several vector registers' worth.
+const LANES: usize = if cfg!(target_pointer_width = "64") { 32 } else { 4 };
+
+/// Runs are folded in pieces of this length, which keeps the rounding error of long ones small.
+const PIECE: usize = 4096;
+
+/// Folds the source along `axes` into the target, whose dims must be the source's other ones.
+pub(crate) fn reduce<R: Reducer>(
+    target: Existing<'_>,
+    source: Source<'_>,
+    axes: AxisSet,
+    cost: Cost,
+    reducer: &R,
+) -> Result<(), ArrayError> {
+    let input = source.memory::<R::Input>()?;
+    let layout = target.0.layout;
+    check_output(layout, source.layout, axes)?;
+    if layout.len() == 0 {
+        return layout.check_dtype(R::Output::DTYPE);
+    }
+    let kept = kept_loops((target.0.offset, layout), source, axes);
+    let folded = (source.layout.len() != 0).then(|| folded_loops(source.layout, axes));
+    let along = folded.as_ref().is_some_and(|folded| folds_along(&kept, folded, layout.len()));
+    let parts = threads::parts(source.layout.len(), cost).min(layout.len() / Thresholds::tads());
+
+    kernel::split(target, &kept, parts, |kept, out: &mut [R::Output]| {
+        let mut partials = [reducer.identity(); PARTIALS];
+        for_each_strip(kept, &mut |to, from, width| {
+            let partials = &mut partials[..width];
+            if let Some(folded) = &folded {
+                folded.for_each_block(&mut |block| {
+                    vectorized(
+                        #[inline(always)]
+                        || match along {
+                            true => fold_along(reducer, partials, input, from, block),
+                            false => fold_across(reducer, partials, input, from, block),
+                        },
+                    );
+                });
+            }
+            for (column, partial) in partials.iter_mut().enumerate() {
+                let partial = core::mem::replace(partial, reducer.identity());
+                out[to.at(0, column)] = reducer.finish(partial);
+            }
+        });
+    })
+}
+
+fn check_output(output: &Layout, source: &Layout, axes: AxisSet) -> Result<(), ArrayError> {
+    let (given, rank) = (source.rank() - axes.len(), output.rank());
+    if given != rank {
+        return Err(ArrayError::RankMismatch { given, rank });
+    }
+    let mut dims = output.dims().iter().zip(source.axes_outside(axes)).enumerate();
+    match dims.find(|&(_, (&dim, (expected, _)))| dim != expected) {
+        Some((axis, (&dim, (expected, _)))) => Err(ArrayError::OutputDim { axis, dim, expected }),
+        None => Ok(()),
+    }
+}
+
+/// The loops over the results, with the source as second operand.
+fn kept_loops((offset, layout): (usize, &Layout), source: Source<'_>, axes: AxisSet) -> Plan {
+    // The strides of a source without elements are not bounded by its memory.
+    let reads = isize::from(source.layout.len() != 0);
+    let loops = layout.axes().zip(source.layout.axes_outside(axes));
+    let loops = loops.map(|((dim, to), (_, from))| Axis {
+        len: dim as usize,
+        steps: [to as isize, from as isize * reads, 0, 0],
+    });
+    Plan::new([offset, source.offset, 0, 0], loops)
+}
+
+/// The loops over what goes into one result, from position 0.
+fn folded_loops(source: &Layout, axes: AxisSet) -> Plan {
+    let loops = source.axes().enumerate().filter(|&(axis, _)| axes.contains(axis));
+    let loops =
+        loops.map(|(_, (dim, from))| Axis { len: dim as usize, steps: [from as isize, 0, 0, 0] });
+    Plan::new([0; _], loops)
+}
+
+/// Whether to finish one result after another, or else to take a step in many side by side.
+fn folds_along(kept: &Plan, folded: &Plan, results: usize) -> bool {
+    let Axis { len, steps: [step, ..] } = folded.innermost();
+    let is_finest = kept.axes.iter().all(|axis| axis.steps[1].unsigned_abs() > step.unsigned_abs());
+    len >= 8 && (is_finest || results < 8)
+}
+
+/// Visits the results in strips that follow the source's grain: where they go, where their
+/// elements start, and how many they are.
+fn for_each_strip(kept: &Plan, visit: &mut dyn FnMut(Grid, Grid, usize)) {
+    kept.for_each_block(&mut |&block| {
+        let block = if block.grids[1].is_crosswise() { block.transposed() } else { block };
+        let [to, from, ..] = block.grids;
+        for row in 0..block.rows {
+            for column in (0..block.columns).step_by(PARTIALS) {
+                let width = PARTIALS.min(block.columns - column);
+                visit(to.moved(row, column), from.moved(row, column), width);
+            }
+        }
+    });
+}
+
+#[inline(always)]
+fn fold_along<R: Reducer>(
+    reducer: &R,
+    partials: &mut [R::Partial],
+    input: &[R::Input],
+    from: Grid,
+    &Block { rows, columns, grids: [grid, ..] }: &Block,
+) {
+    for (result, partial) in partials.iter_mut().enumerate() {
+        let grid = Grid { start: grid.start.wrapping_add(from.at(0, result)), ..grid };
+        for row in 0..rows {
+            for column in (0..columns).step_by(PIECE) {
+                let (grid, len) = (grid.moved(row, column), PIECE.min(columns - column));
+                let piece = match grid.column {
+                    1 => fold_run(reducer, &input[grid.start..][..len]),
+                    _ => (0..len).fold(reducer.identity(), |partial, column| {
+                        reducer.combine(partial, reducer.lift(input[grid.at(0, column)]))
+                    }),
+                };
+                *partial = reducer.combine(*partial, piece);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn fold_run<R: Reducer>(reducer: &R, run: &[R::Input]) -> R::Partial {
+    const NARROW: usize = LANES / 4;
+    let (mut wide, mut narrow) = ([reducer.identity(); LANES], [reducer.identity(); NARROW]);
+    let (chunks, rest) = run.as_chunks::<LANES>();
+    for chunk in chunks {
+        absorb(reducer, &mut wide, chunk);
+    }
+    for quarter in wide.as_chunks::<NARROW>().0 {
+        narrow.iter_mut().zip(quarter).for_each(|(sum, &lane)| *sum = reducer.combine(*sum, lane));
+    }
+    let (chunks, rest) = rest.as_chunks::<NARROW>();
+    for chunk in chunks {
+        absorb(reducer, &mut narrow, chunk);
+    }
+    let partials = narrow.into_iter().chain(rest.iter().map(|&element| reducer.lift(element)));
+    partials.fold(reducer.identity(), |left, right| reducer.combine(left, right))
+}
+
+#[inline(always)]
+fn absorb<R: Reducer>(reducer: &R, partials: &mut [R::Partial], run: &[R::Input]) {
+    for (partial, &element) in partials.iter_mut().zip(run) {
+        *partial = reducer.combine(*partial, reducer.lift(element));
+    }
+}
+
+#[inline(always)]
+fn fold_across<R: Reducer>(
+    reducer: &R,
+    partials: &mut [R::Partial],
+    input: &[R::Input],
+    from: Grid,
+    &Block { rows, columns, grids: [grid, ..] }: &Block,
+) {
+    let width = partials.len();
+    for row in 0..rows {
+        let line = |column| Grid { start: from.start.wrapping_add(grid.at(row, column)), ..from };
+        // Four lines at a time, in their sequence, load and store the partials a quarter as often.
+        let grouped = if from.column == 1 { columns - columns % 4 } else { 0 };
+        for column in (0..grouped).step_by(4) {
+            let run = |nth| &input[line(column + nth).start..][..width];
+            let runs = [run(0), run(1), run(2), run(3)];
+            for (result, partial) in partials.iter_mut().enumerate() {
+                let step = |sum, run: &&[R::Input]| reducer.combine(sum, reducer.lift(run[result]));
+                *partial = runs.iter().fold(*partial, step);
+            }
+        }
+        for line in (grouped..columns).map(line) {
+            if line.column == 1 {
+                absorb(reducer, partials, &input[line.start..][..width]);
+                continue;
+            }
+            for (result, partial) in partials.iter_mut().enumerate() {
+                *partial = reducer.combine(*partial, reducer.lift(input[line.at(0, result)]));
+            }
+        }
+    }
+}
+
+/// Counts the elements that `test` accepts.
+#[inline]
+pub(crate) fn count<T: Element>(
+    source: Source<'_>,
+    cost: Cost,
+    test: impl Fn(T) -> bool + Sync,
+) -> Result<usize, ArrayError> {
+    let input = source.memory::<T>()?;
+    Ok(count_lines(source, cost, &|line, len| match line.column {
+        1 => vectorized(
+            #[inline(always)]
+            || count_run(&input[line.start..][..len], &test),
+        ),
+        _ => (0..len).filter(|&column| test(input[line.at(0, column)])).count(),
+    }))
+}
+
+#[inline(always)]
+fn count_run<T: Copy>(run: &[T], test: &impl Fn(T) -> bool) -> usize {
+    let mut total = 0;
+    for piece in run.chunks(PIECE) {
+        // A narrow counter packs more lanes into a register.
+        let mut count = 0_u32;
+        for &element in piece {
+            count = count.wrapping_add(test(element).into());
+        }
+        total += count as usize;
+    }
+    total
+}
+
+type LineCounter<'a> = dyn Fn(Grid, usize) -> usize + Sync + 'a;
+
+#[inline]
+fn count_lines(source: Source<'_>, cost: Cost, count: &LineCounter<'_>) -> usize {
+    let len = source.layout.len();
+    if len == 0 {
+        0
+    } else if source.layout.is_packed() && !threads::may_split(len, cost) {
+        count(Grid { start: source.offset, ..Grid::packed(len) }, len)
+    } else {
+        let plan = Plan::broadcasting(&[(source.offset, source.layout)]);
+        count_planned(&plan, threads::parts(len, cost), count)
+    }
+}
+
+fn count_planned(plan: &Plan, parts: usize, count: &LineCounter<'_>) -> usize {
+    if plan.is_divisible(parts) {
+        let [(head, head_parts), (tail, tail_parts)] = plan.divide(parts);
+        let (head, tail) = threads::join(
+            || count_planned(&head, head_parts, count),
+            || count_planned(&tail, tail_parts, count),
+        );
+        return head + tail;
+    }
+    let mut total = 0;
+    plan.for_each_block(&mut |&Block { rows, columns, grids: [grid, ..] }| {
+        total += (0..rows).map(|row| count(grid.moved(row, 0), columns)).sum::<usize>();
+    });
+    total
+}
