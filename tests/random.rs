@@ -2,8 +2,7 @@
 
 use std::{collections::BTreeSet, fmt::Debug};
 
-use half::{bf16, f16};
-use shapetrie::random::{Algorithm, Distribution, Draw, Generator};
+use shapetrie::random::{Algorithm, Distribution, Draw, Generator, bf16, f16};
 
 const ALGORITHMS: [Algorithm; 2] = [Algorithm::Philox, Algorithm::Libnd4j];
 

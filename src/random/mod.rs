@@ -28,4 +28,5 @@ mod rand_core;
 pub use distribution::Distribution;
 pub use draw::{Draw, Real};
 pub use generator::Generator;
+pub use half::{bf16, f16};
 pub use mix::Algorithm;
