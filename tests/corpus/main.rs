@@ -8,8 +8,11 @@ use std::{env, fs, path::PathBuf};
 
 use serde_json::Value;
 
+#[cfg(feature = "std")]
+mod npy;
 #[cfg(feature = "trace")]
 mod traces;
+mod vectors_random;
 mod vectors_shapes;
 
 /// A file or folder of the corpus, which must exist.
