@@ -1,0 +1,91 @@
+//! Conversion between all pairs of dtypes.
+
+use fastrand::Rng;
+use shapetrie::{
+    DType, NdArray, Order,
+    array::{Element, bf16, f16},
+    match_dtype,
+};
+
+/// The edges of every integer type, the odd floats, and random values of every size.
+fn samples() -> Vec<f64> {
+    let mut rng = Rng::with_seed(1);
+    let powers = (0..66).flat_map(|power| {
+        let edge = 2_f64.powi(power);
+        [edge, edge - 1.0, edge - 0.5, edge.next_down(), f64::from((edge as f32).next_down())]
+    });
+    let random = (0..300).map(|_| rng.f64() * 2_f64.powi(rng.i32(-30..70)));
+    let sizes = powers.chain(random).chain([0.0, f64::MAX, f64::INFINITY, f64::NAN]);
+    sizes.flat_map(|size| [size, -size]).collect()
+}
+
+macro_rules! check_pairs {
+    ($($type:ty),*) => { check_pairs!(@from [$($type),*] $($type),*) };
+    (@from $all:tt $($from:ty),*) => {$(
+        let values: Vec<$from> = samples().into_iter().map(|value| value as $from).collect();
+        let array = NdArray::from_slice(&[values.len() as i64], &values).unwrap();
+        check_pairs!(@to values array $all);
+    )*};
+    (@to $values:ident $array:ident [$($to:ty),*]) => {$(
+        let expected: Vec<$to> = $values.iter().map(|&value| value as $to).collect();
+        let found = $array.cast(<$to>::DTYPE).unwrap().to_vec::<$to>().unwrap();
+        assert_eq!(format!("{found:?}"), format!("{expected:?}"), "from {}", $array.dtype());
+    )*};
+}
+
+#[test]
+fn primitive_types_convert_as_rust_does() {
+    check_pairs!(u8, u16, u32, u64, i8, i16, i32, i64, f32, f64);
+}
+
+#[test]
+fn arrays_convert_as_their_elements_do() {
+    let samples = samples();
+    let samples = NdArray::from_slice(&[samples.len() as i64], &samples).unwrap();
+    let converted = DType::ALL.iter().filter_map(|&dtype| samples.cast(dtype).ok());
+    let arrays: Vec<NdArray> = converted.collect();
+    assert_eq!(arrays.len(), 13);
+    for (from, to) in arrays.iter().flat_map(|from| arrays.iter().map(move |to| (from, to.dtype()))) {
+        let expected = match_dtype!(from.dtype(), A => match_dtype!(to, B => {
+            let elements: Vec<B> = from.as_slice::<A>().unwrap().iter().map(|x| x.cast()).collect();
+            NdArray::from_vec(from.dims(), elements).unwrap()
+        }, _ => unreachable!()), _ => unreachable!());
+        let found = from.cast(to).unwrap();
+        let bytes = |array: &NdArray| array.as_bytes(Order::RowMajor).unwrap().to_vec();
+        assert!(bytes(&found) == bytes(&expected), "{} to {to}", from.dtype());
+    }
+}
+
+#[test]
+fn only_zero_is_false() {
+    let values = NdArray::from_slice(&[5], &[0.0, -0.0, 1e-300, f64::NAN, 256.0]).unwrap();
+    let flags = values.cast(DType::Bool).unwrap();
+    assert_eq!(flags.as_slice::<bool>().unwrap(), [false, false, true, true, true]);
+    assert_eq!(flags.cast(DType::BF16).unwrap().to_string(), "[0. 0. 1. 1. 1.]");
+    assert!(256_i32.cast::<bool>());
+}
+
+/// Around the midpoint of every two neighbours, the nearer one wins, and at it the even one.
+fn assert_rounds_once<T: Element>(from_bits: fn(u16) -> T, infinity: u16) {
+    for bits in 0..infinity - 1 {
+        let (low, high) = (from_bits(bits), from_bits(bits + 1));
+        let middle = low.cast::<f64>().midpoint(high.cast());
+        let even = if bits % 2 == 0 { low } else { high };
+        let rounded = [middle.next_down(), middle, middle.next_up()].map(Element::cast::<T>);
+        assert_eq!(rounded, [low, even, high]);
+        assert_eq!((-middle.next_up()).cast::<T>().cast::<f64>(), -high.cast::<f64>());
+        if (4096.0..9e18).contains(&middle) {
+            let whole = middle as i64;
+            assert_eq!([whole - 1, whole, whole + 1].map(Element::cast::<T>), [low, even, high]);
+            assert_eq!((-whole - 1).cast::<T>().cast::<f64>(), -high.cast::<f64>());
+        }
+    }
+    assert_eq!(f64::MAX.cast::<T>(), from_bits(infinity));
+    assert!(f64::NAN.cast::<T>().cast::<f32>().is_nan());
+}
+
+#[test]
+fn half_types_round_once() {
+    assert_rounds_once(f16::from_bits, f16::INFINITY.to_bits());
+    assert_rounds_once(bf16::from_bits, bf16::INFINITY.to_bits());
+}
