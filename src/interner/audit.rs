@@ -84,7 +84,7 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
 }
 
 impl Pinned<'_> {
-    fn audit(&self, hash: fn(&Shape) -> u32) -> Result<Census, AuditError> {
+    fn audit(&self, hash: impl Fn(&Shape) -> u32) -> Result<Census, AuditError> {
         let slots = self.arena.slots() as usize;
         let mut census = Census::default();
         self.count_trie(&mut census)?;
@@ -128,7 +128,7 @@ impl Pinned<'_> {
         }
     }
 
-    fn check_seats(&self, linked: usize, hash: fn(&Shape) -> u32) -> Result<(), AuditError> {
+    fn check_seats(&self, linked: usize, hash: impl Fn(&Shape) -> u32) -> Result<(), AuditError> {
         let open = self.arena.open_phases().fold(0, |bits, phase| bits | phase.bit());
         let (mut seated, mut sound, mut words, mut orphans) = (0, 0, 0, 0);
         for (seat, cell) in (0..).zip(self.arena.seats()) {

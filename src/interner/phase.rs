@@ -192,8 +192,9 @@ impl<'a> Arena<'a> {
     pub(super) fn phase_name(self, phase: Phase) -> Option<PhaseName> {
         let _inside = self.enter(phase)?;
         let [_, _, cells @ ..] = self.phase(phase.index);
-        let bytes = cells.iter().flat_map(|cell| cell.load(Relaxed).to_le_bytes());
-        let bytes = bytes.take_while(|&byte| byte != NAME_PADDING).collect();
+        let padded = cells.each_ref().map(|cell| cell.load(Relaxed).to_le_bytes());
+        let name = padded.as_flattened().split(|&byte| byte == NAME_PADDING).next()?;
+        let bytes = heapless::Vec::from_slice(name).ok()?;
         heapless::String::from_utf8(bytes).ok().map(PhaseName)
     }
 

@@ -8,12 +8,11 @@ use super::{
     DType, Flags, MAX_RANK, Order, Shape, ShapeBuf, ShapeError,
     axes::{self, AxisSet},
     inline::Tail,
+    try_gather,
 };
 
 /// The dim and stride of an axis that was added for broadcasting.
 const BROADCAST_AXIS: (i64, i64) = (1, 0);
-
-type Axes = heapless::Vec<(i64, i64), MAX_RANK>;
 
 impl Shape {
     /// The same layout and flags with another dtype.
@@ -64,7 +63,7 @@ impl Shape {
             own.next_if(|&(dim, _)| dim == 1 && listed.len() != self.rank());
             Ok(BROADCAST_AXIS)
         });
-        let placed: Axes = placed.collect::<Result<_, _>>()?;
+        let placed = try_gather(placed)?;
         if own.any(|(dim, _)| dim != 1) {
             return Err(mismatch(listed.len()));
         }

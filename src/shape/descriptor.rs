@@ -2,7 +2,7 @@
 
 use core::{cmp::Ordering, fmt, hash, ops::Deref};
 
-use super::{DType, Flags, MAX_RANK, Order, PerAxis, Shape, ShapeBuf, ShapeError, inline::Tail};
+use super::{DType, Flags, MAX_RANK, Order, Shape, ShapeBuf, ShapeError, inline::Tail, try_gather};
 
 /// A [`Shape`] with the size of its padded buffer and its offset there: libnd4j's
 /// `ShapeDescriptor`. As there, only the shape takes part in equality, ordering and hashing.
@@ -59,7 +59,7 @@ impl Descriptor {
                 padding => dim.checked_add(padding).ok_or(ShapeError::TooManyElements { axis }),
             }
         });
-        let buffer = ShapeBuf::dense(dtype, order, &padded_dims.collect::<Result<PerAxis, _>>()?)?;
+        let buffer = ShapeBuf::dense(dtype, order, &try_gather(padded_dims)?)?;
         if dense.is_empty() || buffer.strides() == dense.strides() {
             return Ok(dense.into());
         }

@@ -30,6 +30,7 @@ mod error;
 mod flags;
 mod inline;
 mod order;
+mod per_axis;
 mod strides;
 mod tad;
 
@@ -40,6 +41,7 @@ pub use error::ShapeError;
 pub use flags::Flags;
 pub use inline::{InlineShape, ShapeBuf, SmallShapeBuf};
 pub use order::Order;
+use per_axis::{PerAxis, gather, try_gather};
 pub use tad::{Tad, TadOffsets};
 
 /// The highest rank a shape can have.
@@ -53,6 +55,3 @@ pub const MAX_RANK: usize = 32;
 pub const fn word_count(rank: usize) -> usize {
     2 * rank + 4
 }
-
-/// One number for each axis of a shape.
-type PerAxis = heapless::Vec<i64, MAX_RANK>;

@@ -2,7 +2,7 @@
 
 use core::iter::FusedIterator;
 
-use super::{PerAxis, Shape, ShapeBuf, ShapeError, axes::AxisSet};
+use super::{PerAxis, Shape, ShapeBuf, ShapeError, axes::AxisSet, gather};
 
 /// The sub-arrays that span some axes of a shape: the shape they share, and where each starts.
 ///
@@ -56,7 +56,8 @@ impl Tad {
             }
         });
         let outer = numbered.filter(|&(axis, _)| !inner.contains(axis)).map(|(_, axis)| axis);
-        let (outer_dims, outer_strides) = outer.unzip();
+        let outer_dims = gather(outer.clone().map(|(dim, _)| dim));
+        let outer_strides = gather(outer.map(|(_, stride)| stride));
         Ok(Self { shape: whole.with_axes(kept).normalized(), outer_dims, outer_strides })
     }
 
@@ -72,7 +73,7 @@ impl Tad {
 
     /// The element offset of each sub-array, with the other axes counted in row-major sequence.
     pub fn offsets(&self) -> TadOffsets<'_> {
-        let coordinates = self.outer_dims.iter().map(|_| 0).collect();
+        let coordinates = gather(self.outer_dims.iter().map(|_| 0));
         TadOffsets { tad: self, coordinates, offset: 0, remaining: self.count() }
     }
 }
