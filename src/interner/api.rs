@@ -62,9 +62,12 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     /// # Errors
     /// [`RankTooLarge`](InternError::RankTooLarge), [`Full`](InternError::Full) of residents, or
     /// [`Busy`](InternError::Busy) until a reader unpins.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn try_intern(&self, shape: &Shape) -> Result<Handle, InternError> {
-        match self.hit(shape) {
+        // In firmware this function is the one copy, so a hit makes no further call.
+        let firmware = cfg!(target_os = "none");
+        match if firmware { self.hash_and_hit(shape.words()) } else { self.hit(shape) } {
             (Some(handle), _) => Ok(handle),
             (None, hash) => self.insert(shape, hash, 0),
         }

@@ -44,8 +44,19 @@ impl ShapeHasher for WordHasher {
         let [_rank, ref weighted @ .., ews, order] = *shape.words() else { return 0 };
         let terms = weighted.iter().zip(&WEIGHTS);
         let sum = terms.fold(ews.wrapping_add(order).cast_unsigned(), |sum, (&word, &weight)| {
-            sum.wrapping_add(word.cast_unsigned().wrapping_mul(weight.into()))
+            multiply_add(word.cast_unsigned(), weight, sum)
         });
         (sum.wrapping_mul(SPREAD) >> 32) as u32
     }
+}
+
+/// `word * weight + sum`, wrapping. By halves it is two multiply-accumulates on a 32-bit core.
+#[inline(always)]
+fn multiply_add(word: u64, weight: u32, sum: u64) -> u64 {
+    if cfg!(target_pointer_width = "64") {
+        return sum.wrapping_add(word.wrapping_mul(weight.into()));
+    }
+    let low = sum.wrapping_add(u64::from(word as u32) * u64::from(weight));
+    let high = ((word >> 32) as u32).wrapping_mul(weight).wrapping_add((low >> 32) as u32);
+    u64::from(high) << 32 | u64::from(low as u32)
 }

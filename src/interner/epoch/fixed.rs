@@ -28,7 +28,7 @@ impl Epochs for FixedEpochs {}
 impl Source for FixedEpochs {
     type Pin<'a> = Pin<'a>;
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn pin<'a>(&'a self, arena: Arena<'a>) -> Pin<'a> {
         let lane = try_lane(arena, habit::lane()).or_else(|| any_lane(arena));
         Pin(match lane {
@@ -63,7 +63,7 @@ impl Source for FixedEpochs {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn try_lane(arena: Arena<'_>, index: u32) -> Option<Lane<'_>> {
     let lane = (index < arena.shared_lane()).then(|| arena.lane(index))?;
     // An epoch that is out of date by the time it is announced only holds the next one back.
@@ -104,7 +104,8 @@ fn pin_shared(arena: Arena<'_>) -> Epoch {
 }
 
 impl Drop for Pin<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
     fn drop(&mut self) {
         let Pinned { arena, epoch, lane, shared } = self.0;
         // Release, in both arms: pairs with the scan in `advance`, and with the lane's next pin.

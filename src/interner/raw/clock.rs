@@ -3,9 +3,9 @@
 //! The hand deals seats out to lanes in runs, so that threads seldom want the same one. Hands
 //! are only advice, so they are read and written `Relaxed`, and races on them are harmless.
 
-use super::{Occupant, Pinned, search_ring, seat::Proposal};
+use super::{Occupant, Pinned, index_of, search_ring, seat::Proposal};
 use crate::interner::{
-    arena::Header,
+    arena::{Arena, Header},
     sync::{Acquire, Relaxed},
 };
 
@@ -43,51 +43,57 @@ impl Pinned<'_> {
                 .filter(|&seat| seat < self.arena.capacity())
                 .unwrap_or(0);
         }
-        let chosen = self.find_vacancy(start).or_else(|| self.find_victim(start))?;
-        self.lane.hand().store(chosen.seat + 1, Relaxed);
-        if fresh_run || chosen.seat / RUN != start / RUN {
-            shared_hand.store((chosen.seat / RUN + 1) * RUN, Relaxed);
+        let (seat, replaces) =
+            self.arena.find_vacancy(start).or_else(|| self.arena.find_victim(start))?;
+        self.lane.hand().store(seat + 1, Relaxed);
+        if fresh_run || seat / RUN != start / RUN {
+            shared_hand.store((seat / RUN + 1) * RUN, Relaxed);
         }
-        Some(chosen)
+        Some(Proposal { seat, replaces })
     }
+}
 
+// These take the arena by value, so that its layout stays in registers throughout a scan.
+impl Arena<'_> {
     #[inline]
-    fn find_vacancy(&self, start: u32) -> Option<Proposal> {
-        if self.arena.is_at_capacity() {
+    fn find_vacancy(self, start: u32) -> Option<(u32, Occupant)> {
+        if self.is_at_capacity() {
             return None;
         }
-        search_ring(self.arena.seats(), start, |seat, cell| {
+        search_ring(self.seats(), start, |cell| {
             // Relaxed: a vacancy leads to nothing else.
             let replaces = Occupant(cell.load(Relaxed));
-            replaces.leaf().is_none().then_some(Proposal { seat, replaces })
+            replaces.leaf().is_none().then_some(replaces)
         })
     }
 
-    #[inline]
-    fn find_victim(&self, mut start: u32) -> Option<Proposal> {
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn find_victim(self, mut start: u32) -> Option<(u32, Occupant)> {
         let mut chances = MAX_SPARED;
         loop {
             let mut first_spared = None;
-            let victim = search_ring(self.arena.seats(), start, |seat, cell| {
+            let victim = search_ring(self.seats(), start, |cell| {
                 // Acquire: pairs with the exchange in `replace`, to read the occupant's leaf.
                 let replaces = Occupant(cell.load(Acquire));
-                if replaces.claimed_leaf().is_some_and(|id| self.arena.leaf(id).holders() != 0) {
+                let claimed = self.leaf_in_range(replaces.claimed_id());
+                if claimed.is_some_and(|leaf| leaf.holders() != 0) {
                     return None;
                 }
                 if replaces.is_used() && chances > 0 {
                     chances -= 1;
-                    first_spared.get_or_insert(seat);
+                    first_spared.get_or_insert(cell);
                     let _ =
                         cell.compare_exchange(replaces.0, replaces.unused().0, Relaxed, Relaxed);
                     return None;
                 }
-                self.seal(replaces).then_some(Proposal { seat, replaces })
+                self.seal(replaces).then_some(replaces)
             });
             if victim.is_some() {
                 return victim;
             }
             // Every cached shape was spared. The second round spares none, and so is the last.
-            (start, chances) = (first_spared?, 0);
+            (start, chances) = (index_of(first_spared?, self.seats()), 0);
         }
     }
 }

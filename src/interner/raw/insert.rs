@@ -24,7 +24,7 @@ pub enum Refusal {
 
 impl<'a> Pinned<'a> {
     /// The leaf of a live handle. It stays whole for as long as this pin lasts.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn live_leaf(&self, handle: Handle, mark: bool) -> Option<Leaf<'a>> {
         let leaf = self.arena.leaf(handle.leaf());
         let seat = self.arena.seat(leaf.seat());
@@ -64,6 +64,8 @@ impl<'a> Pinned<'a> {
             let leaf = self.take_leaf().ok_or(Refusal::NoFreeSlot)?;
             let Some(proposal) = self.choose_seat() else {
                 self.give_back(leaf);
+                // Advice, hence Relaxed: the next attempt finds this leaf without a search.
+                self.oldest_victim().store(leaf.id, Relaxed);
                 // Look once more: the last seat may have gone to this very shape.
                 if self.search(words, hash).1 {
                     continue;

@@ -36,7 +36,8 @@ impl Leaf<'_> {
 
 impl Arena<'_> {
     /// Gives a leaf that the caller has taken from the pool its next generation and contents.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn write(
         self,
         leaf: Leaf<'_>,
@@ -68,8 +69,26 @@ impl Arena<'_> {
     #[inline(always)]
     pub(super) fn holds_words(self, leaf: Leaf<'_>, words: &[i64]) -> bool {
         let Some(stored) = self.words(leaf).get(..words.len()) else { return false };
-        let mut pairs = stored.as_chunks().0.iter().zip(words.as_chunks().0);
-        pairs.all(|([a, b], &[x, y])| a.load(Relaxed) == x && b.load(Relaxed) == y)
+        let (mut stored, mut words) = (stored.as_chunks().0, words.as_chunks().0);
+        if cfg!(target_pointer_width = "64") {
+            let mut pairs = stored.iter().zip(words);
+            return pairs.all(|([a, b], &[x, y])| a.load(Relaxed) == x && b.load(Relaxed) == y);
+        }
+        // The same without `zip`, whose index takes registers that a 32-bit core cannot spare.
+        while let ([[a, b], stored_rest @ ..], [[x, y], rest @ ..]) = (stored, words) {
+            if a.load(Relaxed) != *x || b.load(Relaxed) != *y {
+                return false;
+            }
+            (stored, words) = (stored_rest, rest);
+        }
+        true
+    }
+
+    /// [`holds_words`](Self::holds_words) by id. Firmware keeps one copy for its pinned searches.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
+    pub(super) fn leaf_holds(self, id: u32, words: &[i64]) -> bool {
+        self.holds_words(self.leaf(id), words)
     }
 
     /// The number of words in the leaf's shape.

@@ -7,6 +7,9 @@
 //! - A leaf enters the trie carrying a *proposal* to take a seat. Whoever meets it can carry the
 //!   proposal out, or see that it has failed, so nobody waits.
 //! - A dead leaf is unlinked and then retired to the *pool*, where it waits out a grace period.
+//!
+//! Inlining is chosen for speed on hosts, and for flash and stack in firmware, which is what
+//! `target_os = "none"` stands for. `.ci/run firmware` measures the latter.
 
 mod clock;
 mod insert;
@@ -20,7 +23,9 @@ mod tally;
 mod trie;
 mod walk;
 
-pub use insert::{Interned, Refusal};
+#[cfg(feature = "std")]
+pub use insert::Interned;
+pub use insert::Refusal;
 pub use link::Link;
 pub use pool::Slot;
 pub use seat::{Cause, Occupant};
@@ -42,25 +47,31 @@ pub struct Pinned<'a> {
     pub shared: bool,
 }
 
-/// Calls `visit` on each cell once, from `start` round to just before it, until it answers.
+/// Calls `visit` on each cell once, from `start` round to just before it, until it answers. Gives
+/// the answer and that cell's index.
 #[inline]
-fn search_ring<T, R>(
-    cells: &[T],
+fn search_ring<'c, T, R>(
+    cells: &'c [T],
     start: u32,
-    mut visit: impl FnMut(u32, &T) -> Option<R>,
-) -> Option<R> {
+    mut visit: impl FnMut(&'c T) -> Option<R>,
+) -> Option<(u32, R)> {
     let (before, after) = cells.split_at_checked(start as usize).unwrap_or((&[], cells));
-    let (mut part, mut index, mut wrapped) = (after, before.len() as u32, false);
+    let (mut part, mut wrapped) = (after, false);
     loop {
         for cell in part {
-            if let Some(found) = visit(index, cell) {
-                return Some(found);
+            if let Some(found) = visit(cell) {
+                return Some((index_of(cell, cells), found));
             }
-            index += 1;
         }
         if wrapped {
             return None;
         }
-        (part, index, wrapped) = (before, 0, true);
+        (part, wrapped) = (before, true);
     }
+}
+
+/// The index of one of `cells`, by its address, which spares a scan from counting as it goes.
+#[inline]
+fn index_of<T>(cell: &T, cells: &[T]) -> u32 {
+    ((core::ptr::from_ref(cell).addr() - cells.as_ptr().addr()) / size_of::<T>()) as u32
 }

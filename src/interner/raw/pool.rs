@@ -8,7 +8,7 @@
 //! leaves, a pruned branch waits with the leaf that left with it, and an insert takes its leaf
 //! before it takes its one branch.
 
-use super::{Link, Pinned, search_ring};
+use super::{Link, Pinned, index_of, search_ring};
 use crate::interner::{
     arena::Leaf,
     epoch::Epoch,
@@ -33,7 +33,8 @@ impl Slot {
     #[inline]
     pub fn of(cell: u32, now: Epoch) -> Self {
         match cell {
-            TAKEN => Self::Taken,
+            // No other state has this bit, and a scan tests it in one instruction.
+            _ if cell & TAKEN != 0 => Self::Taken,
             FREE => Self::Free,
             _ if Epoch::untag(cell).grace_is_over(now) => Self::Free,
             _ => Self::Retired,
@@ -49,7 +50,7 @@ impl<'a> Pinned<'a> {
         // likely in its own cache. That is only advice, hence Relaxed: anyone may take any leaf.
         let oldest = self.oldest_victim().load(Relaxed);
         let id = match self.arena.pool().get(oldest.wrapping_sub(1) as usize) {
-            Some(cell) if self.try_take(cell) => oldest,
+            Some(cell) if self.try_take(cell, cell.load(Relaxed)) => oldest,
             _ => self.search_pool()?,
         };
         let leaf = self.arena.leaf(id);
@@ -69,16 +70,25 @@ impl<'a> Pinned<'a> {
 
     #[inline(never)]
     fn search_pool(&self) -> Option<u32> {
+        let (pool, cursor) = (self.arena.pool(), self.lane.cursor());
+        let mut first_spare = None;
         // Relaxed: the cursor is advice too.
-        let take = |index, cell: &AtomicU32| self.try_take(cell).then_some(index + 1);
-        let id = search_ring(self.arena.pool(), self.lane.cursor().load(Relaxed), take)?;
-        self.lane.cursor().store(id, Relaxed);
-        Some(id)
+        let taken = search_ring(pool, cursor.load(Relaxed), |cell| {
+            let seen = cell.load(Relaxed);
+            if Slot::of(seen, self.epoch) == Slot::Taken {
+                return None;
+            }
+            first_spare.get_or_insert(cell);
+            self.try_take(cell, seen).then_some(())
+        });
+        let id = taken.map(|(index, ())| index + 1);
+        // After a failure the search is repeated, and need not pass the live leaves again.
+        cursor.store(id.or(first_spare.map(|cell| index_of(cell, pool)))?, Relaxed);
+        id
     }
 
     #[inline(always)]
-    fn try_take(&self, cell: &AtomicU32) -> bool {
-        let seen = cell.load(Relaxed);
+    fn try_take(&self, cell: &AtomicU32, seen: u32) -> bool {
         // Acquire: pairs with the store in `set_slot`. Readers of the old shape are ordered
         // before us through the epoch that we pinned.
         Slot::of(seen, self.epoch) == Slot::Free

@@ -20,7 +20,7 @@ impl Leaf<'_> {
     /// A bit for each phase that holds this leaf.
     #[inline]
     pub fn holders(self) -> u32 {
-        self.phases().load(Relaxed) & !SEALED
+        self.phases().load(Relaxed) & (SEALED - 1)
     }
 
     /// Takes away a phase's claim. Needs no pin: if the leaf has been reused, the bit is either
@@ -39,6 +39,15 @@ impl<'a> Arena<'a> {
             self.seats().iter().filter_map(|seat| Occupant(seat.load(Relaxed)).claimed_leaf());
         claimed.map(move |id| self.leaf(id))
     }
+
+    /// Shuts out further claims on an occupant; `false` if it is resident.
+    #[inline]
+    pub(super) fn seal(self, occupant: Occupant) -> bool {
+        occupant.claimed_leaf().is_none_or(|id| {
+            let phases = self.leaf(id).phases();
+            matches!(phases.compare_exchange(0, SEALED, Relaxed, Relaxed), Ok(_) | Err(SEALED))
+        })
+    }
 }
 
 impl Pinned<'_> {
@@ -56,14 +65,5 @@ impl Pinned<'_> {
             let _ = self.vacate(leaf, Cause::Evicted);
         }
         held
-    }
-
-    /// Shuts out further claims on an occupant; `false` if it is resident.
-    #[inline]
-    pub(super) fn seal(&self, occupant: Occupant) -> bool {
-        occupant.claimed_leaf().is_none_or(|id| {
-            let phases = self.arena.leaf(id).phases();
-            matches!(phases.compare_exchange(0, SEALED, Relaxed, Relaxed), Ok(_) | Err(SEALED))
-        })
     }
 }

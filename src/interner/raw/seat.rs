@@ -54,6 +54,13 @@ impl Occupant {
         (self.0 & CLAIMED != 0).then_some(self.0 & ID_MASK)
     }
 
+    /// As [`claimed_leaf`](Self::claimed_leaf), with an id that no leaf has for `None`. One range
+    /// check then does for both, which matters in a scan over residents.
+    #[inline]
+    pub fn claimed_id(self) -> u32 {
+        (self.0 & !(OCCUPIED | USED)).wrapping_sub(CLAIMED)
+    }
+
     #[inline]
     pub fn is_used(self) -> bool {
         self.0 & USED != 0
@@ -160,7 +167,7 @@ impl Pinned<'_> {
             if !occupant.is(leaf) {
                 return Err(Stale.into());
             }
-            if !self.seal(occupant) {
+            if !self.arena.seal(occupant) {
                 return Err(EvictError::Resident);
             }
             // Relaxed: only uniqueness matters. Tickets start at 1, as a fresh seat holds 0.
@@ -173,7 +180,7 @@ impl Pinned<'_> {
 
     /// The linearisation point of every insertion and eviction. The winner keeps the books and
     /// unlinks the shape that it displaced.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn replace(
         &self,
         seat: &AtomicU32,

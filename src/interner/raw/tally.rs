@@ -25,7 +25,8 @@ fn read([low, high]: Counter<'_>) -> u64 {
 }
 
 /// Adds one. Unless the counter is `shared`, that needs no read-modify-write.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
+#[cfg_attr(target_os = "none", inline(never))]
 fn count([low, high]: Counter<'_>, shared: bool) {
     let before = if shared {
         low.fetch_add(1, Relaxed)

@@ -55,9 +55,7 @@ impl<'a> Pinned<'a> {
     fn descend(&self, hash: u32, target: Target<'_>) -> Spot<'a> {
         let is_target = |link: Link| match target {
             Target::Leaf(id) => link.id() == id,
-            Target::Words(words) => {
-                link.id() != 0 && self.arena.holds_words(self.arena.leaf(link.id()), words)
-            }
+            Target::Words(words) => link.id() != 0 && self.arena.leaf_holds(link.id(), words),
         };
         let root = self.arena.root(hash);
         let (mut edge, mut above) = (Edge::read(root), None);
@@ -78,7 +76,7 @@ impl<'a> Pinned<'a> {
     }
 
     /// As [`descend`](Self::descend) for these words, without a call if the root is empty.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn search(&self, words: &[i64], hash: u32) -> (Edge<'a>, bool) {
         let root = Edge::read(self.arena.root(hash));
         if root.link == Link::EMPTY {
@@ -89,7 +87,7 @@ impl<'a> Pinned<'a> {
     }
 
     /// Puts a written leaf where a descent for its words ended; `false` if that link has changed.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn link(&self, edge: Edge<'_>, leaf: Leaf<'_>, hash: u32) -> bool {
         if edge.link == Link::EMPTY {
             edge.swing(Link::leaf(leaf.id))
@@ -115,7 +113,7 @@ impl<'a> Pinned<'a> {
     }
 
     /// Sees to it that a dead leaf is out of the trie. Whoever takes it out retires it.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn unlink(&self, leaf: Leaf<'_>) {
         let hash = leaf.hash().load(Relaxed);
         loop {
@@ -131,7 +129,7 @@ impl<'a> Pinned<'a> {
     }
 
     /// `false` if the trie changed meanwhile.
-    #[inline(never)]
+    #[cfg_attr(not(target_os = "none"), inline(never))]
     fn unlink_from_branch(&self, leaf: u32, hash: u32) -> bool {
         let Spot { edge, above, found } = self.descend(hash, Target::Leaf(leaf));
         !found
