@@ -1,0 +1,41 @@
+# Source this to put qemu-system-arm and qemu-system-riscv32 on PATH. Where they are missing it
+# unpacks Debian's packages into .tools, which changes nothing that is installed.
+TOOLS=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)/.tools
+
+unpack_qemu() {
+  local wanted=(qemu-system-arm qemu-system-misc) debs=$TOOLS/qemu/debs missing deb
+  # Private package lists, so that this needs no root.
+  local apt=(apt-get -qq -o "Dir::State::Lists=$debs/lists" -o "Dir::Cache=$debs/cache")
+  rm -rf "$TOOLS/qemu"
+  mkdir -p "$debs/lists/partial" "$debs/cache"
+  "${apt[@]}" update
+  missing=$("${apt[@]}" install -s --no-install-recommends "${wanted[@]}" | awk '/^Inst/ { print $2 }')
+  (cd "$debs" && "${apt[@]}" download $missing "${wanted[@]}")
+  for deb in "$debs"/*.deb; do dpkg -x "$deb" "$TOOLS/qemu/root"; done
+  rm -rf "$debs"
+
+  # Wrappers keep the unpacked libraries away from every other program.
+  local multiarch name
+  multiarch=$(uname -m)-linux-gnu
+  mkdir "$TOOLS/qemu/bin"
+  for name in qemu-system-arm qemu-system-riscv32; do
+    cat > "$TOOLS/qemu/bin/$name" <<WRAPPER
+#!/bin/sh
+root=\$(dirname "\$0")/../root
+LD_LIBRARY_PATH=\$root/usr/lib/$multiarch:\$root/lib/$multiarch exec "\$root/usr/bin/$name" "\$@"
+WRAPPER
+    chmod +x "$TOOLS/qemu/bin/$name"
+  done
+  touch "$TOOLS/qemu/.complete"
+}
+
+if ! command -v qemu-system-arm > /dev/null || ! command -v qemu-system-riscv32 > /dev/null; then
+  if [ ! -f "$TOOLS/qemu/.complete" ]; then
+    if ! command -v apt-get > /dev/null; then
+      echo "QEMU is needed: put qemu-system-arm and qemu-system-riscv32 on PATH." >&2
+      exit 1
+    fi
+    unpack_qemu
+  fi
+  export PATH=$TOOLS/qemu/bin:$PATH
+fi

@@ -1,0 +1,62 @@
+//! The host's half of the firmware checks.
+
+mod call_graph;
+mod frames;
+mod image;
+
+// The boards' own code.
+#[path = "../../src/memory.rs"]
+mod memory;
+#[path = "../../src/pattern.rs"]
+#[expect(dead_code)]
+mod pattern;
+#[path = "../../src/script.rs"]
+mod script;
+
+use std::{env, fs, io};
+
+use anyhow::{Context, Result, bail, ensure};
+use call_graph::CallGraph;
+use object::{Object, ObjectSegment};
+
+const USAGE: &str = "usage: host image FILE            write an arena for a board to attach to
+       host decode ELF            print the defmt frames on standard input
+       host flash ELF BASE LIMIT  print the flash that ELF takes beyond BASE
+       host recursion ASM         fail if the call graph may have a cycle
+       host stack ASM LIMIT       print the most stack that `firmware::calls` can take";
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["image", file] => Ok(fs::write(file, image::build()?)?),
+        ["decode", elf] => frames::print(&read(elf)?, io::stdin()),
+        ["flash", elf, base, limit] => report("flash, bytes", flash(elf)? - flash(base)?, limit),
+        ["recursion", assembly] => {
+            let functions = CallGraph::parse(&String::from_utf8(read(assembly)?)?).check()?;
+            println!("no recursion among {functions} functions");
+            Ok(())
+        }
+        ["stack", assembly, limit] => {
+            let assembly = String::from_utf8(read(assembly)?)?;
+            let bound = CallGraph::parse(&assembly).stack_bound("firmware::calls::")?;
+            report("most stack on any path, bytes", bound, limit)
+        }
+        _ => bail!(USAGE),
+    }
+}
+
+fn read(path: &str) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {path}"))
+}
+
+/// The bytes that are loaded from the file: code, constants and initial data.
+fn flash(elf: &str) -> Result<u64> {
+    let bytes = read(elf)?;
+    Ok(object::File::parse(&*bytes)?.segments().map(|segment| segment.file_range().1).sum())
+}
+
+fn report(what: &str, figure: u64, target: &str) -> Result<()> {
+    println!("{what}: {figure} (target {target})");
+    ensure!(figure <= target.parse()?, "the figure misses its target");
+    Ok(())
+}
