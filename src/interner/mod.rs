@@ -49,6 +49,8 @@ mod raw;
 mod stats;
 mod storage;
 mod sync;
+#[cfg(all(test, feature = "std", not(any(loom, shuttle))))]
+mod tests;
 
 pub use api::Interner;
 pub use audit::{AuditError, Census, PoolCensus};

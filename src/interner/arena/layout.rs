@@ -31,6 +31,7 @@ pub const ROOTS_AT: usize = HEADER_BYTES + Phase::MAX_OPEN * PHASE_CELLS * CELL;
 const ROOTS_PER_SEAT: usize = 3;
 
 /// The header, the phase table and the lane that is shared beyond the participant table.
+#[cfg(not(any(loom, shuttle)))]
 pub const FIXED_BYTES: usize = ROOTS_AT + LANE_BYTES;
 /// A seat and its roots: paid for each unit of capacity.
 pub const SEAT_BYTES: usize = (1 + ROOTS_PER_SEAT) * CELL;

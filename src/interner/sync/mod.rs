@@ -1,10 +1,16 @@
-//! The one place that chooses between real atomics and a model checker's.
+//! The one place that chooses between real atomics, a model checker's and the unit tests'.
+
+#[cfg(all(test, feature = "std", not(any(loom, shuttle))))]
+pub mod stepped;
+#[cfg(loom)]
+mod watched;
 
 pub use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 
 core::cfg_select! {
     loom => {
-        pub use loom::sync::atomic::{AtomicI64 as Word, AtomicU32, fence};
+        pub use loom::sync::atomic::{AtomicI64 as Word, fence};
+        pub use watched::AtomicU32;
         #[cfg(feature = "std")]
         pub use loom::{thread::yield_now, thread_local};
     }
@@ -12,6 +18,15 @@ core::cfg_select! {
         pub use shuttle::sync::atomic::{AtomicI64 as Word, AtomicU32, fence};
         #[cfg(feature = "std")]
         pub use shuttle::{thread::yield_now, thread_local};
+    }
+    all(test, feature = "std") => {
+        pub use portable_atomic::fence;
+        pub use std::{thread::yield_now, thread_local};
+        pub use stepped::AtomicU32;
+        #[cfg(target_pointer_width = "64")]
+        pub use stepped::Word;
+        #[cfg(not(target_pointer_width = "64"))]
+        pub use SplitWord as Word;
     }
     _ => {
         pub use portable_atomic::{AtomicU32, fence};

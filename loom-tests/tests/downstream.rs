@@ -1,0 +1,50 @@
+//! A user's own model: a mailbox that carries handles, with a tiny interner beside it.
+
+use loom::{
+    sync::{
+        Arc,
+        atomic::{
+            AtomicU64,
+            Ordering::{self, Acquire, Relaxed, Release},
+        },
+    },
+    thread,
+};
+use shapetrie::{DType, Handle, ShapeBuf, StaticInterner};
+
+#[derive(Default)]
+struct Pipeline {
+    shapes: StaticInterner<2, 2, 8, 2>,
+    mailbox: AtomicU64,
+}
+
+fn pass_a_handle(post: Ordering) {
+    loom::model(move || {
+        let pipeline = Arc::new(Pipeline::default());
+        let producer = thread::spawn({
+            let pipeline = pipeline.clone();
+            move || {
+                let shape = ShapeBuf::new(DType::F32, &[3, 4]).unwrap();
+                let handle = pipeline.shapes.intern(&shape).unwrap();
+                pipeline.mailbox.store(handle.to_bits(), post);
+            }
+        });
+        if let Some(handle) = Handle::from_bits(pipeline.mailbox.load(Acquire)) {
+            assert!(pipeline.shapes.contains(handle), "the handle overtook its shape");
+            assert_eq!(pipeline.shapes.resolve(handle).unwrap().dims(), [3, 4]);
+        }
+        producer.join().unwrap();
+    });
+}
+
+#[test]
+fn a_released_handle_resolves() {
+    pass_a_handle(Release);
+}
+
+/// The interner's atomics are part of the user's model, so loom finds the user's bug through them.
+#[test]
+#[should_panic = "the handle overtook its shape"]
+fn a_relaxed_handle_is_caught() {
+    pass_a_handle(Relaxed);
+}

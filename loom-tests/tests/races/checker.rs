@@ -1,0 +1,103 @@
+//! Runs a model under the checker that the build selects, and holds the bounds.
+
+use std::{cell::Cell, sync::Arc};
+
+#[cfg(crossbeam_loom)]
+use super::lingering as thread;
+#[cfg(all(loom, not(crossbeam_loom)))]
+use loom::thread;
+#[cfg(shuttle)]
+use shuttle::thread;
+
+use super::fixture::Shapes;
+
+/// Checks a model with up to this many preemptions, and with each side of its [`race`] starting.
+pub fn check(preemptions: usize, model: fn()) {
+    check_symmetric(preemptions, model);
+    if cfg!(loom) {
+        REVERSED.set(true);
+        check_symmetric(preemptions, model);
+        REVERSED.set(false);
+    }
+}
+
+/// As [`check`], for a model in which it makes no difference which side starts.
+/// `LOOM_MAX_PREEMPTIONS` overrides the bound.
+#[cfg(loom)]
+pub fn check_symmetric(preemptions: usize, model: fn()) {
+    let mut builder = loom::model::Builder::new();
+    builder.preemption_bound.get_or_insert(if cfg!(crossbeam_loom) { 1 } else { preemptions });
+    // Reached only by a call that spins.
+    builder.max_branches = 20_000;
+    builder.check(move || {
+        EXECUTIONS.set(EXECUTIONS.get() + 1);
+        model();
+        #[cfg(crossbeam_loom)]
+        thread::dismiss();
+    });
+    let executions = EXECUTIONS.take();
+    assert!(executions > 1, "loom found no race to explore");
+    println!("[{executions} executions]");
+}
+
+/// Shuttle has no bound. It samples schedules, uniformly and by PCT, which favours long stalls.
+#[cfg(shuttle)]
+pub fn check_symmetric(_preemptions: usize, model: fn()) {
+    sample(200, model);
+}
+
+#[cfg(shuttle)]
+pub fn sample(schedules: usize, model: fn()) {
+    use shuttle::{
+        Config, Runner,
+        scheduler::{PctScheduler, RandomScheduler},
+    };
+    const SEED: u64 = 1;
+    const PCT_DEPTH: usize = 5;
+
+    Runner::new(RandomScheduler::new_from_seed(SEED, schedules), Config::new()).run(model);
+    Runner::new(PctScheduler::new_from_seed(SEED, PCT_DEPTH, schedules), Config::new()).run(model);
+}
+
+/// Under loom, runs a long side with no preemption and one choice of value for each load.
+pub fn in_one_go<T>(side: impl FnOnce() -> T) -> T {
+    #[cfg(loom)]
+    loom::stop_exploring();
+    let result = side();
+    #[cfg(loom)]
+    loom::explore();
+    result
+}
+
+// A checker runs all of a model's threads on the one thread of its test.
+std::thread_local! {
+    /// Whether [`race`] starts its second side first.
+    static REVERSED: Cell<bool> = const { Cell::new(false) };
+    #[cfg(loom)]
+    static EXECUTIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+pub fn spawn<T: Send + 'static>(
+    shapes: &Arc<Shapes>,
+    call: impl FnOnce(&Shapes) -> T + Send + 'static,
+) -> thread::JoinHandle<T> {
+    // Not the checker's `Arc`, whose count would order the threads.
+    let shapes = Arc::clone(shapes);
+    thread::spawn(move || call(&shapes))
+}
+
+/// Runs two sides at once, and gives both results.
+pub fn race<A: Send + 'static, B: Send + 'static>(
+    shapes: &Arc<Shapes>,
+    first: impl FnOnce(&Shapes) -> A + Send + 'static,
+    second: impl FnOnce(&Shapes) -> B + Send + 'static,
+) -> (A, B) {
+    if REVERSED.get() {
+        let first = spawn(shapes, first);
+        let second = second(shapes);
+        (first.join().unwrap(), second)
+    } else {
+        let second = spawn(shapes, second);
+        (first(shapes), second.join().unwrap())
+    }
+}

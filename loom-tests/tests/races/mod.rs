@@ -1,0 +1,13 @@
+//! One named race in each test, written against the public API. The same text runs under loom and
+//! under shuttle, and with either source of epochs.
+
+mod checker;
+#[cfg(shuttle)]
+mod crowds;
+mod fixture;
+mod inserts;
+#[cfg(crossbeam_loom)]
+mod lingering;
+mod phases;
+mod readers;
+mod removals;
