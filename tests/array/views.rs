@@ -213,7 +213,7 @@ fn shapes_that_are_only_flagged_empty_stay_empty() {
         let array = NdArray::from_shape(&shape).unwrap();
         let one = NdArray::scalar(1_f32).unwrap();
         assert_eq!(array.get::<f32>(&[0, 0][..shape.rank()]), Err(ArrayError::Empty));
-        assert_eq!(array.clone().transpose().to_vec::<f32>().unwrap(), []);
+        assert_eq!(array.clone().transpose().to_vec::<f32>().unwrap(), [0_f32; 0]);
         assert!(array.cast(DType::I8).unwrap().is_empty() && one.add(&array).unwrap().is_empty());
         assert!(array.view().broadcast(&[4, 2, 3]).unwrap().is_empty());
         let mut full = NdArray::zeros(DType::F32, &[2, 3]).unwrap();
