@@ -35,6 +35,8 @@ extern crate std;
 pub mod array;
 pub mod interner;
 pub mod npy;
+#[cfg(feature = "alloc")]
+pub mod ops;
 pub mod random;
 pub mod shape;
 #[cfg(feature = "trace")]

@@ -8,9 +8,10 @@
 use core::slice;
 
 use super::{
-    ArrayError, Buffer, Element, Shared, Storage, StorageMut,
+    Aliasable, ArrayError, Buffer, Element, Shared, Storage, StorageMut,
     engine::{Existing, Source, Target, Written},
     layout::Layout,
+    window::{Nowhere, Window},
 };
 use crate::{
     DType, Handle, InternError, Interner, Order, Shape,
@@ -210,6 +211,29 @@ impl<S: Storage> Array<S> {
         // SAFETY: the rule.
         unsafe { Source::new(self.storage.bytes(), self.offset, &self.layout) }
     }
+
+    /// The elements that `window` picks from this array.
+    #[inline]
+    pub(crate) fn source_through<'a>(&'a self, window: &'a Window) -> Source<'a> {
+        assert!(window.dtype() == self.dtype(), "a window keeps the dtype");
+        let offset = self.offset.wrapping_add(window.offset);
+        // SAFETY: the rule, for the dtype just checked.
+        unsafe { Source::new(self.storage.bytes(), offset, &window.layout) }
+    }
+}
+
+impl<S: Aliasable> Array<S> {
+    /// The same memory as `window` sees it.
+    #[inline]
+    pub(crate) fn through(self, window: &Window) -> Self {
+        self.relaid(window.layout.clone(), window.offset as isize as i64)
+    }
+}
+
+impl Window {
+    pub(super) fn whole(layout: Layout) -> Self {
+        Self { layout, storage: Nowhere, offset: 0, device_base: None }
+    }
 }
 
 impl<S: StorageMut> Array<S> {
@@ -281,6 +305,17 @@ impl NdArray {
 }
 
 impl<'a> View<'a> {
+    /// Lays a window over plain bytes.
+    ///
+    /// # Panics
+    /// As [`Source::over`].
+    #[inline]
+    pub(crate) fn over(storage: &'a [u8], window: &Window) -> Self {
+        // This checks the rule.
+        let offset = Source::over(storage, window).offset();
+        Self { layout: window.layout.clone(), storage, offset, device_base: None }
+    }
+
     /// The whole storage as elements, for as long as it is borrowed.
     pub(super) fn into_memory<T: Element>(self) -> Result<&'a [T], ArrayError> {
         let memory = self.memory::<T>()?;

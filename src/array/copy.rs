@@ -122,7 +122,7 @@ fn converted(source: Source<'_>, dtype: DType, order: Order) -> Result<NdArray, 
     NdArray::written_by(source.layout().to_dense(dtype, order)?, |target| convert(target, source))
 }
 
-pub(super) fn convert(target: Target<'_>, source: Source<'_>) -> Result<Written, ArrayError> {
+pub(crate) fn convert(target: Target<'_>, source: Source<'_>) -> Result<Written, ArrayError> {
     let (from, to) = (source.layout().dtype(), target.layout().dtype());
     if from == to {
         return engine::copy(target, source);

@@ -36,7 +36,7 @@ impl NdArray {
         Self::zeroed(Layout::new(shape)?)
     }
 
-    pub(super) fn zeroed(layout: Layout) -> Result<Self, ArrayError> {
+    pub(crate) fn zeroed(layout: Layout) -> Result<Self, ArrayError> {
         let span = layout.shape().span();
         check_size(layout.dtype(), span)?;
         let buffer = Buffer::zeroed(span as usize * layout.dtype().size())?;

@@ -73,6 +73,7 @@ mod slice;
 mod storage;
 mod tad;
 mod view;
+mod window;
 
 pub use access::Elements;
 pub use base::{Array, NdArray, View, ViewMut};
@@ -86,6 +87,7 @@ pub use live::Live;
 pub use slice::Slice;
 pub use storage::{Aliasable, Shared, Storage, StorageMut};
 pub use tad::{TadPack, Tads};
+pub(crate) use {cache::Bounded, copy::convert, layout::Layout, window::Window};
 
 /// The most bytes that an array's elements, or a buffer, can take. A broadcast array counts in full.
 pub const MAX_BYTES: usize = isize::MAX as usize;

@@ -45,7 +45,8 @@ fn arrays_convert_as_their_elements_do() {
     let converted = DType::ALL.iter().filter_map(|&dtype| samples.cast(dtype).ok());
     let arrays: Vec<NdArray> = converted.collect();
     assert_eq!(arrays.len(), 13);
-    for (from, to) in arrays.iter().flat_map(|from| arrays.iter().map(move |to| (from, to.dtype()))) {
+    for (from, to) in arrays.iter().flat_map(|from| arrays.iter().map(move |to| (from, to.dtype())))
+    {
         let expected = match_dtype!(from.dtype(), A => match_dtype!(to, B => {
             let elements: Vec<B> = from.as_slice::<A>().unwrap().iter().map(|x| x.cast()).collect();
             NdArray::from_vec(from.dims(), elements).unwrap()

@@ -24,7 +24,8 @@ fn assert_shows(view: &View<'_>, expected: &Model) {
         assert_eq!(view.shape(), &view.shape().to_buf().normalized());
     }
     assert_eq!(view.shape(), &ShapeBuf::from_words(view.shape().words()).unwrap());
-    let position = |index: Vec<i64>| index.iter().zip(view.strides()).map(|(a, b)| a * b).sum::<i64>();
+    let position =
+        |index: Vec<i64>| index.iter().zip(view.strides()).map(|(a, b)| a * b).sum::<i64>();
     let in_sequence = indices(view.dims()).map(position).eq(0..view.len() as i64);
     assert_eq!(view.is_contiguous(Order::RowMajor), in_sequence);
     assert_eq!(view.clone().transpose().is_contiguous(Order::ColumnMajor), in_sequence);
@@ -35,7 +36,8 @@ fn python_range(dim: i64, start: Option<i64>, end: Option<i64>, step: i64) -> Ve
     let [start, end] = [start, end].map(|bound| bound.map(|at| if at < 0 { at + dim } else { at }));
     let sign = step.signum();
     let is_inside = |&at: &i64| {
-        start.is_none_or(|start| (at - start) * sign >= 0) && end.is_none_or(|end| (end - at) * sign > 0)
+        start.is_none_or(|start| (at - start) * sign >= 0)
+            && end.is_none_or(|end| (end - at) * sign > 0)
     };
     let mut positions: Vec<i64> = (0..dim).filter(is_inside).collect();
     positions.sort_by_key(|at| at * sign);
@@ -72,7 +74,8 @@ fn slices_pick_what_python_picks() {
             picks.push((Some(dims.len() - 1), positions));
         }
         let expected = Model::from_fn(&dims, |index| {
-            let old = picks.iter().map(|(new, taken)| taken[new.map_or(0, |new| index[new] as usize)]);
+            let old =
+                picks.iter().map(|(new, taken)| taken[new.map_or(0, |new| index[new] as usize)]);
             model.at(&old.collect::<Vec<_>>())
         });
         assert_shows(&array.view().slice(&slices).unwrap(), &expected);
@@ -123,7 +126,8 @@ fn reshaping_succeeds_exactly_when_strides_exist() {
         dims.push(left);
 
         // Strides exist if the positions are a linear function of the new indices.
-        let dot = |index: &[i64], strides: &[i64]| index.iter().zip(strides).map(|(a, b)| a * b).sum();
+        let dot =
+            |index: &[i64], strides: &[i64]| index.iter().zip(strides).map(|(a, b)| a * b).sum();
         let positions = Model::from_fn(array.dims(), |index| dot(index, array.strides()));
         let positions = Model { dims: dims.clone(), ..positions };
         let unit = |axis| (0..dims.len()).map(|other| i64::from(other == axis)).collect::<Vec<_>>();
@@ -184,7 +188,10 @@ fn fresh_arrays_have_the_words_of_dense_shapes() {
         let zeros = NdArray::zeros(DType::U16, &dims).unwrap();
         assert_eq!(zeros.shape(), &ShapeBuf::new(DType::U16, &dims).unwrap());
         let columns = zeros.to_contiguous(Order::ColumnMajor).unwrap();
-        assert_eq!(columns.shape(), &ShapeBuf::dense(DType::U16, Order::ColumnMajor, &dims).unwrap());
+        assert_eq!(
+            columns.shape(),
+            &ShapeBuf::dense(DType::U16, Order::ColumnMajor, &dims).unwrap()
+        );
     });
 }
 

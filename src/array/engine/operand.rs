@@ -5,7 +5,10 @@
 use core::slice;
 
 use super::Byte;
-use crate::array::{ArrayError, Element, layout::Layout};
+use crate::{
+    DType,
+    array::{ArrayError, Element, Window, layout::Layout},
+};
 
 /// An array to read.
 #[derive(Clone, Copy)]
@@ -35,6 +38,18 @@ impl<'a> Source<'a> {
         Self { bytes, offset, layout }
     }
 
+    /// Lays a window over plain bytes.
+    ///
+    /// # Panics
+    /// If they are not aligned to 8, or are meant as bools and are not.
+    #[inline]
+    pub fn over(bytes: &'a [u8], window: &'a Window) -> Self {
+        let is_valid = window.dtype() != DType::Bool || bytes.iter().fold(0, |a, b| a | b) <= 1;
+        assert!(suits_any_dtype(bytes) && is_valid, "the bytes are not elements");
+        // SAFETY: just checked; any bits are valid for the other dtypes.
+        unsafe { Self::new(bytes, window.offset(), window.layout()) }
+    }
+
     #[inline]
     pub fn layout(&self) -> &'a Layout {
         self.layout
@@ -46,6 +61,29 @@ impl<'a> Source<'a> {
         self.layout.check_dtype(T::DTYPE)?;
         // SAFETY: promised to `new`, for the dtype just checked.
         Ok(unsafe { elements(self.bytes) })
+    }
+
+    /// Where the first element is in [`memory`](Self::memory).
+    #[inline]
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    /// The elements of a contiguous array, in memory order.
+    #[inline]
+    pub fn run_of<T: Element>(&self) -> Result<&'a [T], ArrayError> {
+        Ok(&self.memory()?[self.offset..][..self.layout.len()])
+    }
+
+    /// The elements that `window` picks, moved on by `shift`.
+    #[inline]
+    pub fn through<'b>(&self, window: &'b Window, shift: isize) -> Result<Source<'b>, ArrayError>
+    where
+        'a: 'b,
+    {
+        window.layout().check_dtype(self.layout.dtype())?;
+        let offset = self.offset.wrapping_add(window.offset()).wrapping_add_signed(shift);
+        Ok(Source { bytes: self.bytes, offset, layout: window.layout() })
     }
 }
 
@@ -73,9 +111,40 @@ impl<'a> Existing<'a> {
         Self(Target { bytes, offset, layout })
     }
 
+    /// Lays a dense window over plain bytes, whose values do not matter.
+    ///
+    /// # Panics
+    /// If they are not aligned to 8.
+    #[inline]
+    pub fn over(bytes: &'a mut [u8], window: &'a Window) -> Self {
+        assert!(
+            suits_any_dtype(bytes) && window.layout().is_packed(),
+            "the bytes are not elements"
+        );
+        if window.dtype() == DType::Bool {
+            bytes.fill(0);
+        }
+        // SAFETY: they are aligned, and bools are now false; any bits are valid for the others.
+        unsafe { Self::new(bytes, window.offset(), window.layout()) }
+    }
+
     #[inline]
     pub fn layout(&self) -> &'a Layout {
         self.0.layout
+    }
+
+    /// The elements that `window` picks, moved on by `shift`.
+    #[inline]
+    pub fn through<'b>(
+        &'b mut self,
+        window: &'b Window,
+        shift: isize,
+    ) -> Result<Existing<'b>, ArrayError> {
+        let layout = window.layout();
+        layout.check_dtype(self.layout().dtype())?;
+        layout.check_nested()?;
+        let offset = self.0.offset.wrapping_add(window.offset()).wrapping_add_signed(shift);
+        Ok(Existing(Target { bytes: self.0.bytes, offset, layout }))
     }
 
     /// The whole storage as elements.
@@ -99,6 +168,11 @@ impl<'a> From<Existing<'a>> for Target<'a> {
     fn from(existing: Existing<'a>) -> Self {
         existing.0
     }
+}
+
+#[inline(always)]
+fn suits_any_dtype(bytes: &[u8]) -> bool {
+    bytes.as_ptr().addr().is_multiple_of(8) || bytes.is_empty()
 }
 
 /// # Safety

@@ -1,0 +1,35 @@
+//! Layouts that are worked out before there is any memory to lay them over.
+
+use super::{Aliasable, Array, ArrayError, Storage, layout::Layout, storage::sealed};
+use crate::{DType, Order};
+
+/// An array without memory, on which only changes of layout make sense. Its offset counts from the
+/// first element of whichever array it is later laid over, and wraps if that is backwards.
+pub(crate) type Window = Array<Nowhere>;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Nowhere;
+
+impl Storage for Nowhere {}
+impl Aliasable for Nowhere {}
+
+impl sealed::Bytes for Nowhere {
+    fn bytes(&self) -> &[u8] {
+        &[]
+    }
+}
+
+impl Window {
+    /// All of a row-major array.
+    pub fn dense(dtype: DType, dims: &[i64]) -> Result<Self, ArrayError> {
+        Layout::dense(dtype, Order::RowMajor, dims).map(Self::whole)
+    }
+
+    /// All of an array with this layout. One that is empty without a zero dim becomes `[0]`.
+    pub fn of(layout: &Layout) -> Self {
+        match layout.kind().hollow.then(|| Self::dense(layout.dtype(), &[0])) {
+            Some(Ok(vector)) => vector,
+            _ => Self::whole(layout.clone()),
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Convolution, pooling and upsampling.
+
+use super::Op;
+
+pub(super) const OPS: &[Op] = &[];

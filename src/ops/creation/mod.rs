@@ -1,0 +1,5 @@
+//! Ops that make new arrays.
+
+use super::Op;
+
+pub(super) const OPS: &[Op] = &[];

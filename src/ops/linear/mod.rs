@@ -1,0 +1,5 @@
+//! Matrix products and attention.
+
+use super::Op;
+
+pub(super) const OPS: &[Op] = &[];

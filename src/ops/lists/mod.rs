@@ -1,0 +1,5 @@
+//! Tensor arrays: lists of tensors that last for one run.
+
+use super::Op;
+
+pub(super) const OPS: &[Op] = &[];

@@ -1,0 +1,5 @@
+//! Softmax, normalisation and losses.
+
+use super::Op;
+
+pub(super) const OPS: &[Op] = &[];

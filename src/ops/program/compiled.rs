@@ -1,0 +1,136 @@
+//! A finished program, and running it.
+
+use alloc::vec::Vec;
+use core::{cell::RefCell, ops::Range};
+
+use super::{Io, Origin, Program, Step, Tensor, fuse, placement, step::Kept, tensor::Place};
+use crate::{
+    array::{Buffer, View},
+    ops::OpError,
+    random::Generator,
+};
+
+/// Steps whose slots all have their place. Running them allocates nothing.
+#[derive(Debug)]
+pub(crate) struct Compiled {
+    /// Each step with the indices of its writes, in the order of their places.
+    steps: Vec<(Kept, heapless::Vec<u8, { Step::MAX_WRITES }>)>,
+    slots: Vec<Range<usize>>,
+    outputs: Vec<Tensor>,
+    workspace_bytes: usize,
+}
+
+/// Why a run ended early.
+#[derive(Debug)]
+pub(crate) enum Halt {
+    Failed(Origin, OpError),
+    Cancelled,
+}
+
+impl Program<'_> {
+    /// Finishes a plan that is to give `outputs`.
+    pub(crate) fn compile(self, outputs: Vec<Tensor>) -> Result<Compiled, OpError> {
+        if outputs.iter().any(|output| output.text().is_some()) {
+            return Err(OpError::Strings);
+        }
+        let align = if self.target().is_host() { Buffer::ALIGN } else { Compiled::ALIGN };
+        let steps = fuse::simplify(self.steps, &outputs, self.slots.len());
+        let (starts, total) = placement::place(&steps, &outputs, &self.slots, align);
+        self.budget.check(total)?;
+        let place = |(&start, bytes): (&u64, &usize)| start as usize..start as usize + bytes;
+        let slots: Vec<_> = starts.iter().zip(&self.slots).map(place).collect();
+        let with_order = |step: Kept| {
+            let mut order = heapless::Vec::new();
+            for index in 0..step.writes.len() as u8 {
+                let start = |index: u8| slots[step.writes[usize::from(index)].slot].start;
+                let at = order.partition_point(|&other| start(other) <= start(index));
+                // There is room, as a step has no more writes than this.
+                let _ = order.insert(at, index);
+            }
+            (step, order)
+        };
+        let steps = steps.into_iter().map(with_order).collect();
+        Ok(Compiled { steps, slots, outputs, workspace_bytes: total as usize })
+    }
+}
+
+impl Compiled {
+    /// What a workspace's address must be a multiple of.
+    pub const ALIGN: usize = 8;
+
+    pub fn workspace_bytes(&self) -> usize {
+        self.workspace_bytes
+    }
+
+    pub fn step_count(&self) -> usize {
+        self.steps.len()
+    }
+
+    pub fn output_count(&self) -> usize {
+        self.outputs.len()
+    }
+
+    fn tensors(&self) -> impl Iterator<Item = &Tensor> {
+        let reads = self.steps.iter().map(|(step, _)| step.reads.iter().chain(&step.epilogue.bias));
+        reads.flatten().chain(&self.outputs)
+    }
+
+    /// The bytes of the constants that were folded for this plan alone.
+    pub fn constant_bytes(&self) -> usize {
+        let mut seen = hashbrown::HashSet::with_hasher(foldhash::fast::FixedState::default());
+        let own = self.tensors().filter_map(Tensor::held).filter(|held| !held.is_weight);
+        let buffers = own.map(|held| held.array.buffer_bytes());
+        buffers.filter(|bytes| seen.insert(bytes.as_ptr())).map(<[u8]>::len).sum()
+    }
+
+    /// All the heap that this keeps alive but weights, and but what kernels have boxed themselves.
+    pub fn heap_bytes(&self) -> usize {
+        let step_bytes = |(step, _): &(Kept, _)| {
+            size_of_val(&*step.kernel)
+                + step.reads.capacity() * size_of::<Tensor>()
+                + step.writes.capacity() * size_of::<super::step::Written>()
+        };
+        self.steps.capacity() * size_of::<(Kept, [usize; 3])>()
+            + self.steps.iter().map(step_bytes).sum::<usize>()
+            + size_of_val(&self.slots[..])
+            + size_of_val(&self.outputs[..])
+            + self.constant_bytes()
+    }
+
+    /// Runs every step. The inputs must have the shapes that were planned for, and the workspace be
+    /// aligned and long enough.
+    #[inline]
+    pub fn run(
+        &self,
+        inputs: &[View<'_>],
+        workspace: &mut [u8],
+        generator: &Generator,
+        is_cancelled: impl Fn() -> bool,
+    ) -> Result<(), Halt> {
+        for (step, by_place) in &self.steps {
+            if is_cancelled() {
+                return Err(Halt::Cancelled);
+            }
+            let own = step.is_impure.then(|| RefCell::new(step.origin.generator(generator)));
+            Io::run_in_workspace((step, by_place), (inputs, &self.slots), workspace, own.as_ref())
+                .map_err(|error| Halt::Failed(step.origin, error))?;
+        }
+        Ok(())
+    }
+
+    /// An output of the run that has just ended.
+    #[inline]
+    pub fn output<'a>(
+        &'a self,
+        index: usize,
+        inputs: &'a [View<'_>],
+        workspace: &'a [u8],
+    ) -> View<'a> {
+        let Tensor { window, place } = &self.outputs[index];
+        match place {
+            Place::Known(held) => held.array.view().through(window),
+            &Place::Input(input) => inputs[input].view().through(window),
+            &Place::Slot(slot) => View::over(&workspace[self.slots[slot].clone()], window),
+        }
+    }
+}

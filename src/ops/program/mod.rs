@@ -1,0 +1,209 @@
+//! What rules build: steps that run at once, or are kept as a plan.
+//!
+//! A [`Tensor`] is a window on memory that is either *known* or *pending*: an input of the plan, or
+//! a slot that an earlier step is to write. Changing a window costs no step. A step whose reads are
+//! all known runs as it is made, which is how constants are folded, and how everything runs when
+//! there is no plan. The other steps are kept, and [`Program::compile`] fuses them, drops the unused
+//! ones and gives every slot its place in a workspace.
+
+mod budget;
+mod compiled;
+mod derived;
+mod fuse;
+mod io;
+mod loops;
+mod placement;
+mod step;
+mod tensor;
+
+use alloc::vec::Vec;
+use core::cell::RefCell;
+
+pub(crate) use compiled::{Compiled, Halt};
+pub(crate) use derived::Derived;
+pub(crate) use fuse::{Activation, Role};
+pub use io::Io;
+pub(crate) use loops::broadcast_dims;
+pub(crate) use step::Strided;
+pub use step::{Read, Step, Write};
+pub use tensor::Tensor;
+
+use self::{budget::Budget, step::Kept, tensor::Place};
+use super::{Args, Call, OpError, Spelling};
+use crate::{
+    DType, Shape,
+    array::{Layout, Window},
+    random::Generator,
+};
+
+/// The kind of machine that kernels are chosen for. The default is the one compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Target {
+    /// Spends memory on speed: weights are packed for vector kernels, and work is shared between
+    /// threads. Without an operating system this is [`Firmware`](Self::Firmware).
+    Host,
+    /// Reads weights in place, with the least scratch. A plan takes the same workspace on every
+    /// machine, so a host can size it for a microcontroller.
+    Firmware,
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        if cfg!(target_os = "none") { Self::Firmware } else { Self::Host }
+    }
+}
+
+impl Target {
+    /// Constant in firmware, so that the linker drops what is for hosts.
+    #[inline(always)]
+    pub(crate) fn is_host(self) -> bool {
+        cfg!(not(target_os = "none")) && self == Self::Host
+    }
+}
+
+/// What stays the same for a whole run.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Setting<'a> {
+    pub target: Target,
+    pub byte_limit: usize,
+    pub derived: Option<&'a Derived>,
+}
+
+impl Setting<'_> {
+    pub const DEFAULT_BYTE_LIMIT: usize =
+        if usize::BITS > 32 { (4_u64 << 30) as usize } else { crate::array::MAX_BYTES };
+}
+
+/// The tensor arrays of a run.
+pub(crate) type Lists = Vec<Vec<Option<Tensor>>>;
+
+/// The steps that the rules of a run have set out so far.
+#[derive(Debug)]
+pub struct Program<'a> {
+    setting: Setting<'a>,
+    budget: Budget,
+    /// `None` while planning, when there is nothing to draw from yet.
+    generator: Option<RefCell<Generator>>,
+    steps: Vec<Kept>,
+    /// The size in bytes of each slot.
+    slots: Vec<usize>,
+    inputs: usize,
+    /// Whether the op at work is [impure](super::Op::impure).
+    is_impure: bool,
+    /// The caller's name for the op at work, which a plan gives back with its errors.
+    pub(crate) origin: Origin,
+    pub(crate) lists: Lists,
+}
+
+/// Which use of which node a step comes from.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Origin {
+    pub node: u32,
+    /// How often the node has drawn random numbers before, in this run.
+    pub draws: u32,
+}
+
+impl Origin {
+    /// The generator for this use of a node, in a run that starts from `run`.
+    pub fn generator(self, run: &Generator) -> Generator {
+        // An odd multiplier and a fold are both one to one, so origins never share a state.
+        let spread = (u64::from(self.node) << 32 | u64::from(self.draws))
+            .wrapping_add(1)
+            .wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let mut generator = run.clone();
+        generator.set_node(run.node() ^ (spread ^ spread >> 32) as i64);
+        generator
+    }
+}
+
+/// Seeded from the clock where there is one.
+pub(crate) fn unseeded_generator() -> Generator {
+    core::cfg_select! {
+        feature = "std" => Generator::from_clock(),
+        _ => Generator::seeded(1),
+    }
+}
+
+impl<'a> Program<'a> {
+    /// A program whose steps all run as they are made.
+    pub(crate) fn immediate(setting: Setting<'a>, generator: Generator) -> Self {
+        Self { generator: Some(RefCell::new(generator)), ..Self::planning(setting) }
+    }
+
+    /// A program that keeps the steps which depend on its [inputs](Self::input) or are impure.
+    pub(crate) fn planning(setting: Setting<'a>) -> Self {
+        Self {
+            setting,
+            budget: Budget::new(setting.byte_limit),
+            generator: None,
+            steps: Vec::new(),
+            slots: Vec::new(),
+            inputs: 0,
+            is_impure: false,
+            origin: Origin::default(),
+            lists: Lists::default(),
+        }
+    }
+
+    /// Declares the plan's next input.
+    pub(crate) fn input(&mut self, shape: &Shape) -> Result<Tensor, OpError> {
+        let window = Window::of(&Layout::new(shape)?);
+        self.inputs += 1;
+        Ok(Tensor { window, place: Place::Input(self.inputs - 1) })
+    }
+
+    /// The kind of machine to choose kernels for.
+    #[inline(always)]
+    pub fn target(&self) -> Target {
+        if self.setting.target.is_host() { Target::Host } else { Target::Firmware }
+    }
+
+    /// How many steps have been kept.
+    pub(crate) fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Has random ops draw from `generator` from now on, unless this is a plan.
+    pub(crate) fn set_generator(&mut self, generator: Generator) {
+        if let Some(own) = &mut self.generator {
+            *own.get_mut() = generator;
+        }
+    }
+
+    pub(crate) fn into_generator(self) -> Generator {
+        self.generator.map_or(Generator::seeded(1), RefCell::into_inner)
+    }
+
+    /// Applies an op, as a rule may to build on others.
+    ///
+    /// # Errors
+    /// Whatever the op's rule or kernel gives.
+    pub fn apply(
+        &mut self,
+        spelling: &Spelling,
+        inputs: &[Tensor],
+        args: &Args,
+    ) -> Result<Vec<Tensor>, OpError> {
+        let op = spelling.op();
+        if !op.takes_strings && inputs.iter().any(|input| input.text().is_some()) {
+            return Err(OpError::Strings);
+        }
+        let within_impure = self.is_impure;
+        self.is_impure |= !op.is_pure;
+        let outputs = (op.rule)(&Call { inputs, args, is_legacy: spelling.is_legacy() }, self);
+        self.is_impure = within_impure;
+
+        let mut outputs = outputs?;
+        let dtypes: Vec<DType> = inputs.iter().map(Tensor::dtype).collect();
+        for (index, output) in outputs.iter_mut().enumerate() {
+            // A broadcast takes no memory, but whatever reads it takes the time.
+            self.budget.check_alone(output.window.layout().byte_len())?;
+            match op.output_dtype(&dtypes, args, index) {
+                Some(dtype) if dtype != output.dtype() => *output = self.cast(output, dtype)?,
+                _ => {}
+            }
+        }
+        Ok(outputs)
+    }
+}

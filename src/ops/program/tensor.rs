@@ -1,0 +1,226 @@
+//! The values that rules pass around.
+
+use alloc::{boxed::Box, vec::Vec};
+use core::fmt;
+
+use portable_atomic_util::Arc;
+
+use super::budget::Charge;
+use crate::{
+    ArrayError, DType, NdArray, Order, Shape,
+    array::{Element, Slice, Window},
+    match_dtype,
+    ops::{OpError, working::is_integer},
+};
+
+/// An array whose dtype and dims are known, and whose elements may not be yet.
+///
+/// The changes of layout are those of an [`Array`](crate::array::Array), and cost nothing when a
+/// plan runs. [`Program::reshape`](super::Program::reshape) is the one that may have to copy.
+#[derive(Clone)]
+pub struct Tensor {
+    pub(super) window: Window,
+    pub(super) place: Place,
+}
+
+/// The memory that a tensor's window is on.
+#[derive(Clone)]
+pub(super) enum Place {
+    Known(Arc<Held>),
+    /// This input of the plan.
+    Input(usize),
+    /// This slot of the plan's workspace.
+    Slot(usize),
+}
+
+pub(super) struct Held {
+    pub array: NdArray,
+    /// Whether it lasts as long as its graph, so that what is made from it is worth keeping.
+    pub is_weight: bool,
+    /// The strings that it stands in for.
+    text: Option<Box<str>>,
+    _charge: Option<Charge>,
+}
+
+impl From<NdArray> for Tensor {
+    fn from(array: NdArray) -> Self {
+        Self::charged(array, None)
+    }
+}
+
+impl Tensor {
+    fn holding(held: Held) -> Self {
+        Self { window: Window::of(held.array.layout()), place: Place::Known(Arc::new(held)) }
+    }
+
+    pub(super) fn charged(array: NdArray, _charge: Option<Charge>) -> Self {
+        Self::holding(Held { array, is_weight: false, text: None, _charge })
+    }
+
+    /// A constant of a graph.
+    pub(crate) fn weight(array: NdArray) -> Self {
+        Self::holding(Held { array, is_weight: true, text: None, _charge: None })
+    }
+
+    /// A string constant of a graph, which has no elements to compute with.
+    pub(crate) fn strings(text: &str) -> Result<Self, ArrayError> {
+        let array = NdArray::zeros(DType::U8, &[0])?;
+        Ok(Self::holding(Held { array, is_weight: true, text: Some(text.into()), _charge: None }))
+    }
+
+    /// One known element, at rank 0.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn scalar<T: Element>(value: T) -> Result<Self, OpError> {
+        Ok(NdArray::scalar(value)?.into())
+    }
+
+    pub(super) fn held(&self) -> Option<&Held> {
+        if let Place::Known(held) = &self.place { Some(held) } else { None }
+    }
+
+    pub(crate) fn is_weight(&self) -> bool {
+        self.held().is_some_and(|held| held.is_weight)
+    }
+
+    pub(crate) fn text(&self) -> Option<&str> {
+        self.held()?.text.as_deref()
+    }
+
+    pub(crate) fn window(&self) -> &Window {
+        &self.window
+    }
+
+    /// The shape, strides included.
+    pub fn shape(&self) -> &Shape {
+        self.window.shape()
+    }
+
+    /// The type of the elements.
+    pub fn dtype(&self) -> DType {
+        self.window.dtype()
+    }
+
+    /// The number of axes.
+    pub fn rank(&self) -> usize {
+        self.window.rank()
+    }
+
+    /// The length of each axis.
+    pub fn dims(&self) -> &[i64] {
+        self.window.dims()
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.window.len()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.window.is_empty()
+    }
+
+    /// Whether the elements lie side by side in row-major order.
+    pub(crate) fn is_dense(&self) -> bool {
+        self.window.is_contiguous(Order::RowMajor)
+    }
+
+    /// The elements, for a rule whose shapes depend on them.
+    ///
+    /// # Errors
+    /// [`OpError::DataDependent`] if they are not known yet.
+    pub fn to_array(&self) -> Result<NdArray, OpError> {
+        match self.held() {
+            Some(Held { text: Some(_), .. }) => Err(OpError::Strings),
+            Some(held) => Ok(held.array.clone().through(&self.window)),
+            None if self.is_empty() => Ok(NdArray::zeros(self.dtype(), self.dims())?),
+            None => Err(OpError::DataDependent),
+        }
+    }
+
+    /// The elements of an input that lists dims, axes or other integers.
+    ///
+    /// # Errors
+    /// Unless they are known integers, and at most [`MAX_INTS`](Self::MAX_INTS).
+    pub fn ints(&self) -> Result<Vec<i64>, OpError> {
+        if !is_integer(self.dtype()) && !self.is_empty() {
+            return Err(OpError::DType { expected: "integers", found: self.dtype() });
+        } else if self.len() > Self::MAX_INTS {
+            return Err(OpError::shapes("at most 2^20 integers", [self]));
+        }
+        let array = self.to_array()?;
+        if let Ok(mut unsigned) = array.iter::<u64>()
+            && let Some(huge) = unsigned.find(|&value| value > i64::MAX as u64)
+        {
+            return Err(OpError::argument("an integer", huge, "below 2^63"));
+        }
+        Ok(array.cast(DType::I64)?.to_vec()?)
+    }
+
+    /// The longest list that [`ints`](Self::ints) gives.
+    pub const MAX_INTS: usize = 1 << 20;
+
+    /// The first element, [converted](Element::cast).
+    ///
+    /// # Errors
+    /// Unless there is one and it is known.
+    pub fn first<T: Element>(&self) -> Result<T, OpError> {
+        let held = match self.held() {
+            Some(Held { text: Some(_), .. }) => return Err(OpError::Strings),
+            _ if self.is_empty() => return Err(OpError::shapes("at least one element", [self])),
+            held => held.ok_or(OpError::DataDependent)?,
+        };
+        let source = held.array.source_through(&self.window);
+        match_dtype!(self.dtype(), Own => Ok(source.memory::<Own>()?[source.offset()].cast()),
+            _ => Err(OpError::Strings))
+    }
+
+    /// The same memory through what `change` makes of the window.
+    pub(crate) fn viewed(
+        &self,
+        change: impl FnOnce(Window) -> Result<Window, ArrayError>,
+    ) -> Result<Self, OpError> {
+        Ok(Self { window: change(self.window.clone())?, place: self.place.clone() })
+    }
+
+    /// As [`Array::slice`](crate::array::Array::slice).
+    ///
+    /// # Errors
+    /// The same.
+    pub fn slice(&self, slices: &[Slice]) -> Result<Self, OpError> {
+        self.viewed(|window| window.slice(slices))
+    }
+
+    /// As [`Array::slice_axis`](crate::array::Array::slice_axis).
+    ///
+    /// # Errors
+    /// The same.
+    pub fn slice_axis(&self, axis: i64, slice: impl Into<Slice>) -> Result<Self, OpError> {
+        self.viewed(|window| window.slice_axis(axis, slice.into()))
+    }
+
+    /// As [`Array::permute`](crate::array::Array::permute).
+    ///
+    /// # Errors
+    /// The same.
+    pub fn permute(&self, axes: &[i64]) -> Result<Self, OpError> {
+        self.viewed(|window| window.permute(axes))
+    }
+
+    /// As [`Array::broadcast`](crate::array::Array::broadcast).
+    ///
+    /// # Errors
+    /// The same.
+    pub fn broadcast(&self, dims: &[i64]) -> Result<Self, OpError> {
+        self.viewed(|window| window.broadcast(dims))
+    }
+}
+
+impl fmt::Debug for Tensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let state = if self.held().is_some() { "known" } else { "pending" };
+        write!(f, "{state} {} {:?}", self.dtype(), self.dims())
+    }
+}

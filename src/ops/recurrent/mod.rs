@@ -1,0 +1,5 @@
+//! LSTM and GRU.
+
+use super::Op;
+
+pub(super) const OPS: &[Op] = &[];

@@ -1,0 +1,5 @@
+//! Reductions, searches and scans.
+
+use super::Op;
+
+pub(super) const OPS: &[Op] = &[];

@@ -1,0 +1,5 @@
+//! Ops that draw random numbers.
+
+use super::Op;
+
+pub(super) const OPS: &[Op] = &[];

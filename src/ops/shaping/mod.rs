@@ -1,0 +1,5 @@
+//! Ops that rearrange, join and split arrays.
+
+use super::Op;
+
+pub(super) const OPS: &[Op] = &[];
