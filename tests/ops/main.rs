@@ -1,0 +1,9 @@
+//! The built-in ops, against the fixtures that the scripts in `oracle/` compute with NumPy.
+
+#![cfg(feature = "std")]
+
+mod case;
+mod compare;
+mod direct;
+mod registry;
+mod robustness;
