@@ -1,5 +1,18 @@
 //! Ops that pick or place elements by index.
 
-use super::Op;
+mod address;
+mod gather;
+mod onehot;
+mod scatter;
+mod transfer;
 
-pub(super) const OPS: &[Op] = &[];
+use super::{Op, Yields};
+
+pub(super) const OPS: &[Op] = &[
+    Op::new(&["gather"], gather::gather),
+    Op::new(&["gather_nd"], gather::gather_nd),
+    Op::new(&["embedding_lookup"], gather::embedding_lookup),
+    Op::new(&["scatter_nd_update"], scatter::scatter_nd_update),
+    Op::new(&["onehot"], onehot::onehot)
+        .yielding(Yields::Computed(|_, args, _| Some(onehot::dtype(args)))),
+];

@@ -76,7 +76,12 @@ impl Setting<'_> {
 }
 
 /// The tensor arrays of a run.
-pub(crate) type Lists = Vec<Vec<Option<Tensor>>>;
+#[derive(Debug, Default)]
+pub(crate) struct Lists {
+    pub all: Vec<Vec<Option<Tensor>>>,
+    /// Their number plus their lengths, which is what is bounded.
+    pub places: usize,
+}
 
 /// The steps that the rules of a run have set out so far.
 #[derive(Debug)]

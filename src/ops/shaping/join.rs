@@ -2,11 +2,13 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::operands::{axis_of, single_int};
+use super::{
+    axes::with_new_axis,
+    operands::{axis_of, single_int},
+};
 use crate::{
     array::{Slice, Window, engine},
     ops::{Call, OpError, Program, Tensor},
-    shape::axes::position,
 };
 
 pub(super) fn concat_rule(
@@ -18,12 +20,7 @@ pub(super) fn concat_rule(
         (true, few) => return Err(too_few(2, few.len())),
         (false, parts) => (parts, call.args.int(0)?),
     };
-    let as_vector = |part: &Tensor| match part.rank() {
-        0 => part.slice(&[Slice::NewAxis]),
-        _ => Ok(part.clone()),
-    };
-    let parts: Vec<Tensor> = parts.iter().map(as_vector).collect::<Result<_, _>>()?;
-    Ok(vec![concat(program, &parts, axis)?])
+    Ok(vec![concat(program, parts, axis)?])
 }
 
 pub(super) fn stack_rule(
@@ -38,12 +35,14 @@ fn too_few(min: usize, found: usize) -> OpError {
 }
 
 /// Joins tensors along an axis, in the dtype of the first. One without elements is left out if its
-/// dims do not fit the others.
+/// dims do not fit the others, and one of rank 0 counts as a vector.
 pub(crate) fn concat(
     program: &mut Program<'_>,
     parts: &[Tensor],
     axis: i64,
 ) -> Result<Tensor, OpError> {
+    let widen = |part: &Tensor| part.slice(if part.rank() == 0 { &[Slice::NewAxis] } else { &[] });
+    let parts = &parts.iter().map(widen).collect::<Result<Vec<_>, _>>()?;
     let first = parts.first().ok_or(too_few(1, 0))?;
     let model = parts.iter().find(|part| !part.is_empty()).unwrap_or(first);
     let (axis, _) = axis_of(model, axis)?;
@@ -67,22 +66,34 @@ pub(crate) fn concat(
     }
 
     let whole = Window::dense(first.dtype(), &dims)?;
-    let mut step = program.step();
-    let joined = step.write_as(first.dtype(), &dims)?;
-    let (mut moves, mut start) = (Vec::with_capacity(filled.len()), 0);
-    for part in &filled {
+    let (mut pieces, mut start) = (Vec::with_capacity(filled.len()), 0);
+    for part in filled {
         let end = start + part.dims()[axis];
-        moves.push((step.read_strided(part), whole.clone().slice_axis(axis as i64, start..end)?));
+        pieces.push((part, whole.clone().slice_axis(axis as i64, start..end)?));
         start = end;
     }
-    let [joined] = step.run(move |io| {
-        let mut joined = io.target(joined);
-        for (part, place) in &moves {
-            engine::copy(joined.through(place, 0)?.into(), io.source(*part))?;
+    assemble(program, &whole, pieces)
+}
+
+/// A tensor laid out as `whole`, of pieces that are each broadcast to their window on it. The
+/// windows must cover it.
+pub(super) fn assemble(
+    program: &mut Program<'_>,
+    whole: &Window,
+    pieces: Vec<(Tensor, Window)>,
+) -> Result<Tensor, OpError> {
+    let mut step = program.step();
+    let result = step.write_as(whole.dtype(), whole.dims())?;
+    let filled = pieces.into_iter().filter(|(_, place)| !place.is_empty());
+    let moves: Vec<_> = filled.map(|(piece, place)| (step.read_strided(&piece), place)).collect();
+    let [result] = step.run(move |io| {
+        let mut result = io.target(result);
+        for (piece, place) in &moves {
+            engine::copy(result.through(place, 0)?.into(), io.source(*piece))?;
         }
         Ok(())
     })?;
-    Ok(joined)
+    Ok(result)
 }
 
 /// Joins tensors of the same dims along a new axis, in the dtype of the first.
@@ -92,10 +103,8 @@ pub(crate) fn stack(
     axis: i64,
 ) -> Result<Tensor, OpError> {
     let first = parts.first().ok_or(too_few(1, 0))?;
-    let mut slices = vec![Slice::ALL; position(axis, first.rank() + 1)?];
-    slices.push(Slice::NewAxis);
     let widen = |part: &Tensor| match part.dims() == first.dims() {
-        true => part.slice(&slices),
+        true => with_new_axis(part, axis),
         false => Err(OpError::shapes("equal dims", [first, part])),
     };
     let parts: Vec<Tensor> = parts.iter().map(widen).collect::<Result<_, _>>()?;

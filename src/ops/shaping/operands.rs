@@ -1,9 +1,10 @@
-//! Reading axes and lists that may come as arguments or as inputs.
+//! Reading axes, lists and values that may come as arguments or as inputs.
 
 use alloc::vec::Vec;
 
 use crate::{
-    ops::{OpError, Tensor},
+    DType, NdArray,
+    ops::{OpError, Program, Tensor},
     shape::axes::position,
 };
 
@@ -29,4 +30,35 @@ pub(super) fn input_or(input: &[Tensor], arguments: &[i64]) -> Result<Vec<i64>, 
 /// The arguments if there are any, and else the integers of the input if it is there.
 pub(super) fn arguments_or(arguments: &[i64], input: &[Tensor]) -> Result<Vec<i64>, OpError> {
     input_or(if arguments.is_empty() { input } else { &[] }, arguments)
+}
+
+/// The one element of an input, which need not be known, at rank 0 and in `dtype`.
+pub(crate) fn single_value(
+    program: &mut Program<'_>,
+    tensor: &Tensor,
+    dtype: DType,
+) -> Result<Tensor, OpError> {
+    if tensor.len() != 1 {
+        return Err(OpError::shapes("a single value", [tensor]));
+    }
+    let value = program.reshape(tensor, &[])?;
+    program.cast(&value, dtype)
+}
+
+/// The [`single_value`] of the input if it is there, and else `otherwise`.
+pub(crate) fn value_or(
+    program: &mut Program<'_>,
+    input: Option<&Tensor>,
+    otherwise: f64,
+    dtype: DType,
+) -> Result<Tensor, OpError> {
+    match input {
+        Some(input) => single_value(program, input, dtype),
+        None => program.cast(&Tensor::scalar(otherwise)?, dtype),
+    }
+}
+
+/// Zeros that take no memory.
+pub(crate) fn zeros(dtype: DType, dims: &[i64]) -> Result<Tensor, OpError> {
+    Tensor::from(NdArray::zeros(dtype, &[])?).broadcast(dims)
 }

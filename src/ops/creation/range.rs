@@ -1,0 +1,102 @@
+//! `range`.
+
+use alloc::{vec, vec::Vec};
+use core::fmt;
+
+use crate::{
+    DType,
+    array::Element,
+    ops::{
+        Args, Call, OpError, Program, Tensor,
+        shaping::{single_int, single_value},
+        working::is_integer,
+    },
+};
+
+/// A start and a step.
+#[derive(Clone, Copy)]
+enum Progression {
+    Whole(i64, i64),
+    Real(f64, f64),
+}
+
+impl Progression {
+    fn at<T: Element>(self, nth: i64) -> T {
+        match self {
+            // The sum lies between start and limit, even where the product wraps.
+            Self::Whole(start, delta) => start.wrapping_add(nth.wrapping_mul(delta)).cast(),
+            Self::Real(start, delta) => (start + nth as f64 * delta).cast(),
+        }
+    }
+}
+
+pub(super) fn dtype(first_input: Option<DType>, args: &Args) -> DType {
+    args.dtypes.first().copied().or(first_input).unwrap_or(match &args.ints[..] {
+        [] => DType::F32,
+        ints if ints.iter().all(|&it| i32::try_from(it).is_ok()) => DType::I32,
+        _ => DType::I64,
+    })
+}
+
+pub(super) fn range(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
+    let (([], inputs), args) = (call.between(3)?, call.args);
+    let (progression, count) = match inputs {
+        [] if args.ints.is_empty() => real(&args.floats, false)?,
+        [] => whole(&args.ints)?,
+        _ if inputs.iter().all(|input| is_integer(input.dtype())) => {
+            whole(&inputs.iter().map(single_int).collect::<Result<Vec<_>, _>>()?)?
+        }
+        _ => {
+            let values = inputs.iter().map(|it| single_value(program, it, DType::F64)?.first());
+            let is_single = inputs.iter().all(|input| input.dtype() != DType::F64);
+            real(&values.collect::<Result<Vec<_>, _>>()?, is_single)?
+        }
+    };
+    with_number!(dtype(inputs.first().map(Tensor::dtype), args), T => {
+        let mut step = program.step();
+        let result = step.write::<T>(&[count])?;
+        let [result] = step.run(move |io| {
+            (0..).zip(io.write(result)).for_each(|(nth, element)| *element = progression.at(nth));
+            Ok(())
+        })?;
+        Ok(vec![result])
+    })
+}
+
+/// Start, limit and delta.
+fn bounds<T: Element + From<u8>>(given: &[T]) -> Result<[T; 3], OpError> {
+    match *given {
+        [limit] => Ok([0.into(), limit, 1.into()]),
+        [start, limit] => Ok([start, limit, 1.into()]),
+        [start, limit, delta] if delta != 0.into() => Ok([start, limit, delta]),
+        _ => Err(OpError::argument(
+            "the range",
+            given,
+            "a limit, or a start, a limit and a delta other than 0",
+        )),
+    }
+}
+
+fn uncountable(given: impl fmt::Debug) -> OpError {
+    OpError::argument("the range", given, "finite, with fewer than 2^63 elements")
+}
+
+fn whole(given: &[i64]) -> Result<(Progression, i64), OpError> {
+    let [start, limit, delta] = bounds(given)?;
+    let distance = if (limit > start) == (delta > 0) { limit.abs_diff(start) } else { 0 };
+    let count = distance.div_ceil(delta.unsigned_abs()).try_into();
+    Ok((Progression::Whole(start, delta), count.map_err(|_| uncountable(given))?))
+}
+
+/// Operands that are only as exact as an `f32` are counted in that precision. Otherwise 0.1 would
+/// go into 0.3 a little more than three times, and the limit would be among the elements.
+fn real(given: &[f64], is_single: bool) -> Result<(Progression, i64), OpError> {
+    let [start, limit, delta] = bounds(given)?;
+    let mut steps = (limit - start) / delta;
+    if !given.iter().all(|it| it.is_finite()) || steps >= i64::MAX as f64 {
+        return Err(uncountable(given));
+    } else if is_single && steps < f64::from(1 << f32::MANTISSA_DIGITS) {
+        steps = f64::from(steps as f32);
+    }
+    Ok((Progression::Real(start, delta), libm::ceil(steps).max(0.) as i64))
+}
