@@ -33,9 +33,11 @@ extern crate std;
 
 #[cfg(feature = "alloc")]
 pub mod array;
+#[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
+pub mod graph;
 pub mod interner;
 pub mod npy;
-#[cfg(feature = "alloc")]
+#[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
 pub mod ops;
 pub mod random;
 pub mod shape;

@@ -66,10 +66,6 @@ impl Compiled {
         self.steps.len()
     }
 
-    pub fn output_count(&self) -> usize {
-        self.outputs.len()
-    }
-
     fn tensors(&self) -> impl Iterator<Item = &Tensor> {
         let reads = self.steps.iter().map(|(step, _)| step.reads.iter().chain(&step.epilogue.bias));
         reads.flatten().chain(&self.outputs)

@@ -19,6 +19,8 @@ mod tensor;
 use alloc::vec::Vec;
 use core::cell::RefCell;
 
+use portable_atomic::{AtomicUsize, Ordering::Relaxed};
+
 pub(crate) use compiled::{Compiled, Halt};
 pub(crate) use derived::Derived;
 pub(crate) use fuse::{Activation, Role};
@@ -117,12 +119,15 @@ impl Origin {
     }
 }
 
-/// Seeded from the clock where there is one.
+/// Seeded from the clock where there is one, and different at each call.
 pub(crate) fn unseeded_generator() -> Generator {
-    core::cfg_select! {
-        feature = "std" => Generator::from_clock(),
-        _ => Generator::seeded(1),
-    }
+    static MADE: AtomicUsize = AtomicUsize::new(0);
+    let root = core::cfg_select! {
+        feature = "std" => Generator::from_clock().root(),
+        _ => 1,
+    };
+    // Relaxed: the count only has to differ.
+    Generator::from_states(root, Generator::seeded(MADE.fetch_add(1, Relaxed) as i64).node())
 }
 
 impl<'a> Program<'a> {

@@ -1,0 +1,165 @@
+//! Carrying out one task.
+
+use alloc::vec::Vec;
+
+use super::Activation;
+use crate::{
+    graph::{
+        RunError,
+        wiring::{Action, Slot, Task},
+    },
+    ops::{ExecTrace, OpError, Program, Spelling, Tensor, program::Origin},
+};
+
+impl Activation<'_, '_> {
+    pub(super) fn perform(&mut self, index: usize) -> Result<(), RunError> {
+        let task = &self.graph.wiring.tasks[index];
+        if let Action::Merge = task.action {
+            let live = task.inputs.iter().find_map(|&slot| self.values[slot].clone());
+            self.give_one(task, 0, live);
+            return Ok(());
+        } else if task.needs().any(|slot| self.values[slot].is_none()) {
+            // An exit keeps its value, and a stash has been taken.
+            if !matches!(task.action, Action::Exit | Action::Next { .. }) {
+                self.give_one(task, 0, None);
+            }
+            return Ok(());
+        }
+
+        let first = |this: &Self| this.values[task.inputs[0]].clone();
+        match task.action {
+            Action::Op(ref spelling) => {
+                let outputs = self.with_operands(task, |this, it| this.apply(index, spelling, it))?;
+                self.give_all(index, outputs)?;
+            }
+            Action::Call => {
+                let outputs = self.with_operands(task, |this, it| this.call(index, it))?;
+                self.give_all(index, outputs)?;
+            }
+            Action::Forward => self.bind_inputs(task),
+            Action::Switch => {
+                let side = self.truth::<bool>(index, task.inputs[1])?;
+                self.give_one(task, side.into(), first(self));
+            }
+            Action::Enter { is_constant, .. } => {
+                let is_due = is_constant || self.loops.last().is_some_and(|turn| turn.is_first);
+                self.give_one(task, 0, if is_due { first(self) } else { None });
+            }
+            Action::Exit => {
+                self.loops.iter_mut().next_back().into_iter().for_each(|turn| turn.has_exited = true);
+                self.give_one(task, 0, first(self));
+            }
+            Action::Next { stash } => self.values[stash] = first(self),
+            Action::While { condition, body } => self.repeat(index, condition, body)?,
+            Action::If { condition, branches } => self.branch(index, condition, branches)?,
+            Action::Return { ref targets } => {
+                let values = task.inputs.iter().map(|&slot| self.values[slot].clone());
+                let values: Vec<_> = values.collect();
+                targets.iter().zip(values).for_each(|(&slot, value)| self.set(slot, value));
+            }
+            Action::Merge | Action::Nothing => {}
+        }
+        Ok(())
+    }
+
+    /// What has been fed stays.
+    pub(super) fn set(&mut self, slot: Slot, value: Option<Tensor>) {
+        if !self.schedule.is_fed[slot] {
+            self.values[slot] = value;
+        }
+    }
+
+    /// Sets one output, and makes the others dead.
+    fn give_one(&mut self, task: &Task, index: usize, mut value: Option<Tensor>) {
+        for &(own, slot) in &task.outputs {
+            self.set(slot, value.take_if(|_| own == index));
+        }
+    }
+
+    /// Sets each output to the input at its place.
+    pub(super) fn bind_inputs(&mut self, task: &Task) {
+        for &(index, slot) in &task.outputs {
+            let input = task.inputs.get(index).and_then(|&input| self.values[input].clone());
+            self.set(slot, input);
+        }
+    }
+
+    fn give_all(&mut self, task: usize, outputs: Vec<Tensor>) -> Result<(), RunError> {
+        let graph = self.graph;
+        for &(index, slot) in &graph.wiring.tasks[task].outputs {
+            if index >= outputs.len() && graph.wiring.values[slot].is_read {
+                let (node, count) = (graph.label(task), outputs.len());
+                return Err(RunError::MissingOutput { node, index, count });
+            }
+            self.set(slot, outputs.get(index).cloned());
+        }
+        Ok(())
+    }
+
+    /// Whether the first element of a value, taken as a `T`, is other than zero.
+    pub(super) fn truth<T: crate::array::Element>(
+        &self,
+        task: usize,
+        slot: Slot,
+    ) -> Result<bool, RunError> {
+        let absent = || OpError::Other("its condition has no value".into());
+        let first = self.values[slot].as_ref().ok_or_else(absent).and_then(Tensor::first::<T>);
+        first.map(|it| it != T::default()).map_err(|error| self.graph.failure(task, error))
+    }
+
+    /// Lends a task's inputs side by side, in a list that is kept from task to task.
+    fn with_operands<T>(&mut self, task: &Task, f: impl FnOnce(&mut Self, &[Tensor]) -> T) -> T {
+        let mut operands = core::mem::take(&mut self.operands);
+        operands.extend(task.inputs.iter().filter_map(|&slot| self.values[slot].clone()));
+        let outcome = f(self, &operands);
+        operands.clear();
+        self.operands = operands;
+        outcome
+    }
+
+    fn apply(
+        &mut self,
+        task: usize,
+        spelling: &Spelling,
+        inputs: &[Tensor],
+    ) -> Result<Vec<Tensor>, RunError> {
+        let (run, node) = (&mut *self.run, &self.graph.model.nodes[task]);
+        if run.controls.is_cancelled() {
+            return Err(RunError::Cancelled);
+        }
+        run.program.origin = Origin { node: task as u32, draws: 0 };
+        if !spelling.op().is_pure {
+            run.draws.resize(run.draws.len().max(task + 1), 0);
+            run.program.origin.draws = run.draws[task];
+            run.draws[task] = run.draws[task].wrapping_add(1);
+            run.program.set_generator(run.program.origin.generator(&run.generator));
+        }
+
+        let started = run.controls.trace.as_ref().map(ExecTrace::now);
+        let apply = &mut |program: &mut Program<'_>| program.apply(spelling, inputs, &node.args);
+        let outputs = match spelling.op().is_pure && run.depth == 0 {
+            true => run.program.derive(("node", task as u64), inputs, &mut |it| apply(it)),
+            false => apply(&mut run.program),
+        };
+        let outputs = match outputs {
+            // Loops are unrolled into a plan, but only so far.
+            Ok(_) if run.program.len() > run.step_limit => Err(OpError::DataDependent),
+            outputs => outputs,
+        };
+        let outputs = outputs.map_err(|error| self.graph.failure(task, error))?;
+        if let (Some(trace), Some(started)) = (&mut run.controls.trace, started) {
+            trace.record((spelling.name(), node.id, &node.args), [inputs, &outputs], started);
+        }
+        Ok(outputs)
+    }
+
+    fn call(&mut self, task: usize, inputs: &[Tensor]) -> Result<Vec<Tensor>, RunError> {
+        let name = &self.graph.model.nodes[task].op.name;
+        let linker = self.linker.ok_or_else(|| RunError::NoFunction(name.clone()))?;
+        self.count_iteration(task)?;
+        self.descend(task)?;
+        let outputs = linker.call(name, inputs, self.run)?;
+        self.run.depth -= 1;
+        Ok(outputs)
+    }
+}

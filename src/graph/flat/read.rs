@@ -1,0 +1,197 @@
+//! From the bytes of a FlatGraph to a [`Model`].
+
+use alloc::{string::String, vec::Vec};
+
+use flatbuffers::{Follow, ForwardsUOffset, Vector, VerifierOptions};
+
+use super::{
+    MAX_BYTES, arrays,
+    schema::{AnyRoot, FlatGraph, FlatNode, FlatProperties, FlatVariable, IntPair},
+};
+use crate::{
+    DType,
+    array::Buffer,
+    graph::{
+        Damage, LoadError, Logic, Model, Node, OpRef, OutputMode, Property, Stored, ValueFault,
+        VarId, Variable, VariableKind,
+    },
+    ops::{Args, OpClass},
+};
+
+/// Which of a node's properties to read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keep {
+    All,
+    /// Those that have an effect on a run.
+    Needed,
+}
+
+impl Model {
+    /// Reads a FlatGraph file, which ND4J's `SameDiff.asFlatFile` and `save` write.
+    ///
+    /// Arrays that are little-endian and aligned, as [`to_bytes`](Self::to_bytes) writes them, stay
+    /// in `file`. With [`Buffer::from_static`] they are used in place from flash.
+    ///
+    /// # Errors
+    /// If the file is damaged, is of an unsupported generation, or holds unsupported data.
+    pub fn read(file: &Buffer) -> Result<Self, LoadError> {
+        Self::read_keeping(file, Keep::All)
+    }
+
+    pub(in crate::graph) fn read_keeping(file: &Buffer, keep: Keep) -> Result<Self, LoadError> {
+        let graph = verified(file)?;
+        let output_mode = match graph.configuration().and_then(|it| it.output_mode()) {
+            Some(1) => OutputMode::Explicit,
+            Some(2) => OutputMode::ExplicitAndImplicit,
+            Some(3) => OutputMode::All,
+            _ => OutputMode::Implicit,
+        };
+        let at = |owner: Option<&str>, fault| LoadError::Value { owner: text(owner), fault };
+        Ok(Self {
+            variables: try_list(graph.variables(), |it| {
+                variable(it, file).map_err(|fault| at(it.name(), fault))
+            })?,
+            nodes: try_list(graph.nodes(), |it| {
+                node(it, file, keep).map_err(|fault| at(it.name(), fault))
+            })?,
+            outputs: list(graph.outputs(), pair),
+            output_mode,
+            losses: texts(graph.loss_variables()),
+        })
+    }
+}
+
+fn verified(file: &[u8]) -> Result<FlatGraph<'_>, LoadError> {
+    match file {
+        [b'S', b'D', b'N', b'B', ..] => return Err(LoadError::Sdnb),
+        [b'P', b'K', 3, 4, ..] => return Err(LoadError::Sdz),
+        _ if file.len() as u64 > MAX_BYTES => {
+            return Err(LoadError::TooLarge { bytes: file.len() as u64 });
+        }
+        _ => {}
+    }
+    // Parts that refer to the same bytes could make a small file read as a huge one.
+    let options = VerifierOptions {
+        max_tables: file.len(),
+        max_apparent_size: file.len().saturating_mul(16).min(isize::MAX as usize / 2) + file.len(),
+        ..VerifierOptions::default()
+    };
+    let malformed = |invalid| LoadError::Malformed(Damage(Some(invalid)));
+    let root = flatbuffers::root_with_opts::<AnyRoot>(&options, file).map_err(malformed)?;
+    if !root.has_slot_from(1) {
+        return Err(LoadError::Malformed(Damage(None)));
+    } else if !root.has_slot_from(5) {
+        return Err(LoadError::Pre2019);
+    }
+    flatbuffers::root_with_opts::<FlatGraph>(&options, file).map_err(malformed)
+}
+
+fn list<'a, T: Follow<'a> + 'a, U>(vector: Option<Vector<'a, T>>, f: fn(T::Inner) -> U) -> Vec<U> {
+    vector.map_or(Vec::new(), |vector| vector.iter().map(f).collect())
+}
+
+fn try_list<'a, T: Follow<'a> + 'a, U, E>(
+    vector: Option<Vector<'a, T>>,
+    f: impl Fn(T::Inner) -> Result<U, E>,
+) -> Result<Vec<U>, E> {
+    let mut items = Vec::with_capacity(vector.as_ref().map_or(0, Vector::len));
+    for item in vector.into_iter().flatten() {
+        items.push(f(item)?);
+    }
+    Ok(items)
+}
+
+fn text(text: Option<&str>) -> String {
+    text.unwrap_or_default().into()
+}
+
+fn texts<'a>(vector: Option<Vector<'a, ForwardsUOffset<&'a str>>>) -> Vec<String> {
+    list(vector, String::from)
+}
+
+fn pair(pair: IntPair<'_>) -> VarId {
+    VarId::new(pair.first().unwrap_or(0), pair.second().unwrap_or(0))
+}
+
+fn dtype(code: i8) -> Result<DType, ValueFault> {
+    DType::from_code(code.into()).or(Err(ValueFault::DType(code)))
+}
+
+fn variable(flat: FlatVariable<'_>, file: &Buffer) -> Result<Variable, ValueFault> {
+    let kind = match flat.variable_type().unwrap_or(0) {
+        0 => VariableKind::Weight,
+        1 => VariableKind::Constant,
+        2 => VariableKind::Computed,
+        3 => VariableKind::Placeholder,
+        other => return Err(ValueFault::Kind(other)),
+    };
+    let mut value = flat.ndarray().map(|array| arrays::read(array, file)).transpose()?;
+    let dtype = flat.dtype().filter(|&code| code != 0).map(dtype).transpose()?;
+    // An empty array's own dtype can be wrong.
+    if let (Some(Stored::Array(array)), Some(dtype)) = (&mut value, dtype)
+        && array.is_empty()
+    {
+        *array = crate::NdArray::zeros(dtype, array.dims()).unwrap_or_else(|_| array.clone());
+    }
+    Ok(Variable {
+        id: flat.id().map(pair).unwrap_or_default(),
+        name: text(flat.name()),
+        kind,
+        dtype,
+        dims: flat.shape().map(|dims| dims.iter().collect()),
+        value,
+        control_deps: texts(flat.control_deps()),
+    })
+}
+
+fn node(flat: FlatNode<'_>, file: &Buffer, keep: Keep) -> Result<Node, ValueFault> {
+    let class = OpClass(flat.op_type().unwrap_or(0));
+    let op = OpRef::new(class, flat.op_num().unwrap_or(0), text(flat.op_name()));
+    let logic = Logic::of(&op);
+    let mut inputs = list(flat.input_paired(), pair);
+    if inputs.is_empty() {
+        inputs = list(flat.input(), |id| VarId::new(id, 0));
+    }
+    let scalar = match flat.scalar().map(|array| arrays::read(array, file)).transpose()? {
+        Some(Stored::Array(array)) => Some(array),
+        Some(Stored::Strings { .. }) => return Err(ValueFault::DType(DType::Utf8.code() as i8)),
+        None => None,
+    };
+    let args = Args {
+        floats: list(flat.extra_params(), f64::from),
+        ints: list(flat.extra_integer(), i64::from),
+        bools: list(flat.extra_bools(), |byte| byte != 0),
+        dtypes: try_list(flat.extra_types(), dtype)?,
+        strings: texts(flat.extra_strings()),
+        axes: list(flat.dimensions(), i64::from),
+        scalar,
+    };
+    let has_effect = logic == Some(Logic::Enter) || class == OpClass::SUMMARY_STATS;
+    let properties = flat.properties().filter(|_| keep == Keep::All || has_effect);
+    Ok(Node {
+        id: flat.id().unwrap_or(0),
+        name: text(flat.name()),
+        op,
+        inputs,
+        output_names: texts(flat.output_names()),
+        args,
+        control_deps: texts(flat.control_deps()),
+        variable_control_deps: texts(flat.var_control_deps()),
+        scope: flat.scope_id().unwrap_or(0),
+        returns_to: list(flat.output().filter(|_| logic == Some(Logic::Return)), i32::from),
+        properties: try_list(properties, |it| property(it, file))?,
+    })
+}
+
+fn property(flat: FlatProperties<'_>, file: &Buffer) -> Result<Property, ValueFault> {
+    Ok(Property {
+        name: text(flat.name()),
+        ints: list(flat.ints(), i32::from),
+        longs: list(flat.longs(), i64::from),
+        floats: list(flat.doubles(), f64::from),
+        arrays: try_list(flat.arrays(), |array| arrays::read(array, file))?,
+        bools: list(flat.bools(), |byte| byte != 0),
+        strings: texts(flat.strings()),
+        dims: list(flat.shape(), i32::from),
+    })
+}

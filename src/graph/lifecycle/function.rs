@@ -1,0 +1,188 @@
+//! Graphs that are called like functions.
+
+use alloc::{string::String, vec::Vec};
+use core::fmt;
+
+use portable_atomic_util::Arc;
+use spin::mutex::SpinMutex;
+
+use super::{
+    Checkers, GraphId, GraphKind, Lifecycle,
+    registry::{Member, Registration},
+    residency::Residency,
+};
+use crate::{
+    NdArray,
+    graph::{
+        Controls, Graph, Map, Outputs, RunError, Session, SessionBuilder,
+        execute::{Linker, Run},
+    },
+    ops::Tensor,
+};
+
+/// A graph with parameters and results, which can [call](crate::graph::GraphBuilder::call) others.
+/// Clones share it.
+#[derive(Clone)]
+pub struct FunctionGraph(pub(super) Arc<Function>);
+
+pub(super) struct Function {
+    registration: Registration,
+    name: String,
+    pub kind: GraphKind,
+    phase: String,
+    checkers: Checkers,
+    pub state: SpinMutex<State>,
+}
+
+pub(super) struct State {
+    /// `None` once a sweep has dropped the graph.
+    body: Option<Body>,
+    pub managers: usize,
+}
+
+struct Body {
+    session: Session,
+    links: Map<String, GraphId>,
+    _residency: Option<Arc<Residency>>,
+}
+
+impl Lifecycle {
+    /// Makes a function graph in the current phase. The inputs of `signature` are its parameters,
+    /// and the outputs its results.
+    ///
+    /// # Errors
+    /// As [`SessionBuilder::build`].
+    pub fn function(&self, name: &str, signature: SessionBuilder) -> Result<FunctionGraph, RunError> {
+        self.make_function(name, GraphKind::Function, signature)
+    }
+
+    /// As [`function`](Self::function), for the graph of a network cell: in MindSpore a subclass,
+    /// which [`drop_unused`](Self::drop_unused) leaves alone.
+    ///
+    /// # Errors
+    /// The same.
+    pub fn cell(&self, name: &str, signature: SessionBuilder) -> Result<FunctionGraph, RunError> {
+        self.make_function(name, GraphKind::Cell, signature)
+    }
+
+    fn make_function(
+        &self,
+        name: &str,
+        kind: GraphKind,
+        signature: SessionBuilder,
+    ) -> Result<FunctionGraph, RunError> {
+        let (session, phase) = (signature.build(self.interner().clone())?, self.phase());
+        let _residency = self.residency(&phase).inspect(|it| it.admit(session.graph()));
+        let body = Some(Body { session, links: Map::default(), _residency });
+        let function = FunctionGraph(Arc::new(Function {
+            registration: self.register(),
+            name: name.into(),
+            kind,
+            phase,
+            checkers: Checkers::default(),
+            state: SpinMutex::new(State { body, managers: 0 }),
+        }));
+        self.seat(&Member::Function(function.clone()));
+        Ok(function)
+    }
+}
+
+impl FunctionGraph {
+    /// Its id.
+    pub fn id(&self) -> GraphId {
+        self.0.registration.id
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The phase that was current when it was made.
+    pub fn phase(&self) -> &str {
+        &self.0.phase
+    }
+
+    /// Its checkers.
+    pub fn checkers(&self) -> &Checkers {
+        &self.0.checkers
+    }
+
+    /// Whether a sweep has released its nodes and weights.
+    pub fn is_dropped(&self) -> bool {
+        self.0.state.lock().body.is_none()
+    }
+
+    /// The graph that it runs, unless it is dropped.
+    pub fn graph(&self) -> Option<Graph> {
+        self.session().ok().map(|session| session.graph().clone())
+    }
+
+    /// Has its calls of `name` go to a function graph or a meta graph, itself included. Something
+    /// else must keep that alive.
+    pub fn link(&self, name: &str, callee: GraphId) {
+        if let Some(body) = &mut self.0.state.lock().body {
+            body.links.insert(name.into(), callee);
+        }
+    }
+
+    /// Runs it on its parameters, in order.
+    ///
+    /// # Errors
+    /// If it or a callee is dropped or gone, or as [`Graph::run`].
+    pub fn run(&self, inputs: &[NdArray]) -> Result<Outputs, RunError> {
+        self.run_with(inputs, &mut Controls::default())
+    }
+
+    /// As [`run`](Self::run), with a generator, cancellation or a trace.
+    ///
+    /// # Errors
+    /// The same.
+    pub fn run_with(&self, inputs: &[NdArray], controls: &mut Controls) -> Result<Outputs, RunError> {
+        let session = self.session()?;
+        match session.0.schedule.has_calls {
+            // Links can change, so calls are never part of a plan.
+            true => session.0.schedule.run(inputs, session.0.setting, controls, Some(self)),
+            false => session.run_once(inputs, controls),
+        }
+    }
+
+    fn session(&self) -> Result<Session, RunError> {
+        let session = self.0.state.lock().body.as_ref().map(|body| body.session.clone());
+        session.ok_or_else(|| RunError::NoFunction(self.0.name.clone()))
+    }
+
+    pub(super) fn callees(&self) -> Vec<Member> {
+        let ids: Vec<GraphId> =
+            self.0.state.lock().body.iter().flat_map(|body| body.links.values().copied()).collect();
+        ids.into_iter().filter_map(|id| self.0.registration.lifecycle.find(id)).collect()
+    }
+
+    /// Releases all that it holds, and says whether it did. Runs under way finish.
+    pub(super) fn drop_body(&self, even_if_managed: bool) -> bool {
+        let body = {
+            let State { body, managers } = &mut *self.0.state.lock();
+            body.take_if(|_| even_if_managed || *managers == 0)
+        };
+        body.inspect(|_| self.0.checkers.clear()).is_some()
+    }
+}
+
+impl Linker for FunctionGraph {
+    fn call(&self, name: &str, inputs: &[Tensor], run: &mut Run<'_>) -> Result<Vec<Tensor>, RunError> {
+        let id = self.0.state.lock().body.as_ref().and_then(|body| body.links.get(name).copied());
+        let callee = match id.and_then(|id| self.0.registration.lifecycle.find(id)) {
+            Some(Member::Function(function)) => function,
+            Some(Member::Meta(meta)) => meta.for_layouts(inputs.iter().map(|it| it.window().layout()))?,
+            None => return Err(RunError::NoFunction(name.into())),
+        };
+        let results = run.execute(&callee.session()?.0.schedule, inputs, Some(&callee))?;
+        Ok(results.into_iter().map(|(_, tensor)| tensor).collect())
+    }
+}
+
+impl fmt::Debug for FunctionGraph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "FunctionGraph({}, {:?})", self.id(), self.name())
+    }
+}

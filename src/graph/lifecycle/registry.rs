@@ -1,0 +1,185 @@
+//! Knowing every live graph without owning it.
+
+use alloc::{string::String, vec::Vec};
+use core::fmt;
+
+use portable_atomic_util::{Arc, Weak};
+use spin::mutex::SpinMutex;
+
+use super::{FunctionGraph, MetaGraph, function::Function, meta::Meta, residency::Residency};
+use crate::graph::SharedInterner;
+
+/// Names a graph of one [`Lifecycle`]. It keeps nothing alive, and never names a later graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GraphId {
+    index: usize,
+    generation: u64,
+}
+
+impl fmt::Display for GraphId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.index, self.generation)
+    }
+}
+
+/// The registry of live graphs: MindSpore's `FuncGraphLoopBreaker`. Clones share it, and its graphs
+/// may outlive them all.
+#[derive(Clone)]
+pub struct Lifecycle(Arc<Shared>);
+
+struct Shared {
+    interner: SharedInterner,
+    /// No graph is dropped while this is held, since dropping one takes it.
+    state: SpinMutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    seats: Vec<Seat>,
+    free: Vec<usize>,
+    phase: String,
+    residencies: Vec<(String, Weak<Residency>)>,
+}
+
+#[derive(Default)]
+struct Seat {
+    generation: u64,
+    occupant: Option<Occupant>,
+}
+
+enum Occupant {
+    Function(Weak<Function>),
+    Meta(Weak<Meta>),
+}
+
+/// A graph of either kind.
+pub(super) enum Member {
+    Function(FunctionGraph),
+    Meta(MetaGraph),
+}
+
+impl Occupant {
+    /// Fails for a graph that is being destroyed.
+    fn upgrade(&self) -> Option<Member> {
+        match self {
+            Self::Function(weak) => weak.upgrade().map(|it| Member::Function(FunctionGraph(it))),
+            Self::Meta(weak) => weak.upgrade().map(|it| Member::Meta(MetaGraph(it))),
+        }
+    }
+}
+
+/// A graph's seat, which is given up on drop.
+pub(super) struct Registration {
+    pub lifecycle: Lifecycle,
+    pub id: GraphId,
+}
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        let state = &mut *self.lifecycle.0.state.lock();
+        state.seats[self.id.index] = Seat { generation: self.id.generation + 1, occupant: None };
+        state.free.push(self.id.index);
+    }
+}
+
+impl Lifecycle {
+    /// A registry without graphs, whose phases and plans use `interner`.
+    pub fn new(interner: impl Into<SharedInterner>) -> Self {
+        Self(Arc::new(Shared { interner: interner.into(), state: SpinMutex::default() }))
+    }
+
+    /// The process-wide registry, over the process-wide interner.
+    #[cfg(feature = "std")]
+    pub fn global() -> &'static Self {
+        static GLOBAL: std::sync::OnceLock<Lifecycle> = std::sync::OnceLock::new();
+        GLOBAL.get_or_init(|| Self::new(crate::global()))
+    }
+
+    /// Names the compilation that function graphs made from now on belong to. At first it is empty.
+    ///
+    /// A phase with a name opens a [`Phase`](crate::Phase) of the interner, in which the shapes of
+    /// its graphs' variables are resident until the last of those graphs goes or is swept. If the
+    /// interner has no phase or no room left, the graphs only go without that.
+    pub fn set_phase(&self, phase: &str) {
+        self.0.state.lock().phase = phase.into();
+    }
+
+    /// The current phase.
+    pub fn phase(&self) -> String {
+        self.0.state.lock().phase.clone()
+    }
+
+    /// How many graphs are alive, dropped ones included.
+    pub fn len(&self) -> usize {
+        let state = self.0.state.lock();
+        state.seats.len() - state.free.len()
+    }
+
+    /// Whether none is.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The function graph with this id, if it is alive.
+    pub fn find_function(&self, id: GraphId) -> Option<FunctionGraph> {
+        if let Member::Function(function) = self.find(id)? { Some(function) } else { None }
+    }
+
+    /// The meta graph with this id, if it is alive.
+    pub fn find_meta(&self, id: GraphId) -> Option<MetaGraph> {
+        if let Member::Meta(meta) = self.find(id)? { Some(meta) } else { None }
+    }
+
+    pub(super) fn find(&self, id: GraphId) -> Option<Member> {
+        let state = self.0.state.lock();
+        let seat = state.seats.get(id.index).filter(|seat| seat.generation == id.generation)?;
+        seat.occupant.as_ref()?.upgrade()
+    }
+
+    /// A strong reference to every graph, so that none dies under a sweep.
+    pub(super) fn members(&self) -> Vec<Member> {
+        let state = self.0.state.lock();
+        state.seats.iter().filter_map(|seat| seat.occupant.as_ref()?.upgrade()).collect()
+    }
+
+    pub(super) fn interner(&self) -> &SharedInterner {
+        &self.0.interner
+    }
+
+    /// Reserves a seat for a graph that is about to be [seated](Self::seat).
+    pub(super) fn register(&self) -> Registration {
+        let state = &mut *self.0.state.lock();
+        let index = state.free.pop().unwrap_or_else(|| {
+            state.seats.push(Seat::default());
+            state.seats.len() - 1
+        });
+        let id = GraphId { index, generation: state.seats[index].generation };
+        Registration { lifecycle: self.clone(), id }
+    }
+
+    pub(super) fn seat(&self, member: &Member) {
+        let (id, occupant) = match member {
+            Member::Function(it) => (it.id(), Occupant::Function(Arc::downgrade(&it.0))),
+            Member::Meta(it) => (it.id(), Occupant::Meta(Arc::downgrade(&it.0))),
+        };
+        self.0.state.lock().seats[id.index].occupant = Some(occupant);
+    }
+
+    /// The interner's phase for `phase`, opened if need be.
+    pub(super) fn residency(&self, phase: &str) -> Option<Arc<Residency>> {
+        let residencies = &mut self.0.state.lock().residencies;
+        residencies.retain(|(_, residency)| residency.strong_count() != 0);
+        let open = residencies.iter().filter(|(name, _)| name == phase).find_map(|it| it.1.upgrade());
+        open.or_else(|| {
+            let residency = Arc::new(Residency::open(self.interner(), phase)?);
+            residencies.push((phase.into(), Arc::downgrade(&residency)));
+            Some(residency)
+        })
+    }
+}
+
+impl fmt::Debug for Lifecycle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Lifecycle").field("graphs", &self.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,173 @@
+//! A graph that has been checked and can run.
+
+use alloc::{
+    boxed::Box,
+    string::{String, ToString},
+    vec::Vec,
+};
+use core::fmt;
+
+use portable_atomic::{AtomicUsize, Ordering::Relaxed};
+use portable_atomic_util::Arc;
+
+use super::{
+    LoadError, Model, Outputs, Request, RunError, VarRef,
+    flat::Keep,
+    results::Defaults,
+    schedule::Schedule,
+    wiring::{Frames, ROOT, Slot, Wiring},
+};
+use crate::{
+    array::Buffer,
+    ops::{OpClass, OpError, Registry, Target, Tensor, program::Derived},
+};
+
+/// A graph whose ops are found and whose links and loops are checked.
+///
+/// It is immutable. Clones share it, and any number of threads run it at once over the same weights.
+#[derive(Clone)]
+pub struct Graph(pub(super) Arc<Loaded>);
+
+pub(super) struct Loaded {
+    pub model: Model,
+    pub wiring: Wiring,
+    pub frames: Frames,
+    /// The value of each variable that has one, in the order of their slots.
+    pub stored: Vec<(Slot, Tensor)>,
+    pub derived: Derived,
+}
+
+/// Relaxed: it is a statistic, and orders nothing.
+static LIVE: AtomicUsize = AtomicUsize::new(0);
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        LIVE.sub(1, Relaxed);
+    }
+}
+
+impl Graph {
+    /// Reads and checks a FlatGraph file; see [`Model::read`].
+    ///
+    /// # Errors
+    /// As [`Model::read`] and [`new`](Self::new).
+    pub fn load(file: &Buffer, registry: &Registry) -> Result<Self, LoadError> {
+        Self::new(Model::read_keeping(file, Keep::Needed)?, registry)
+    }
+
+    /// Checks a model, in time linear in its size.
+    ///
+    /// # Errors
+    /// If `registry` lacks ops, all of which are listed, or if there is a dangling input, a cycle,
+    /// or a loop or scope that is malformed.
+    pub fn new(mut model: Model, registry: &Registry) -> Result<Self, LoadError> {
+        // ND4J keeps the arguments of `var` and `std` in properties alone.
+        for node in model.nodes.iter_mut().filter(|node| node.op.class == OpClass::SUMMARY_STATS) {
+            let keeps_dims = node.flag("keepDims").unwrap_or(node.args.bool_or(0, false));
+            let is_corrected = node.flag("biasCorrected").or(node.args.bools.get(1).copied());
+            node.args.bools = [keeps_dims].into_iter().chain(is_corrected).collect();
+        }
+        let wiring = Wiring::new(&model, registry)?;
+        let frames = Frames::new(&model, &wiring)?;
+        let stored = wiring.stored(&model)?;
+        let derived = Derived::new(model.weight_bytes().saturating_mul(3).saturating_add(1 << 20));
+        LIVE.add(1, Relaxed);
+        Ok(Self(Arc::new(Loaded { model, wiring, frames, stored, derived })))
+    }
+
+    /// The variables and nodes. After [`load`](Self::load), most nodes lack their properties.
+    pub fn model(&self) -> &Model {
+        &self.0.model
+    }
+
+    /// The bytes of the packed weights and folded constants that runs have made so far and share.
+    /// They never exceed three times the weights and 1 MiB.
+    pub fn derived_bytes(&self) -> usize {
+        self.0.derived.bytes()
+    }
+
+    /// How many graphs are alive in the process, each with all its clones as one.
+    pub fn live() -> usize {
+        LIVE.load(Relaxed)
+    }
+
+    /// Runs op by op. For repeated runs, a [`session`](Self::session) is faster.
+    ///
+    /// # Errors
+    /// If a name is unknown, an input is missing, a node fails or a limit is reached.
+    pub fn run(&self, request: &mut Request) -> Result<Outputs, RunError> {
+        let schedule = Schedule::new(self, &request.fed, &request.wanted, Defaults::Unconsumed)?;
+        schedule.run(&request.arrays, (request.limits, Target::default()), &mut request.controls, None)
+    }
+
+    /// The names of the results that nothing consumes, once these variables are fed. See
+    /// [`Request::fetch`].
+    ///
+    /// # Errors
+    /// If a variable is unknown, or no result can be computed without more inputs.
+    pub fn results(&self, fed: &[VarRef]) -> Result<Vec<String>, RunError> {
+        let schedule = Schedule::new(self, fed, &[], Defaults::Unconsumed)?;
+        Ok(schedule.wanted.iter().map(|&slot| self.0.name(slot)).collect())
+    }
+}
+
+impl Loaded {
+    pub fn find(&self, variable: &VarRef) -> Option<Slot> {
+        match variable {
+            VarRef::Name(name) => self.wiring.by_name.get(name).copied(),
+            VarRef::Id(id) => self.wiring.by_id.get(id).copied(),
+        }
+    }
+
+    /// A value's name, if it has one.
+    pub fn own_name(&self, slot: Slot) -> Option<&str> {
+        let value = &self.wiring.values[slot];
+        let name = match (value.variable, value.node) {
+            (Some(variable), _) => &self.model.variables[variable].name,
+            (None, node) => {
+                let node = &self.model.nodes[node?];
+                let fallback = (value.id.index == 0).then_some(&node.name);
+                node.output_names.get(value.id.index as usize).or(fallback)?
+            }
+        };
+        (self.wiring.by_name.get(name) == Some(&slot)).then_some(name)
+    }
+
+    pub fn name(&self, slot: Slot) -> String {
+        self.own_name(slot).map_or_else(|| self.wiring.values[slot].id.to_string(), String::from)
+    }
+
+    pub fn stored(&self, slot: Slot) -> Option<&Tensor> {
+        let place = self.stored.binary_search_by_key(&slot, |&(slot, _)| slot).ok()?;
+        Some(&self.stored[place].1)
+    }
+
+    /// Whether a value is set at most once in a run, so that it can be fed and asked for.
+    pub fn is_outermost(&self, slot: Slot) -> bool {
+        !self.wiring.values[slot].is_in_scope && self.frames.of_value(&self.wiring, slot) == ROOT
+    }
+
+    pub fn placeholder_names(&self) -> Vec<String> {
+        self.model.placeholders().map(|variable| variable.name.clone()).collect()
+    }
+
+    /// A task's name. A gate has none.
+    pub fn label(&self, task: usize) -> String {
+        self.model.nodes.get(task).map(|node| node.label()).unwrap_or_default()
+    }
+
+    #[cold]
+    pub fn failure(&self, task: usize, error: OpError) -> RunError {
+        let op = self.model.nodes.get(task).map(|node| node.op.name.clone()).unwrap_or_default();
+        RunError::Node { node: self.label(task), op, error: Box::new(error) }
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Graph")
+            .field("nodes", &self.model().nodes.len())
+            .field("weight_bytes", &self.model().weight_bytes())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,96 @@
+//! Everything about a run that the shapes of its inputs settle.
+
+use alloc::vec::Vec;
+
+use super::{Controls, Limits, RunError, execute::Run, schedule::Schedule};
+use crate::{
+    Handle, Shape,
+    ops::{OpError, Program, Target, program::Compiled},
+};
+
+/// The memory that a session needs for inputs of certain shapes, besides the weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Footprint {
+    /// The workspace, exactly: every intermediate value, all scratch, and the results.
+    pub workspace_bytes: usize,
+    /// The constants that were folded for these shapes.
+    pub constant_bytes: usize,
+    /// The plan on this machine, those constants included: what the plan cache counts.
+    pub plan_bytes: usize,
+    /// How many kernels a run calls.
+    pub steps: usize,
+}
+
+#[derive(Debug)]
+pub(super) struct Plan {
+    /// The handles of the inputs' shapes; empty if they could not all be had.
+    pub key: Vec<Handle>,
+    /// `None` if the graph has to run op by op.
+    pub planned: Option<Planned>,
+    /// The heap that it keeps alive.
+    pub bytes: usize,
+}
+
+/// The steps, and the place of each of their outputs among those wanted.
+pub(super) type Planned = (Compiled, Vec<usize>);
+
+impl Plan {
+    pub fn new(key: Vec<Handle>, planned: Option<Planned>) -> Self {
+        let bytes = Self::heap_bytes(key.len(), planned.as_ref());
+        Self { key, planned, bytes }
+    }
+
+    fn heap_bytes(inputs: usize, planned: Option<&Planned>) -> usize {
+        let steps = planned.map_or(0, |(compiled, places)| compiled.heap_bytes() + size_of_val(&places[..]));
+        size_of::<Self>() + inputs * size_of::<Handle>() + steps
+    }
+}
+
+impl Footprint {
+    pub(super) fn of(inputs: usize, planned: &Planned) -> Self {
+        Self {
+            workspace_bytes: planned.0.workspace_bytes(),
+            constant_bytes: planned.0.constant_bytes(),
+            plan_bytes: Plan::heap_bytes(inputs, Some(planned)),
+            steps: planned.0.step_count(),
+        }
+    }
+}
+
+impl RunError {
+    /// Whether this stops only a plan. A plan holds all its scratch at once, so a run without one
+    /// may fit a limit that it does not.
+    pub(super) fn spares_unplanned_run(&self) -> bool {
+        matches!(self, Self::Node { error, .. } | Self::Variable { error, .. }
+            if matches!(**error, OpError::DataDependent | OpError::ByteLimit { .. }))
+    }
+}
+
+impl Schedule {
+    /// Goes through the graph with inputs whose elements are not known.
+    pub fn plan(
+        &self,
+        shapes: &mut dyn ExactSizeIterator<Item = &Shape>,
+        (limits, target): (Limits, Target),
+        controls: &Controls,
+    ) -> Result<Planned, RunError> {
+        self.check_inputs(shapes.len())?;
+        let mut program = Program::planning(self.setting(limits, target));
+        let mut inputs = Vec::with_capacity(shapes.len());
+        for (&slot, shape) in self.fed.iter().zip(shapes) {
+            inputs.push(program.input(shape).map_err(|error| self.refusal(slot, error))?);
+        }
+        // Room for every node to take many steps, and for short loops to be unrolled.
+        let step_limit = 16 * self.lines.len() + 4096;
+        let (generator, cancel) = (controls.generator.clone(), controls.cancel.clone());
+        let mut own = Controls { generator: generator.clone(), cancel, trace: None };
+        let mut run = Run::new(program, (limits, step_limit), &mut own, generator);
+        let (places, outputs) = run.execute(self, &inputs, None)?.into_iter().unzip();
+        let compiled = run.program.compile(outputs).map_err(|error| RunError::Variable {
+            name: "the workspace".into(),
+            error: error.into(),
+        })?;
+        Ok((compiled, places))
+    }
+}

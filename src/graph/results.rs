@@ -1,0 +1,122 @@
+//! Choosing the results of a run that asks for none.
+
+use alloc::{vec, vec::Vec};
+
+use super::{
+    OutputMode,
+    loaded::Loaded,
+    wiring::{Action, Slot},
+};
+
+/// What a run gives when it asks for nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Defaults {
+    Unconsumed,
+    /// What the file's [`OutputMode`] says.
+    AsDeclared,
+}
+
+/// Ops whose outputs only put other ops in order.
+const WITHOUT_RESULT: [&str; 6] =
+    ["Assert", "noop", "create_list", "write_list", "scatter_list", "split_list"];
+
+pub(super) struct Choice {
+    pub results: Vec<Slot>,
+    /// The outputs of assertions, which are run but not given.
+    pub checks: Vec<Slot>,
+    /// The inputs that were not fed, and have no value of their own.
+    pub missing: Vec<Slot>,
+}
+
+struct Reach<'a> {
+    graph: &'a Loaded,
+    is_fed: &'a [bool],
+    /// The tasks that need each value.
+    readers: Vec<Vec<usize>>,
+}
+
+impl Reach<'_> {
+    /// Marks the tasks that depend on these values, other than through a fed one.
+    fn downstream(&self, mut pending: Vec<Slot>) -> Vec<bool> {
+        let tasks = &self.graph.wiring.tasks;
+        let mut marked = vec![false; tasks.len()];
+        while let Some(slot) = pending.pop() {
+            for &task in &self.readers[slot] {
+                if !core::mem::replace(&mut marked[task], true) {
+                    pending.extend(tasks[task].outputs.iter().map(|it| it.1).filter(|&it| !self.is_fed[it]));
+                }
+            }
+        }
+        marked
+    }
+
+    /// Marks the tasks that lead to a result other than a loss.
+    fn for_inference(&self) -> Vec<bool> {
+        let Loaded { model, wiring, .. } = self.graph;
+        let mut losses: Vec<Slot> = model.losses.iter().filter_map(|it| wiring.by_name.get(it).copied()).collect();
+        let loss_tasks = model.nodes.iter().zip(&wiring.tasks).filter(|(node, _)| node.is_loss());
+        losses.extend(loss_tasks.flat_map(|(_, task)| task.outputs.iter().map(|it| it.1)));
+        let mut is_loss = self.downstream(losses.clone());
+        losses.iter().filter_map(|&slot| wiring.values[slot].producer).for_each(|it| is_loss[it] = true);
+
+        let is_last = |task: usize| wiring.tasks[task].outputs.iter().all(|it| self.readers[it.1].is_empty());
+        let mut pending: Vec<usize> = (0..is_loss.len()).filter(|&it| !is_loss[it] && is_last(it)).collect();
+        let mut marked = vec![false; is_loss.len()];
+        while let Some(task) = pending.pop() {
+            if !core::mem::replace(&mut marked[task], true) {
+                pending.extend(wiring.tasks[task].needs().filter_map(|it| wiring.values[it].producer));
+            }
+        }
+        marked
+    }
+}
+
+pub(super) fn choose(graph: &Loaded, is_fed: &[bool], defaults: Defaults) -> Choice {
+    let Loaded { model, wiring, .. } = graph;
+    let mut readers = vec![Vec::new(); wiring.values.len()];
+    for (index, task) in wiring.tasks.iter().enumerate().filter(|(_, task)| !task.is_in_scope) {
+        task.needs().for_each(|slot| readers[slot].push(index));
+    }
+    let reach = Reach { graph, is_fed, readers };
+    let producer = |slot: Slot| wiring.values[slot].producer;
+    let is_missing = |slot: Slot| !is_fed[slot] && producer(slot).is_none() && graph.stored(slot).is_none();
+    let missing: Vec<Slot> = (0..model.variables.len()).filter(|&slot| is_missing(slot)).collect();
+    let is_blocked = reach.downstream(missing.clone());
+    let is_driven = reach.downstream((0..is_fed.len()).filter(|&slot| is_fed[slot]).collect());
+    let is_for_inference = reach.for_inference();
+
+    let op_name = |task: usize| match &wiring.tasks[task].action {
+        Action::Op(spelling) => spelling.name(),
+        _ => "",
+    };
+    let is_unconsumed = |slot: Slot| {
+        let Some(task) = producer(slot).filter(|_| !is_fed[slot]) else { return false };
+        let is_idle_loss = |&reader: &usize| is_blocked[reader] && !is_for_inference[reader];
+        let readers = &reach.readers[slot];
+        (readers.is_empty() || is_driven[task] && readers.iter().all(is_idle_loss))
+            && !matches!(wiring.tasks[task].action, Action::Switch | Action::Nothing)
+            && !WITHOUT_RESULT.contains(&op_name(task))
+    };
+    let listed: super::Map<i32, ()> = model.outputs.iter().map(|id| (id.node, ())).collect();
+    let is_listed = |slot: Slot| listed.contains_key(&wiring.values[slot].id.node);
+    let is_result = |slot: Slot| match (defaults, model.output_mode) {
+        (Defaults::Unconsumed, _) | (_, OutputMode::Implicit) => is_unconsumed(slot),
+        (_, OutputMode::Explicit) => is_listed(slot),
+        (_, OutputMode::ExplicitAndImplicit) => is_listed(slot) || is_unconsumed(slot),
+        (_, OutputMode::All) => true,
+    };
+
+    let can_be_had = |&slot: &Slot| {
+        let value = &wiring.values[slot];
+        wiring.by_id.get(&value.id) == Some(&slot)
+            && graph.is_outermost(slot)
+            && (is_fed[slot] || value.producer.map_or(!is_missing(slot), |task| !is_blocked[task]))
+    };
+    let available = (0..wiring.values.len()).filter(can_be_had);
+    let is_check = |&slot: &Slot| producer(slot).is_some_and(|task| op_name(task) == "Assert");
+    Choice {
+        results: available.clone().filter(|&slot| is_result(slot)).collect(),
+        checks: available.filter(is_check).collect(),
+        missing: missing.into_iter().filter(|&slot| !reach.readers[slot].is_empty()).collect(),
+    }
+}

@@ -1,0 +1,224 @@
+//! One thread's way to run a session.
+
+use alloc::vec::Vec;
+
+use portable_atomic_util::Arc;
+
+use super::{Controls, Outputs, RunError, Session, VarId, plan::Plan, schedule::Schedule};
+use crate::{
+    Handle, NdArray, Order,
+    array::{Buffer, View, ViewMut},
+    ops::{
+        OpError,
+        program::{Compiled, Halt},
+    },
+};
+
+/// Runs a [`Session`], and holds the workspace that it runs in.
+#[derive(Debug)]
+pub struct Runner<'w> {
+    /// The generator, cancellation and trace of its runs.
+    pub controls: Controls,
+    session: Session,
+    workspace: Workspace<'w>,
+    key: Vec<Handle>,
+    plan: Option<Arc<Plan>>,
+    /// The results of the last run, if that had no plan.
+    unplanned: Vec<(usize, NdArray)>,
+}
+
+#[derive(Debug)]
+enum Workspace<'w> {
+    /// Grows to the largest need so far.
+    Own(Buffer),
+    Lent(&'w mut [u8]),
+}
+
+impl Workspace<'_> {
+    #[inline]
+    fn take(&mut self, needed: usize) -> Result<&mut [u8], RunError> {
+        let bytes = match self {
+            Self::Own(buffer) => {
+                if buffer.len() < needed {
+                    // The old one goes first, so that the two are never held together.
+                    *buffer = Buffer::from_static(&[]);
+                    *buffer = Buffer::zeroed(needed)?;
+                }
+                buffer.get_mut().unwrap_or_default()
+            }
+            Self::Lent(bytes) => bytes,
+        };
+        let available = bytes.len();
+        bytes.get_mut(..needed).ok_or(RunError::Workspace { needed, available })
+    }
+}
+
+impl Session {
+    /// A runner that allocates its workspace, and grows it when a plan needs more.
+    pub fn runner(&self) -> Runner<'static> {
+        self.runner_over(Workspace::Own(Buffer::from_static(&[])))
+    }
+
+    /// A runner in the caller's memory, which is used from its first address that is a multiple of
+    /// 8. [`footprint`](Self::footprint) says how much it takes. A run without a plan uses the heap.
+    pub fn runner_in<'w>(&self, workspace: &'w mut [u8]) -> Runner<'w> {
+        let skipped = workspace.as_ptr().addr().wrapping_neg() % Compiled::ALIGN;
+        self.runner_over(Workspace::Lent(workspace.get_mut(skipped..).unwrap_or_default()))
+    }
+
+    fn runner_over<'w>(&self, workspace: Workspace<'w>) -> Runner<'w> {
+        let (controls, key, plan, unplanned) = Default::default();
+        Runner { controls, session: self.clone(), workspace, key, plan, unplanned }
+    }
+}
+
+impl Runner<'_> {
+    /// The session that it runs.
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// Runs on the session's inputs, in order. The results stay in the workspace until the next run.
+    ///
+    /// # Errors
+    /// If a node fails, a limit is reached, or the caller's workspace is too small.
+    pub fn run<'a>(&'a mut self, inputs: &'a [View<'_>]) -> Result<Results<'a>, RunError> {
+        let shared = &*self.session.0;
+        let schedule = &shared.schedule;
+        self.unplanned.clear();
+        if self.controls.trace.is_none() {
+            let plan = shared.plan_for(inputs, &mut self.key, self.plan.as_ref(), &self.controls)?;
+            if let Some((compiled, places)) = &self.plan.insert(plan).planned {
+                let workspace = self.workspace.take(compiled.workspace_bytes())?;
+                let generator = self.controls.begin_run();
+                return match compiled.run(inputs, workspace, &generator, || self.controls.is_cancelled()) {
+                    Ok(()) => Ok(Results { schedule, held: Held::Planned(compiled, places, inputs, workspace) }),
+                    Err(Halt::Cancelled) => Err(RunError::Cancelled),
+                    Err(Halt::Failed(at, error)) => Err(schedule.graph.0.failure(at.node as usize, error)),
+                };
+            }
+        }
+        let copies = inputs.iter().map(|input| input.to_contiguous(Order::RowMajor));
+        let copies = copies.collect::<Result<Vec<_>, _>>()?;
+        self.unplanned = schedule.evaluate(&copies, shared.setting, &mut self.controls, None)?;
+        Ok(Results { schedule, held: Held::Unplanned(&self.unplanned) })
+    }
+
+    /// As [`run`](Self::run), but copies each result into an array of the same dims, converting to
+    /// its dtype.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), or if the arrays do not fit the results. None is written then.
+    pub fn run_into(
+        &mut self,
+        inputs: &[View<'_>],
+        outputs: &mut [ViewMut<'_>],
+    ) -> Result<(), RunError> {
+        let results = self.run(inputs)?;
+        if outputs.len() != results.len() {
+            return Err(RunError::ArrayCount { expected: results.len(), found: outputs.len() });
+        }
+        for (index, (result, output)) in results.iter().zip(&*outputs).enumerate() {
+            if result.dims() != output.dims() {
+                let (dtype, dims) = (result.dtype(), result.dims().to_vec());
+                let slot = results.schedule.wanted[results.place(index)];
+                return Err(results.schedule.refusal(slot, OpError::Output { index, dtype, dims }));
+            }
+        }
+        Ok(results.iter().zip(outputs).try_for_each(|(result, output)| output.assign(&result))?)
+    }
+}
+
+/// The results of a [`Runner`]'s last run, in the order of the session's outputs. A session that
+/// was given no outputs leaves out those on branches not taken.
+#[derive(Debug)]
+pub struct Results<'a> {
+    schedule: &'a Schedule,
+    held: Held<'a>,
+}
+
+#[derive(Debug)]
+enum Held<'a> {
+    Planned(&'a Compiled, &'a [usize], &'a [View<'a>], &'a [u8]),
+    Unplanned(&'a [(usize, NdArray)]),
+}
+
+impl<'a> Results<'a> {
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        match self.held {
+            Held::Planned(_, places, ..) => places.len(),
+            Held::Unplanned(arrays) => arrays.len(),
+        }
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether the run followed a plan.
+    pub fn is_planned(&self) -> bool {
+        matches!(self.held, Held::Planned(..))
+    }
+
+    /// One result. It need not be contiguous.
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<View<'a>> {
+        (index < self.len()).then(|| self.view(index))
+    }
+
+    /// The id of one result.
+    pub fn id(&self, index: usize) -> Option<VarId> {
+        let slot = (index < self.len()).then(|| self.schedule.wanted[self.place(index)])?;
+        Some(self.schedule.graph.0.wiring.values[slot].id)
+    }
+
+    /// Every result.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = View<'a>> {
+        (0..self.len()).map(|index| self.view(index))
+    }
+
+    /// Row-major copies of the results, with their ids and names.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn to_outputs(&self) -> Result<Outputs, RunError> {
+        let copy = |index: usize| {
+            let array = self.view(index).to_contiguous(Order::RowMajor)?;
+            Ok(self.schedule.output(self.place(index), array))
+        };
+        (0..self.len()).map(copy).collect::<Result<_, _>>().map(Outputs)
+    }
+
+    #[inline]
+    fn view(&self, index: usize) -> View<'a> {
+        match self.held {
+            Held::Planned(compiled, _, inputs, workspace) => compiled.output(index, inputs, workspace),
+            Held::Unplanned(arrays) => arrays[index].1.view(),
+        }
+    }
+
+    fn place(&self, index: usize) -> usize {
+        match self.held {
+            Held::Planned(_, places, ..) => places[index],
+            Held::Unplanned(arrays) => arrays[index].0,
+        }
+    }
+}
+
+impl Session {
+    /// One run that follows a plan where it can, for callers that keep no runner.
+    pub(super) fn run_once(
+        &self,
+        inputs: &[NdArray],
+        controls: &mut Controls,
+    ) -> Result<Outputs, RunError> {
+        let mut runner = self.runner();
+        let views: Vec<View<'_>> = inputs.iter().map(NdArray::view).collect();
+        core::mem::swap(&mut runner.controls, controls);
+        let outputs = runner.run(&views).and_then(|results| results.to_outputs());
+        core::mem::swap(&mut runner.controls, controls);
+        outputs
+    }
+}

@@ -1,0 +1,221 @@
+//! A graph with fixed inputs and outputs, and its plans.
+
+use alloc::{string::String, vec::Vec};
+use core::{fmt, hash::BuildHasher};
+
+use foldhash::fast::FixedState;
+use portable_atomic_util::Arc;
+
+use super::{
+    Controls, Footprint, Graph, Limits, RunError, SharedInterner, VarRef, plan::Plan,
+    results::Defaults, schedule::Schedule,
+};
+use crate::{
+    Handle, Shape,
+    array::{Bounded, CacheStats, View},
+    ops::Target,
+};
+
+/// A graph with a fixed list of inputs and outputs, which keeps a *plan* for each set of input
+/// shapes that it meets, in a cache that is bounded in bytes and keyed by handles.
+///
+/// A plan holds the order, every shape, the chosen kernels, folded constants, and each value's place
+/// in one workspace. Running one infers no shape and, on one thread, allocates nothing. A graph whose
+/// shapes or control flow depend on its inputs' values runs op by op, with the same results.
+///
+/// Clones share the plans. Each thread runs through a [`Runner`](super::Runner) of its own.
+///
+/// ```
+/// use shapetrie::graph::{Graph, GraphBuilder};
+/// use shapetrie::{DType, StaticInterner, array::View, ops::Registry};
+///
+/// static SHAPES: StaticInterner<64, 4> = StaticInterner::new();
+///
+/// # let registry = Registry::standard();
+/// # let mut builder = GraphBuilder::new(&registry);
+/// # let x = builder.placeholder("x", DType::F32, &[-1]);
+/// # let y = builder.op("square", [x]);
+/// # builder.name(y, "y");
+/// # let graph = Graph::new(builder.finish()?, &registry)?;
+/// let session = graph.session().input("x").output("y").build(&SHAPES)?;
+/// let mut runner = session.runner();
+/// for len in [2, 3, 2] {
+///     let inputs = [View::from_slice(&[len], &[1_f32, 2., 3.][..len as usize])?];
+///     let results = runner.run(&inputs)?;
+///     assert_eq!(results.get(0).unwrap().get::<f32>(&[1])?, 4.);
+/// }
+/// assert_eq!((session.plan_stats().misses, session.plan_stats().hits), (2, 1));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Session(pub(super) Arc<Shared>);
+
+pub(super) struct Shared {
+    pub schedule: Schedule,
+    pub setting: (Limits, Target),
+    interner: SharedInterner,
+    plans: Bounded<Arc<Plan>>,
+}
+
+/// The choices that make a [`Session`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct SessionBuilder {
+    pub(super) graph: Graph,
+    pub(super) inputs: Vec<VarRef>,
+    pub(super) outputs: Vec<VarRef>,
+    pub(super) defaults: Defaults,
+    pub(super) limits: Limits,
+    pub(super) target: Target,
+    pub(super) plan_cache_bytes: usize,
+}
+
+impl Graph {
+    /// Begins a [`Session`].
+    pub fn session(&self) -> SessionBuilder {
+        SessionBuilder {
+            graph: self.clone(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            defaults: Defaults::Unconsumed,
+            limits: Limits::default(),
+            target: Target::default(),
+            plan_cache_bytes: if cfg!(target_os = "none") { 8 << 10 } else { 32 << 20 },
+        }
+    }
+}
+
+impl SessionBuilder {
+    /// Adds an input; see [`Request::feed`](super::Request::feed).
+    pub fn input(mut self, variable: impl Into<VarRef>) -> Self {
+        self.inputs.push(variable.into());
+        self
+    }
+
+    /// Adds an output; see [`Request::fetch`](super::Request::fetch).
+    pub fn output(mut self, variable: impl Into<VarRef>) -> Self {
+        self.outputs.push(variable.into());
+        self
+    }
+
+    /// Sets what each run may use.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Chooses kernels for another kind of machine than this.
+    pub fn target(self, target: Target) -> Self {
+        Self { target, ..self }
+    }
+
+    /// Bounds the plan cache: 32 MiB at first, or 8 KiB without an operating system. Each runner
+    /// also holds on to the plan that it last used, whatever its size.
+    pub fn plan_cache_bytes(self, plan_cache_bytes: usize) -> Self {
+        Self { plan_cache_bytes, ..self }
+    }
+
+    /// Makes the session, whose plans are keyed by handles of `interner`.
+    ///
+    /// # Errors
+    /// If a variable is unknown or inside a loop, or the outputs need more inputs.
+    pub fn build(self, interner: impl Into<SharedInterner>) -> Result<Session, RunError> {
+        let schedule = Schedule::new(&self.graph, &self.inputs, &self.outputs, self.defaults)?;
+        let (setting, plans) = ((self.limits, self.target), Bounded::new(self.plan_cache_bytes));
+        Ok(Session(Arc::new(Shared { schedule, setting, interner: interner.into(), plans })))
+    }
+}
+
+impl Session {
+    /// The graph.
+    pub fn graph(&self) -> &Graph {
+        &self.0.schedule.graph
+    }
+
+    /// The names of the inputs, in order.
+    pub fn inputs(&self) -> impl ExactSizeIterator<Item = String> {
+        self.0.schedule.fed.iter().map(|&slot| self.graph().0.name(slot))
+    }
+
+    /// The names of the outputs, in order.
+    pub fn outputs(&self) -> impl ExactSizeIterator<Item = String> {
+        self.0.schedule.wanted.iter().map(|&slot| self.graph().0.name(slot))
+    }
+
+    /// The memory that a run with inputs of these shapes needs, found without running.
+    ///
+    /// # Errors
+    /// If the shapes do not suit the graph, or it has no plan because its shapes or control flow
+    /// depend on values.
+    pub fn footprint(&self, inputs: &[&Shape]) -> Result<Footprint, RunError> {
+        let shapes = &mut inputs.iter().copied();
+        let planned = self.0.schedule.plan(shapes, self.0.setting, &Controls::default())?;
+        Ok(Footprint::of(inputs.len(), &planned))
+    }
+
+    /// The counts of the plan cache.
+    pub fn plan_stats(&self) -> CacheStats {
+        self.0.plans.stats()
+    }
+
+    /// Empties the plan cache.
+    pub fn clear_plans(&self) {
+        self.0.plans.clear();
+    }
+}
+
+impl Shared {
+    /// The plan for these inputs. `key` is room for their handles, and `last` the caller's last plan.
+    ///
+    /// A shape that has been evicted comes back under a new handle, so its old plans are never
+    /// found again, and age out.
+    #[inline]
+    pub fn plan_for(
+        &self,
+        inputs: &[View<'_>],
+        key: &mut Vec<Handle>,
+        last: Option<&Arc<Plan>>,
+        controls: &Controls,
+    ) -> Result<Arc<Plan>, RunError> {
+        self.schedule.check_inputs(inputs.len())?;
+        key.clear();
+        key.extend(inputs.iter().map_while(|input| self.interner.get().handle(input.layout())));
+        if key.len() < inputs.len() {
+            self.plans.note_miss();
+            return self.make_plan(inputs, Vec::new(), controls);
+        }
+        let is_wanted = |plan: &Arc<Plan>| plan.key == *key;
+        self.plans.get_or_make(FixedState::default().hash_one(&*key), is_wanted, || {
+            let plan = match last.filter(|&plan| is_wanted(plan)) {
+                Some(plan) => plan.clone(),
+                None => self.make_plan(inputs, key.clone(), controls)?,
+            };
+            let bytes = plan.bytes;
+            Ok((plan, bytes))
+        })
+    }
+
+    #[cold]
+    fn make_plan(
+        &self,
+        inputs: &[View<'_>],
+        key: Vec<Handle>,
+        controls: &Controls,
+    ) -> Result<Arc<Plan>, RunError> {
+        let shapes = &mut inputs.iter().map(|input| input.shape());
+        let planned = match self.schedule.plan(shapes, self.setting, controls) {
+            Ok(planned) => Some(planned),
+            Err(error) if error.spares_unplanned_run() => None,
+            Err(error) => return Err(error),
+        };
+        Ok(Arc::new(Plan::new(key, planned)))
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session")
+            .field("graph", self.graph())
+            .field("plans", &self.plan_stats())
+            .finish_non_exhaustive()
+    }
+}
