@@ -40,3 +40,10 @@ fn debug_output_starts_with_the_shape() {
     let array = NdArray::from_slice(&[2], &[true, false]).unwrap();
     assert_eq!(format!("{array:?}"), "bool[2] strides [1] order c ews 1\n[ True False]");
 }
+
+#[test]
+fn a_tie_between_shortest_digits_goes_to_the_even_one() {
+    let tie = 2_907_767.0_f32 + 0.25;
+    assert_eq!(NdArray::from_slice(&[1], &[tie]).unwrap().to_string(), "[2.9077672e+06]");
+    assert_eq!(NdArray::scalar(2_f64.powi(50) + 0.25).unwrap().to_string(), "1125899906842624.2");
+}

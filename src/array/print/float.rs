@@ -64,11 +64,15 @@ impl Float {
         let (short, exact) = (self.shortest(), self.value);
         let digits =
             Digits::parse(&if scientific { format!("{short:e}") } else { format!("{short}") });
-        match scientific {
-            _ if digits.fraction.len() <= precision => digits,
-            true => Digits::parse(&format!("{exact:.precision$e}")),
-            false => Digits::parse(&format!("{exact:.precision$}")),
+        let places = digits.fraction.len().min(precision);
+        let nearest =
+            if scientific { format!("{exact:.places$e}") } else { format!("{exact:.places$}") };
+        // Where two texts are as short and as near, `short` is the upper and NumPy takes the even.
+        let reads_back = nearest.parse().is_ok_and(|read| rounded(read, self.dtype) == exact);
+        if digits.fraction.len() > precision || reads_back && (scientific || places > 0) {
+            return Digits::parse(&nearest);
         }
+        digits
     }
 
     fn special(self) -> Option<&'static str> {
