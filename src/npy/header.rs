@@ -53,6 +53,11 @@ impl Header {
         let data_offset = start + len as usize;
         let text = image.get(start..data_offset).ok_or(truncated(data_offset))?;
 
+        // A text-mode copy puts this before the closing newline, and so shifts every value.
+        if text.ends_with(b"\r") {
+            let expected = "a newline, not the carriage return that a text-mode copy leaves,";
+            return Err(Fault::Syntax { offset: data_offset - 1, expected });
+        }
         let Dictionary { dtype, byte_order, fortran_order, dims } =
             Dictionary::parse(text, data_offset)?;
         let order = if fortran_order { Order::ColumnMajor } else { Order::RowMajor };

@@ -133,3 +133,29 @@ fn no_cut_or_flipped_byte_gives_wrong_values() {
         assert!(weights(&flipped).ok().is_none_or(|entry| entry.array == expected), "flip at {at}");
     }
 }
+
+#[test]
+fn an_array_in_the_finder_s_folder_is_still_an_array() {
+    let file = zipped(Stored, &[("__MACOSX/a.npy", &encoded(&vector(&[1_u8])))]);
+    assert_eq!(read_all(&file).unwrap()[0].name.as_deref(), Some("__MACOSX/a"));
+}
+
+#[test]
+fn an_archive_that_ran_out_of_room_is_never_finished() {
+    let array = vector(&[7_u8; 100]);
+    for compressed in [false, true] {
+        let fits = |room| {
+            let mut memory = vec![0; room];
+            let mut archive = NpzWriter::new(Cursor::new(&mut memory[..]));
+            if compressed {
+                archive = archive.compressed();
+            }
+            // A caller who overlooks this error still gets the next.
+            let _ = archive.add("a", &array);
+            let Ok(end) = archive.finish().map(|file| file.position()) else { return false };
+            assert_eq!(read_all(&memory[..end as usize]).unwrap()[0].array, array);
+            true
+        };
+        assert!((150..500).contains(&(0..500).filter(|&room| !fits(room)).count()));
+    }
+}

@@ -192,3 +192,22 @@ fn numpy_reads_back_what_we_write() {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/npy/read_back.py");
     assert!(python.args([script, SHAPETRIE]).current_dir(&folder.0).status().unwrap().success());
 }
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_gives_one_line_and_no_file() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in.npy"), encoded(&vector(&[1_u8; 50_000]))).unwrap();
+    for name in ["out.npy", "out.npz"] {
+        let script = r#"trap '' XFSZ; ulimit -f 8; exec "$0" convert in.npy "$1""#;
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script, env!("CARGO_BIN_EXE_shapetrie"), name]).current_dir(&folder);
+        let output = shell.output().unwrap();
+        let complaint = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            complaint.starts_with("error: ") && complaint.contains("cannot write"),
+            "{complaint}"
+        );
+        assert_eq!((output.status.code(), files_in(&folder)), (Some(1), 1));
+    }
+}

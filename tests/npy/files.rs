@@ -169,3 +169,10 @@ fn summaries_are_right_at_the_extremes() {
     let columns = NdArray::from_fn(&[5, 2], |place| place as u8).unwrap().transpose();
     assert_eq!(Summary::of(&columns).first, [0, 2, 4, 6, 8, 1, 3, 5].map(Number::Unsigned));
 }
+
+#[test]
+fn a_file_that_was_copied_as_text_is_refused() {
+    let mut file = encoded(&vector(&[1.5_f32, 2.5]));
+    file.insert(127, b'\r');
+    assert!(refusal(&file).contains("text-mode copy leaves, at byte 127"), "{}", refusal(&file));
+}

@@ -36,8 +36,7 @@ impl<'a> Archive<'a> {
         for index in 0..zip.len() {
             let member = zip.by_index_data(index).map_err(from_zip)?;
             let name = member.name().map_err(from_zip)?;
-            // The macOS Finder adds a folder of file attributes to whatever it compresses.
-            if !member.is_dir() && !name.starts_with("__MACOSX/") {
+            if !member.is_dir() && !is_finder_metadata(&name) {
                 members.push((array_name(&name).to_string(), index));
                 inflated = inflated.saturating_add(member.size());
             }
@@ -91,6 +90,11 @@ impl<'a> Archive<'a> {
         }
         Ok(entry)
     }
+}
+
+/// The macOS Finder adds a folder of file attributes to whatever it compresses.
+fn is_finder_metadata(member: &str) -> bool {
+    member.starts_with("__MACOSX/") && member.contains("/._")
 }
 
 fn array_name(member: &str) -> &str {

@@ -5,6 +5,7 @@ mod atomic;
 mod convert;
 mod error;
 mod format;
+mod fuse;
 mod map;
 mod number;
 mod reader;

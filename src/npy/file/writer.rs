@@ -9,7 +9,7 @@ use std::{
 
 use zip::{CompressionMethod, ZipWriter, result::ZipError, write::SimpleFileOptions};
 
-use super::{Error, ErrorKind, atomic, values::swap_bytes};
+use super::{Error, ErrorKind, atomic, fuse::Fuse, values::swap_bytes};
 use crate::{
     DType, Order,
     array::{Array, Storage, View},
@@ -79,7 +79,7 @@ pub fn write(mut out: impl Write, array: &Array<impl Storage>) -> Result<(), Err
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct NpzWriter<W: Write + Seek> {
-    zip: ZipWriter<W>,
+    zip: ZipWriter<Fuse<W>>,
     options: SimpleFileOptions,
     names: BTreeSet<String>,
 }
@@ -89,7 +89,7 @@ impl<W: Write + Seek> NpzWriter<W> {
     pub fn new(out: W) -> Self {
         let stored = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored);
         let options = stored.with_alignment(ALIGN as u16);
-        Self { zip: ZipWriter::new(out), options, names: BTreeSet::new() }
+        Self { zip: ZipWriter::new(Fuse::new(out)), options, names: BTreeSet::new() }
     }
 
     /// Deflates the arrays that are added from here on.
@@ -125,9 +125,9 @@ impl<W: Write + Seek> NpzWriter<W> {
     /// Writes the archive's directory and gives the writer back.
     ///
     /// # Errors
-    /// If writing fails.
+    /// If writing fails, or has failed before.
     pub fn finish(self) -> Result<W, Error> {
-        Ok(self.zip.finish().map_err(from_zip)?)
+        Ok(self.zip.finish().map_err(from_zip)?.into_inner().map_err(ErrorKind::Write)?)
     }
 }
 
