@@ -65,14 +65,14 @@ impl<S: Storage> Array<S> {
 
     /// The same memory through another layout, whose first element is `shift` from this one's.
     #[inline(always)]
-    pub(super) fn relaid(mut self, layout: Layout, shift: i64) -> Self {
+    pub(super) fn relaid(self, layout: Layout, shift: i64) -> Self {
         assert!(layout.dtype() == self.dtype(), "a new layout keeps the dtype");
+        let Self { mut storage, mut offset, device_base, .. } = self;
         if layout.len() != 0 {
-            self.offset = self.offset.wrapping_add_signed(shift as isize);
+            offset = offset.wrapping_add_signed(shift as isize);
         }
-        self.storage.recount(layout.byte_len());
-        self.layout = layout;
-        self
+        storage.recount(layout.byte_len());
+        Self { layout, storage, offset, device_base }
     }
 
     #[inline]

@@ -11,10 +11,12 @@ use core::{
     fmt,
     mem::{ManuallyDrop, MaybeUninit},
     ops::{Deref, Range},
+    panic::{RefUnwindSafe, UnwindSafe},
     ptr::NonNull,
     slice,
 };
 
+use portable_atomic::{Ordering::Acquire, fence};
 use portable_atomic_util::Arc;
 
 use super::{
@@ -61,6 +63,10 @@ unsafe impl Sync for Memory {}
 unsafe impl Send for Buffer {}
 // SAFETY: as above.
 unsafe impl Sync for Buffer {}
+
+// A foreign owner is only ever dropped, so no panic can leave it half changed and still in use.
+impl UnwindSafe for Memory {}
+impl RefUnwindSafe for Memory {}
 
 impl Drop for Memory {
     #[inline]
@@ -157,7 +163,14 @@ impl Buffer {
     /// The bytes, to write, unless the buffer is shared or read-only.
     #[inline]
     pub fn get_mut(&mut self) -> Option<&mut [u8]> {
-        let Memory::Allocated(..) = Arc::get_mut(self.owner.as_mut()?)?.memory else { return None };
+        // Not `Arc::get_mut`, which takes a compare-and-swap to rule out weak references. An owner
+        // never has any.
+        let owner = self.owner.as_ref()?;
+        if Arc::strong_count(owner) != 1 || !matches!(owner.memory, Memory::Allocated(..)) {
+            return None;
+        }
+        // Acquire: pairs with the Release decrement of each dropped clone, whose reads so end first.
+        fence(Acquire);
         // SAFETY: the allocation is ours, no other buffer shares it, and this one is borrowed.
         Some(unsafe { slice::from_raw_parts_mut(self.start.as_ptr(), self.len) })
     }
@@ -176,7 +189,28 @@ fn allocate(len: usize, zeroed: bool) -> Result<(NonNull<u8>, Memory), ArrayErro
     let base = NonNull::new(base).ok_or(refused)?;
     // SAFETY: `base` is a multiple of `NATURAL`, so the padding is at most what was added.
     let start = unsafe { base.add(base.addr().get().wrapping_neg() % Buffer::ALIGN) };
+    #[cfg(all(feature = "std", target_os = "linux"))]
+    if len >= 2 * HUGE_PAGE {
+        prefer_huge_pages(start, len);
+    }
     Ok((start, Memory::Allocated(base, layout)))
+}
+
+#[cfg(all(feature = "std", target_os = "linux"))]
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Asks for a fresh allocation to come in huge pages. Taking a fault every 4 KiB is otherwise most
+/// of the time that filling it takes.
+#[cfg(all(feature = "std", target_os = "linux"))]
+#[cold]
+fn prefer_huge_pages(start: NonNull<u8>, len: usize) {
+    use rustix::mm::{Advice, madvise};
+
+    let skipped = start.addr().get().wrapping_neg() % HUGE_PAGE;
+    let whole = len.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    let first = start.as_ptr().wrapping_add(skipped);
+    // SAFETY: this advice changes no byte of any range. If it is refused, filling is only slower.
+    let _ = unsafe { madvise(first.cast(), whole, Advice::LinuxHugepage) };
 }
 
 /// Takes over the allocation, which is aligned for `T` only.

@@ -84,7 +84,10 @@ impl<S: StorageMut> Array<S> {
         to: usize,
     ) -> Result<(), ArrayError> {
         let source = source.view().memory_range(from)?;
-        self.view_mut()?.memory_range(to..to.saturating_add(source.len()))?.assign(&source)
+        let to = to..to.saturating_add(source.len());
+        // Before a shared array is replaced by its copy, which is always contiguous.
+        self.check_memory_range(&to)?;
+        self.view_mut()?.memory_range(to)?.assign(&source)
     }
 
     /// As [`copy_buffer`](Self::copy_buffer) within one array. The ranges may overlap.

@@ -4,6 +4,7 @@ use core::fmt;
 
 use half::{bf16, f16};
 
+use super::narrowing::{Saturate, half_to_single, single_to_half};
 use crate::DType;
 
 /// A Rust type that arrays can hold: `bool`, the eight sized integers, [`f16`](struct@f16),
@@ -107,7 +108,7 @@ elements! {
     i16: I16 by from_signed(i64::from),
     i32: I32 by from_signed(i64::from),
     i64: I64 by from_signed(i64::from),
-    f16: F16 by from_single(f16::to_f32),
+    f16: F16 by from_single(half_to_single),
     bf16: BF16 by from_single(bf16::to_f32),
     f32: F32 by from_single(f32::from),
     f64: F64 by from_double(f64::from),
@@ -139,14 +140,25 @@ macro_rules! convert {
     )*};
 }
 
-convert!(u8, u16, u32, u64, i8, i16, i32, i64, f32, f64; value => value as Self);
-convert!(bool; value => value != 0, value != 0, value != 0.0, value != 0.0);
-convert!(f16, bf16; value =>
-    Self::from_f32(integer_to_odd(value.unsigned_abs()).copysign(value as f32)),
-    Self::from_f32(integer_to_odd(value)),
-    Self::from_f32(value),
-    Self::from_f32(double_to_odd(value))
+convert!(u8, u16, u32, u64, i8, i16, i32, i64; value =>
+    value as Self, value as Self, value.saturate(), value.saturate()
 );
+convert!(f32, f64; value => value as Self);
+convert!(bool; value => value != 0, value != 0, value != 0.0, value != 0.0);
+
+macro_rules! convert_to_half {
+    ($type:ty, $round:path) => {
+        convert!($type; value =>
+            $round(integer_to_odd(value.unsigned_abs()).copysign(value as f32)),
+            $round(integer_to_odd(value)),
+            $round(value),
+            $round(double_to_odd(value))
+        );
+    };
+}
+
+convert_to_half!(f16, single_to_half);
+convert_to_half!(bf16, bf16::from_f32);
 
 /// Rounds towards zero and sets the last bit if anything was lost. Rounding that again to a half
 /// type gives what rounding once would; going through the nearest `f32` does not.

@@ -3,7 +3,7 @@
 use portable_atomic::{AtomicU32, Ordering::Relaxed};
 use portable_atomic_util::Arc;
 
-use super::{ArrayError, MAX_BYTES};
+use super::{ArrayError, MAX_BYTES, SPECIALISED};
 use crate::{
     DType, Flags, Handle, InternError, Interner, Order, Shape, ShapeError,
     interner::{Epochs, ShapeHasher, Storage},
@@ -17,8 +17,18 @@ const INLINE_RANK: usize = 4;
 const UNSUPPORTED_KINDS: [Flags; 5] =
     [Flags::SPARSE, Flags::COMPRESSED, Flags::RAGGED, Flags::COMPLEX, Flags::QUANTIZED];
 
+/// Each dtype's bits in the options word, by its code. A `match` would compile to a jump.
+const OPTION_BITS: &[u32; 64] = &{
+    let (mut bits, mut nth) = ([0; 64], 0);
+    while nth < DType::ALL.len() {
+        bits[DType::ALL[nth] as usize] = DType::ALL[nth].option_bits() as u32;
+        nth += 1;
+    }
+    bits
+};
+
 /// A shape that an array can have: dense data of an element type, within [`MAX_BYTES`].
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct Layout {
     inline: [i64; word_count(INLINE_RANK)],
     /// The words of higher ranks. Shared, so that cloning never allocates.
@@ -26,13 +36,37 @@ pub(crate) struct Layout {
     len: usize,
     key: Key,
     rank: u8,
-    dtype: DType,
+    kind: Kind,
     row_major: bool,
     column_major: bool,
 }
 
+impl Drop for Layout {
+    /// Moves the words out to drop them. Dropping them in place would pass on the layout's address,
+    /// and every new layout would then be built in memory and copied.
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(words) = self.spilled.take() {
+            release(words);
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn release(_words: Arc<[i64]>) {}
+
+impl Clone for Layout {
+    /// The words are copied last, and so straight to their place.
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        let (spilled, key) = (self.spilled.clone(), self.key.clone());
+        Self { spilled, key, ..*self }
+    }
+}
+
 /// What a new layout takes over from the one it is derived from.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Kind {
     pub dtype: DType,
     /// The order to declare where the strides allow either, or neither.
@@ -49,9 +83,9 @@ impl Layout {
         }
         let kind = Kind { dtype: shape.dtype(), order: shape.order(), hollow: shape.is_empty() };
         check_size(kind.dtype, shape.len())?;
-        Ok(Self::from_words(shape.rank(), kind.dtype, |words| {
+        Ok(Self::from_words(shape.rank(), kind.dtype, |_, words| {
             words.copy_from_slice(shape.words());
-            Facts::of(shape.dims(), shape.strides(), kind)
+            Facts { order: kind.order, ..Facts::of(shape.dims(), shape.strides(), kind) }
         }))
     }
 
@@ -61,18 +95,69 @@ impl Layout {
 
     pub(super) fn dense_of(kind: Kind, dims: &[i64]) -> Result<Self, ArrayError> {
         check_size(kind.dtype, count_elements(dims)? * i64::from(!kind.hollow))?;
-        Ok(Self::derive(dims.len(), kind, |own_dims, strides| {
-            own_dims.copy_from_slice(dims);
-            if !dims.contains(&0) {
-                strides::fill_dense(kind.order, dims, strides);
-            }
-        }))
+        Ok(Self::derive(
+            dims.len(),
+            kind,
+            #[inline(always)]
+            |own_dims, strides| {
+                own_dims.copy_from_slice(dims);
+                if !has_dim(own_dims, 0) {
+                    strides::fill_dense(kind.order, own_dims, strides);
+                }
+            },
+        ))
     }
 
     /// The layout of a fresh array with the same dims.
     #[inline]
     pub fn to_dense(&self, dtype: DType, order: Order) -> Result<Self, ArrayError> {
-        Self::dense_of(Kind { dtype, order, ..self.kind() }, self.dims())
+        if self.len == 0 {
+            return Self::dense_of(Kind { dtype, order, ..self.kind }, self.dims());
+        }
+        check_size(dtype, self.len as i64)?;
+        Ok(Self::packed(dtype, order, self.dims(), self.len))
+    }
+
+    /// The dense layout of checked dims that hold `len` elements, and not none.
+    #[inline(always)]
+    pub(super) fn packed(dtype: DType, order: Order, dims: &[i64], len: usize) -> Self {
+        Self::derive_knowing(
+            dims.len(),
+            dtype,
+            #[inline(always)]
+            |own_dims, strides| {
+                own_dims.copy_from_slice(dims);
+                match order {
+                    Order::RowMajor => strides::fill_dense(Order::RowMajor, own_dims, strides),
+                    Order::ColumnMajor => {
+                        strides::fill_dense(Order::ColumnMajor, own_dims, strides)
+                    }
+                }
+                Facts::packed(len, order, (len == 1) | has_dim(own_dims, len as i64))
+            },
+        )
+    }
+
+    /// The layout with the sequence of the axes reversed.
+    #[inline(always)]
+    pub(super) fn transposed(&self) -> Self {
+        let (old_dims, old_strides) = (self.dims(), self.strides());
+        Self::derive_knowing(
+            self.rank(),
+            self.dtype(),
+            #[inline(always)]
+            |dims, strides| {
+                let (old_dims, old_strides) = (&old_dims[..dims.len()], &old_strides[..dims.len()]);
+                for (new, old) in (0..dims.len()).rev().enumerate() {
+                    (dims[new], strides[new]) = (old_dims[old], old_strides[old]);
+                }
+                match (self.row_major, self.column_major) {
+                    (true, false) => Facts::packed(self.len, Order::ColumnMajor, false),
+                    (false, true) => Facts::packed(self.len, Order::RowMajor, false),
+                    _ => Facts::of(dims, strides, self.kind),
+                }
+            },
+        )
     }
 
     /// A layout whose dims and strides, zero at first, `fill` writes. The caller vouches for the
@@ -83,37 +168,73 @@ impl Layout {
         kind: Kind,
         fill: impl FnOnce(&mut [i64], &mut [i64]),
     ) -> Self {
-        Self::from_words(
+        Self::derive_knowing(
             rank,
             kind.dtype,
             #[inline(always)]
-            |words| {
+            |dims, strides| {
+                fill(dims, strides);
+                Facts::of(dims, strides, kind)
+            },
+        )
+    }
+
+    /// As [`derive`](Self::derive), where `fill` also gives the facts.
+    #[inline(always)]
+    fn derive_knowing(
+        rank: usize,
+        dtype: DType,
+        fill: impl FnOnce(&mut [i64], &mut [i64]) -> Facts,
+    ) -> Self {
+        let options: i64 = OPTION_BITS[dtype as usize % OPTION_BITS.len()].into();
+        Self::from_words(
+            rank,
+            dtype,
+            #[inline(always)]
+            |rank, words| {
                 let (head, axes) = words.split_at_mut(1);
                 let (axes, tail) = axes.split_at_mut(2 * rank);
                 let (dims, strides) = axes.split_at_mut(rank);
-                fill(dims, strides);
-                let facts = Facts::of(dims, strides, kind);
+                let facts = fill(dims, strides);
                 let flags = if facts.len == 0 { Flags::EMPTY } else { Flags::NONE };
                 let order = if rank == 0 { Order::RowMajor } else { facts.order };
                 head[0] = rank as i64;
-                tail[0] = kind.dtype.option_bits() | flags.bits();
+                tail[0] = flags.bits() | options;
                 (tail[1], tail[2]) = (facts.ews, order.word());
-                facts
+                Facts { order, ..facts }
             },
         )
     }
 
     #[inline(always)]
-    fn from_words(rank: usize, dtype: DType, write: impl FnOnce(&mut [i64]) -> Facts) -> Self {
+    fn from_words(
+        rank: usize,
+        dtype: DType,
+        write: impl FnOnce(usize, &mut [i64]) -> Facts,
+    ) -> Self {
         let mut inline = [0; word_count(INLINE_RANK)];
-        let mut spilled = (rank > INLINE_RANK).then(|| zeroed_words(rank));
-        let facts = write(match spilled.as_mut().and_then(Arc::get_mut) {
-            Some(words) => words,
-            None => &mut inline[..word_count(rank)],
-        });
-        let Facts { len, row_major, column_major, .. } = facts;
-        let (key, rank) = (Key::default(), rank as u8);
-        Self { inline, spilled, len, key, rank, dtype, row_major, column_major }
+        let mut spilled = None;
+        // With the rank a constant, the loops unroll and the words are worked out in registers.
+        let facts = match rank {
+            0 if SPECIALISED => write(0, &mut inline[..word_count(0)]),
+            1 if SPECIALISED => write(1, &mut inline[..word_count(1)]),
+            2 if SPECIALISED => write(2, &mut inline[..word_count(2)]),
+            3 if SPECIALISED => write(3, &mut inline[..word_count(3)]),
+            4 if SPECIALISED => write(4, &mut inline[..word_count(4)]),
+            _ => {
+                let mut words = (rank > INLINE_RANK).then(|| zeroed_words(rank));
+                let place = match words.as_mut().and_then(Arc::get_mut) {
+                    None if !SPECIALISED => &mut inline[..word_count(rank)],
+                    words => words.unwrap_or_default(),
+                };
+                let facts = write(rank, place);
+                spilled = words;
+                facts
+            }
+        };
+        let Facts { len, order, hollow, row_major, column_major, .. } = facts;
+        let (key, rank, kind) = (Key::default(), rank as u8, Kind { dtype, order, hollow });
+        Self { inline, spilled, len, key, rank, kind, row_major, column_major }
     }
 
     #[inline]
@@ -136,12 +257,19 @@ impl Layout {
 
     #[inline]
     pub fn dims(&self) -> &[i64] {
-        self.shape().dims()
+        match &self.spilled {
+            Some(words) => &words[1..][..self.rank()],
+            None => &self.inline[1..][..self.rank().min(INLINE_RANK)],
+        }
     }
 
     #[inline]
     pub fn strides(&self) -> &[i64] {
-        self.shape().strides()
+        let rank = self.rank();
+        match &self.spilled {
+            Some(words) => &words[1 + rank..][..rank],
+            None => &self.inline[1 + rank.min(INLINE_RANK)..][..rank.min(INLINE_RANK)],
+        }
     }
 
     /// The dim and stride of each axis.
@@ -157,7 +285,7 @@ impl Layout {
 
     #[inline]
     pub fn dtype(&self) -> DType {
-        self.dtype
+        self.kind.dtype
     }
 
     #[inline]
@@ -167,7 +295,7 @@ impl Layout {
 
     #[inline]
     pub fn byte_len(&self) -> usize {
-        self.len * self.dtype.size()
+        self.len * self.dtype().size()
     }
 
     /// The size of the words that are not inline.
@@ -175,10 +303,9 @@ impl Layout {
         self.spilled.as_deref().map_or(0, size_of_val)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn kind(&self) -> Kind {
-        let hollow = self.len == 0 && !self.dims().contains(&0);
-        Kind { dtype: self.dtype, order: self.shape().order(), hollow }
+        self.kind
     }
 
     #[inline]
@@ -205,7 +332,8 @@ impl Layout {
     pub fn runs_with(&self, other: &Self) -> bool {
         (self.row_major & other.row_major | self.column_major & other.column_major)
             && self.len == other.len
-            && self.dims().iter().eq(other.dims())
+            && self.rank == other.rank
+            && (self.rank == 1 && self.len != 0 || self.dims().iter().eq(other.dims()))
     }
 
     /// How far the lowest element lies before the first.
@@ -232,6 +360,7 @@ impl Layout {
     }
 
     /// Checks that NumPy's rules stretch this layout to `dims`, which are to hold `len` elements.
+    #[inline]
     pub fn check_broadcast(&self, dims: &[i64], len: usize) -> Result<(), ArrayError> {
         let mismatch = ShapeError::BroadcastMismatch { rank: self.rank(), places: dims.len() };
         let added = dims.len().checked_sub(self.rank()).ok_or(mismatch)?;
@@ -245,7 +374,7 @@ impl Layout {
 
     #[inline]
     pub fn check_dtype(&self, expected: DType) -> Result<(), ArrayError> {
-        let found = self.dtype;
+        let found = self.dtype();
         if found == expected { Ok(()) } else { Err(ArrayError::DTypeMismatch { expected, found }) }
     }
 
@@ -276,8 +405,9 @@ pub(super) fn check_rank(rank: usize) -> Result<(), ShapeError> {
 #[inline]
 pub(super) fn count_elements(dims: &[i64]) -> Result<i64, ShapeError> {
     check_rank(dims.len())?;
-    strides::check_dims(dims)?;
-    Ok(dims.iter().product())
+    let positive = |count: i64, &dim: &i64| count.checked_mul(dim).filter(|_| dim > 0);
+    // What is left has a zero dim, or is invalid.
+    dims.iter().try_fold(1, positive).map_or_else(|| strides::check_dims(dims).map(|()| 0), Ok)
 }
 
 #[inline]
@@ -291,28 +421,44 @@ pub(super) fn check_size(dtype: DType, elements: i64) -> Result<(), ArrayError> 
     }
 }
 
+/// As `contains`, which is tuned for long slices and is not inlined.
+#[inline(always)]
+fn has_dim(dims: &[i64], wanted: i64) -> bool {
+    dims.iter().fold(false, |found, &dim| found | (dim == wanted))
+}
+
 struct Facts {
     len: usize,
     ews: i64,
     order: Order,
+    hollow: bool,
     row_major: bool,
     column_major: bool,
 }
 
 impl Facts {
+    /// Of some elements without gaps, which lie in `either` order if they are all on one axis.
+    #[inline(always)]
+    fn packed(len: usize, order: Order, either: bool) -> Self {
+        let row_major = either | (order == Order::RowMajor);
+        let column_major = either | (order == Order::ColumnMajor);
+        Self { len, ews: 1, order, hollow: false, row_major, column_major }
+    }
+
     #[inline(always)]
     fn of(dims: &[i64], strides: &[i64], kind: Kind) -> Self {
         let axes = dims.iter().copied().zip(strides.iter().copied());
         let (ews, order) = strides::infer_ews_and_order(axes, kind.order);
         let len = if kind.hollow { 0 } else { dims.iter().product() };
         // No elements, or all of them along one axis, lie in both orders at once.
-        let either = len == 0 || ews == 1 && (len == 1 || dims.contains(&len));
+        let either = len == 0 || ews == 1 && (len == 1 || has_dim(dims, len));
         let lies_in = |wanted| either || ews == 1 && order == wanted;
         let (row_major, column_major) = (lies_in(Order::RowMajor), lies_in(Order::ColumnMajor));
         // libnd4j gives a fresh array with a zero dim the ews 0.
         let ews = if len == 0 && !kind.hollow { 0 } else { ews };
         let order = if len == 0 { kind.order } else { order };
-        Self { len: len as usize, ews, order, row_major, column_major }
+        let hollow = kind.hollow && !has_dim(dims, 0);
+        Self { len: len as usize, ews, order, hollow, row_major, column_major }
     }
 }
 

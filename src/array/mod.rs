@@ -66,6 +66,7 @@ mod fill;
 mod layout;
 mod live;
 mod map;
+mod narrowing;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod print;
@@ -89,3 +90,6 @@ pub use tad::{TadPack, Tads};
 
 /// The most bytes that an array's elements, or a buffer, can take. A broadcast array counts in full.
 pub const MAX_BYTES: usize = isize::MAX as usize;
+
+/// Whether common cases get code of their own. Hosts have room for it, and microcontrollers not.
+const SPECIALISED: bool = cfg!(target_pointer_width = "64");

@@ -1,7 +1,7 @@
 //! Other layouts over the same memory. Up to rank 4, none of these allocates.
 
 use super::{
-    Aliasable, Array, ArrayError, Slice, Storage,
+    Aliasable, Array, ArrayError, MAX_BYTES, Slice, Storage,
     layout::{Kind, Layout, check_rank, check_size, count_elements},
     slice::{resolve_index, resolve_range},
 };
@@ -48,7 +48,10 @@ impl<S: Storage> Array<S> {
     /// If the axis or the index is out of range.
     #[inline]
     pub fn index_axis(self, axis: i64, index: i64) -> Result<Self, ArrayError> {
-        self.slice_axis(axis, index)
+        let axis = axes::position(axis, self.rank())?;
+        let shift = resolve_index(axis, index, self.dims()[axis])? * self.strides()[axis];
+        let layout = self.layout().picked(self.rank() - 1, |new| new + usize::from(new >= axis));
+        Ok(self.relaid(layout, shift))
     }
 
     /// Reorders the axes: the new axis `i` is the old `axes[i]`.
@@ -71,8 +74,7 @@ impl<S: Storage> Array<S> {
     #[inline]
     #[must_use]
     pub fn transpose(self) -> Self {
-        let rank = self.rank();
-        let layout = self.layout().picked(rank, |new| rank - 1 - new);
+        let layout = self.layout().transposed();
         self.relaid(layout, 0)
     }
 
@@ -110,68 +112,73 @@ impl<S: Aliasable> Array<S> {
 
 impl Layout {
     /// The layout after applying `slices` from axis `skipped` on, and how far its start moves.
-    #[inline]
+    #[inline(always)]
     fn sliced(&self, skipped: usize, slices: &[Slice]) -> Result<(Self, i64), ArrayError> {
+        let (old_dims, old_strides) = (self.dims(), self.strides());
         let added = slices.iter().filter(|slice| matches!(slice, Slice::NewAxis)).count();
-        let dropped = slices.iter().filter(|slice| matches!(slice, Slice::Index(_))).count();
         let given = skipped + slices.len() - added;
         if given > self.rank() {
             return Err(ArrayError::RankMismatch { given, rank: self.rank() });
         }
-        let rank = self.rank() + added - dropped;
+        let (mut rank, mut shift) = (self.rank() + added, 0);
+        let on_axes = slices.iter().filter(|slice| !matches!(slice, Slice::NewAxis));
+        for (axis, slice) in (skipped..).zip(on_axes) {
+            match *slice {
+                Slice::Index(index) => {
+                    shift += resolve_index(axis, index, old_dims[axis])? * old_strides[axis];
+                    rank -= 1;
+                }
+                Slice::Range { step: 0, .. } => return Err(ArrayError::ZeroStep { axis }),
+                _ => {}
+            }
+        }
         check_rank(rank)?;
 
-        let (old_dims, old_strides) = (self.dims(), self.strides());
-        let (mut shift, mut outcome) = (0, Ok(()));
-        let layout = Self::derive(rank, self.kind(), |dims, strides| {
-            let (mut axis, mut new) = (0, 0);
-            for entry in 0..self.rank() + added {
-                let slice = slices.get(entry.wrapping_sub(skipped));
-                if let Some(Slice::NewAxis) = slice {
-                    dims[new] = 1;
-                    new += 1;
-                    continue;
-                }
-                let (mut dim, mut stride) = (old_dims[axis], old_strides[axis]);
-                axis += 1;
-                match slice {
-                    Some(&Slice::Index(index)) => {
-                        match resolve_index(axis - 1, index, dim) {
-                            Ok(position) => shift += position * stride,
-                            Err(error) => return outcome = Err(error),
+        let layout = Self::derive(
+            rank,
+            self.kind(),
+            #[inline(always)]
+            |dims, strides| {
+                let (mut entry, mut axis) = (skipped.wrapping_neg(), 0);
+                for (dim, stride) in dims.iter_mut().zip(strides) {
+                    while let Some(Slice::Index(_)) = slices.get(entry) {
+                        (entry, axis) = (entry + 1, axis + 1);
+                    }
+                    (*dim, *stride) = match slices.get(entry) {
+                        Some(Slice::NewAxis) => (1, 0),
+                        Some(&Slice::Range { start, end, step }) => {
+                            let (first, count) = resolve_range(start, end, step, old_dims[axis]);
+                            shift += first * old_strides[axis];
+                            // A step that is never taken may be large enough to overflow.
+                            (count, old_strides[axis] * if count > 1 { step } else { 1 })
                         }
-                        continue;
-                    }
-                    Some(Slice::Range { step: 0, .. }) => {
-                        return outcome = Err(ArrayError::ZeroStep { axis: axis - 1 });
-                    }
-                    Some(&Slice::Range { start, end, step }) => {
-                        let (first, count) = resolve_range(start, end, step, dim);
-                        shift += first * stride;
-                        // A step that is never taken may be large enough to overflow.
-                        (dim, stride) = (count, if count > 1 { stride * step } else { stride });
-                    }
-                    _ => {}
+                        _ => (old_dims[axis], old_strides[axis]),
+                    };
+                    axis += usize::from(!matches!(slices.get(entry), Some(Slice::NewAxis)));
+                    entry = entry.wrapping_add(1);
                 }
-                (dims[new], strides[new]) = (dim, stride);
-                new += 1;
-            }
-        });
-        outcome.map(|()| (layout, shift))
+            },
+        );
+        Ok((layout, shift))
     }
 
     /// The layout of `rank` distinct axes, of which the `new`th is this one's `old(new)`.
     #[inline(always)]
     fn picked(&self, rank: usize, old: impl Fn(usize) -> usize) -> Self {
         let (old_dims, old_strides) = (self.dims(), self.strides());
-        Self::derive(rank, self.kind(), |dims, strides| {
-            for (new, (dim, stride)) in dims.iter_mut().zip(strides).enumerate() {
-                (*dim, *stride) = (old_dims[old(new)], old_strides[old(new)]);
-            }
-        })
+        Self::derive(
+            rank,
+            self.kind(),
+            #[inline(always)]
+            |dims, strides| {
+                for (new, (dim, stride)) in dims.iter_mut().zip(strides).enumerate() {
+                    (*dim, *stride) = (old_dims[old(new)], old_strides[old(new)]);
+                }
+            },
+        )
     }
 
-    #[inline]
+    #[inline(always)]
     fn reshaped(&self, new_dims: &[i64]) -> Result<Self, ArrayError> {
         let (expected, found) = (count_elements(new_dims)? as u64, self.len() as u64);
         if expected != found {
@@ -181,42 +188,65 @@ impl Layout {
         if found == 0 {
             return Self::dense_of(kind, new_dims);
         }
+        if self.is_contiguous(Order::RowMajor) {
+            return Ok(Self::packed(kind.dtype, kind.order, new_dims, self.len()));
+        }
+        self.restrided(new_dims, kind)
+    }
+
+    /// The layout of other dims over as many elements, which are not side by side.
+    fn restrided(&self, new_dims: &[i64], kind: Kind) -> Result<Self, ArrayError> {
         let mut outcome = Ok(());
-        let layout = Self::derive(new_dims.len(), kind, |dims, strides| {
-            // From the inside out, new axes use up runs of old axes that have a single step.
-            let mut old = self.axes().rev().filter(|&(dim, _)| dim != 1);
-            let (mut run, mut used, mut step) = (1, 1, 1_i64);
-            for (axis, &dim) in new_dims.iter().enumerate().rev() {
-                while used * dim > run {
-                    match old.next() {
-                        Some((more, stride)) if used == run => {
-                            (run, used, step) = (more, 1, stride)
+        let layout = Self::derive(
+            new_dims.len(),
+            kind,
+            #[inline(always)]
+            |dims, strides| {
+                // From the inside out, new axes use up runs of old axes that have a single step.
+                let mut old = self.axes().rev().filter(|&(dim, _)| dim != 1);
+                let (mut run, mut used, mut step) = (1, 1, 1_i64);
+                for (axis, &dim) in new_dims[..dims.len()].iter().enumerate().rev() {
+                    while used * dim > run {
+                        match old.next() {
+                            Some((more, stride)) if used == run => {
+                                (run, used, step) = (more, 1, stride)
+                            }
+                            Some((more, stride)) if step.checked_mul(run) == Some(stride) => {
+                                run *= more
+                            }
+                            _ => return outcome = Err(ArrayError::NeedsCopy { axis }),
                         }
-                        Some((more, stride)) if step.checked_mul(run) == Some(stride) => {
-                            run *= more
-                        }
-                        _ => return outcome = Err(ArrayError::NeedsCopy { axis }),
                     }
+                    (dims[axis], strides[axis]) = (dim, step.saturating_mul(used));
+                    used *= dim;
                 }
-                (dims[axis], strides[axis]) = (dim, step.saturating_mul(used));
-                used *= dim;
-            }
-        });
+            },
+        );
         outcome.map(|()| layout)
     }
 
-    #[inline]
+    #[inline(always)]
     fn broadcast(&self, new_dims: &[i64]) -> Result<Self, ArrayError> {
         let kind = self.kind();
         let len = count_elements(new_dims)? * i64::from(!kind.hollow);
-        check_size(kind.dtype, len)?;
+        // No element is larger than a word, so most sizes need no closer look.
+        if len as u64 > (MAX_BYTES / size_of::<u64>()) as u64 {
+            check_size(kind.dtype, len)?;
+        }
         self.check_broadcast(new_dims, len as usize)?;
-        Ok(Self::derive(new_dims.len(), kind, |dims, strides| {
-            let mut old = self.axes().rev();
-            for (axis, &to) in new_dims.iter().enumerate().rev() {
-                let kept = old.next().filter(|&(dim, _)| dim == to);
-                (dims[axis], strides[axis]) = kept.unwrap_or((to, 0));
-            }
-        }))
+        let (old_dims, old_strides) = (self.dims(), self.strides());
+        let added = new_dims.len() - old_dims.len();
+        Ok(Self::derive(
+            new_dims.len(),
+            kind,
+            #[inline(always)]
+            |dims, strides| {
+                dims.copy_from_slice(new_dims);
+                for (axis, (dim, stride)) in dims.iter().zip(strides).enumerate() {
+                    let old = axis.wrapping_sub(added);
+                    *stride = if old_dims.get(old) == Some(dim) { old_strides[old] } else { 0 };
+                }
+            },
+        ))
     }
 }

@@ -3,6 +3,7 @@
 use super::{MAX_RANK, ShapeError};
 
 /// The position of `axis`, which counts from the end if negative.
+#[inline]
 pub(crate) fn position(axis: i64, rank: usize) -> Result<usize, ShapeError> {
     let from_start = if axis < 0 { axis + rank as i64 } else { axis };
     let position = usize::try_from(from_start).ok().filter(|&position| position < rank);
@@ -22,6 +23,7 @@ impl AxisSet {
     }
 
     /// The listed axes, in which a repeat is an error.
+    #[inline]
     pub fn distinct(axes: &[i64], rank: usize) -> Result<Self, ShapeError> {
         axes.iter().try_fold(Self(0), |set, &axis| match position(axis, rank)? {
             axis if set.contains(axis) => Err(ShapeError::RepeatedAxis { axis }),
@@ -38,6 +40,7 @@ impl AxisSet {
         Self::distinct(axes, rank)
     }
 
+    #[inline]
     pub fn contains(self, axis: usize) -> bool {
         self.0 >> axis & 1 == 1
     }

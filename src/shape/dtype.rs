@@ -66,6 +66,7 @@ impl DType {
     pub(super) const MASK: i64 = 0x3ff << 11 | 0x7 << 22;
 
     /// Name, bytes per element and bits in the options word.
+    #[inline]
     const fn facts(self) -> (&'static str, usize, i64) {
         match self {
             Self::Bool => ("bool", 1, 1 << 19),
@@ -93,6 +94,7 @@ impl DType {
     }
 
     /// Bytes per element. For strings this is libnd4j's nominal 4.
+    #[inline]
     pub const fn size(self) -> usize {
         self.facts().1
     }
@@ -102,6 +104,7 @@ impl DType {
         self as i32
     }
 
+    #[inline]
     pub(crate) const fn option_bits(self) -> i64 {
         self.facts().2
     }

@@ -30,8 +30,8 @@ mod error;
 mod flags;
 mod inline;
 mod order;
-pub(crate) mod strides;
 mod per_axis;
+pub(crate) mod strides;
 mod tad;
 
 pub use borrowed::Shape;

@@ -19,6 +19,7 @@ pub enum Order {
 
 impl Order {
     /// The last word of a shape in this order: 99 or 102.
+    #[inline]
     pub const fn word(self) -> i64 {
         self as i64
     }
@@ -27,6 +28,7 @@ impl Order {
     ///
     /// # Errors
     /// [`ShapeError::UnknownOrder`] unless `word` is 99 or 102.
+    #[inline]
     pub const fn from_word(word: i64) -> Result<Self, ShapeError> {
         match word {
             99 => Ok(Self::RowMajor),
@@ -36,6 +38,7 @@ impl Order {
     }
 
     /// Yields `axes` starting from the one that varies fastest.
+    #[inline]
     pub(super) fn innermost_first<I: DoubleEndedIterator>(
         self,
         mut axes: I,

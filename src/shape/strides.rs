@@ -1,9 +1,12 @@
 //! Arithmetic on dims and strides.
 
+use core::hint::select_unpredictable;
+
 use super::{Order, ShapeError};
 
 /// Checks that no dim is negative and that no product of dims overflows. Zero dims are left out
 /// of the product, so that every choice of axes from a valid shape is valid too.
+#[inline]
 pub(crate) fn check_dims(dims: &[i64]) -> Result<(), ShapeError> {
     let mut elements = 1_i64;
     for (axis, &dim) in dims.iter().enumerate() {
@@ -29,6 +32,7 @@ pub(super) fn check_span(dims: &[i64], strides: &[i64]) -> Result<(), ShapeError
 }
 
 /// Writes the gapless strides of checked `dims`.
+#[inline]
 pub(crate) fn fill_dense(order: Order, dims: &[i64], strides: &mut [i64]) {
     let mut step = 1;
     for (dim, stride) in order.innermost_first(dims.iter().zip(strides)) {
@@ -38,26 +42,26 @@ pub(crate) fn fill_dense(order: Order, dims: &[i64], strides: &mut [i64]) {
 }
 
 /// The ews and order that these axes have, with `declared` standing where either order would do.
+#[inline(always)]
 pub(crate) fn infer_ews_and_order(
-    axes: impl DoubleEndedIterator<Item = (i64, i64)> + Clone,
+    axes: impl Iterator<Item = (i64, i64)>,
     declared: Order,
 ) -> (i64, Order) {
-    let axes = axes.filter(|&(dim, _)| dim != 1);
-    let mut probe = axes.clone();
-    match (probe.next(), probe.next()) {
-        (None, _) => return (1, declared),
-        (Some((_, stride)), None) => return (stride, declared),
-        _ => {}
+    let (mut seen, mut first, mut last) = (0, 1, (1_i64, 1_i64));
+    let (mut by_rows, mut by_columns) = (true, true);
+    // Without branches, so that the loop is unrolled where the rank is known.
+    for (dim, stride) in axes {
+        let (counts, exempt) = (dim != 1, (dim == 1) | (seen == 0));
+        by_rows &= exempt | (dim.overflowing_mul(stride) == (last.1, false));
+        by_columns &= exempt | (last.0.overflowing_mul(last.1) == (stride, false));
+        first = select_unpredictable(counts & (seen == 0), stride, first);
+        last = select_unpredictable(counts, (dim, stride), last);
+        seen += u32::from(counts);
     }
-    let single_step = |order: Order| {
-        let mut axes = order.innermost_first(axes.clone());
-        let innermost = axes.next()?;
-        axes.try_fold(innermost, |(dim, stride), outer| {
-            (dim.checked_mul(stride) == Some(outer.1)).then_some(outer)
-        })?;
-        Some((innermost.1, order))
-    };
-    single_step(Order::RowMajor)
-        .or_else(|| single_step(Order::ColumnMajor))
-        .unwrap_or((0, declared))
+    match seen {
+        0 | 1 => (first, declared),
+        _ if by_rows => (last.1, Order::RowMajor),
+        _ if by_columns => (first, Order::ColumnMajor),
+        _ => (0, declared),
+    }
 }

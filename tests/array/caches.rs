@@ -80,7 +80,9 @@ fn packs_are_right_and_bounded_while_threads_evict() {
             let plain = (array.shape().tad(&axes).unwrap(), packs.pack(&array, &axes).unwrap());
             let again = (plain.0.clone(), packs.pack(&array, &axes).unwrap());
             let tad = array.shape().tad_keeping_rank(&axes).unwrap();
-            for (tad, pack) in [plain, again, (tad, packs.pack_keeping_rank(&array, &axes).unwrap())] {
+            for (tad, pack) in
+                [plain, again, (tad, packs.pack_keeping_rank(&array, &axes).unwrap())]
+            {
                 assert_eq!(pack.shape(), tad.shape());
                 assert!(tad.offsets().eq(pack.offsets().iter().copied()));
             }
@@ -97,7 +99,8 @@ fn packs_are_right_and_bounded_while_threads_evict() {
 fn what_a_caller_holds_survives_eviction() {
     let (shapes, array) = (interner(64), NdArray::from_fn(&[3, 2], |place| place as u8).unwrap());
     let (packs, constants) = (TadCache::new(&shapes, 1024), ConstantCache::new(1024));
-    let (rows, pair) = (packs.pack(&array, &[1]).unwrap(), constants.get(&[1, 2], DType::I8).unwrap());
+    let (rows, pair) =
+        (packs.pack(&array, &[1]).unwrap(), constants.get(&[1, 2], DType::I8).unwrap());
     for len in 1..20 {
         packs.pack(&zeros(&[len, 2]), &[0]).unwrap();
         constants.get(&[len], DType::I8).unwrap();
@@ -125,7 +128,10 @@ fn a_constant_in_use_outlasts_a_stream_of_others() {
 
     let before = constants.stats();
     assert_eq!(constants.get(&[0_i64; 600], DType::I64).unwrap().len(), 600);
-    assert_eq!((constants.stats().bytes, constants.stats().evictions), (before.bytes, before.evictions));
+    assert_eq!(
+        (constants.stats().bytes, constants.stats().evictions),
+        (before.bytes, before.evictions)
+    );
 }
 
 #[test]

@@ -45,7 +45,8 @@ fn arrays_convert_as_their_elements_do() {
     let converted = DType::ALL.iter().filter_map(|&dtype| samples.cast(dtype).ok());
     let arrays: Vec<NdArray> = converted.collect();
     assert_eq!(arrays.len(), 13);
-    for (from, to) in arrays.iter().flat_map(|from| arrays.iter().map(move |to| (from, to.dtype()))) {
+    for (from, to) in arrays.iter().flat_map(|from| arrays.iter().map(move |to| (from, to.dtype())))
+    {
         let expected = match_dtype!(from.dtype(), A => match_dtype!(to, B => {
             let elements: Vec<B> = from.as_slice::<A>().unwrap().iter().map(|x| x.cast()).collect();
             NdArray::from_vec(from.dims(), elements).unwrap()
@@ -88,4 +89,20 @@ fn assert_rounds_once<T: Element>(from_bits: fn(u16) -> T, infinity: u16) {
 fn half_types_round_once() {
     assert_rounds_once(f16::from_bits, f16::INFINITY.to_bits());
     assert_rounds_once(bf16::from_bits, bf16::INFINITY.to_bits());
+}
+
+#[test]
+fn half_conversions_give_the_bits_that_the_half_crate_gives() {
+    let halves = NdArray::from_fn(&[1 << 16], |bits| f16::from_bits(bits as u16)).unwrap();
+    let widened = halves.cast(DType::F32).unwrap();
+    for (half, single) in halves.iter::<f16>().unwrap().zip(widened.iter::<f32>().unwrap()) {
+        assert_eq!(single.to_bits(), half.to_f32().to_bits(), "{:#x}", half.to_bits());
+    }
+    // Every value of the upper 20 bits, with the rest at, just above and just below a tie.
+    let bits = |place: usize| ((place / 3) << 12 | [0, 1, 0xfff][place % 3]) as u32;
+    let singles = NdArray::from_fn(&[3 << 20], |place| f32::from_bits(bits(place))).unwrap();
+    let narrowed = singles.cast(DType::F16).unwrap();
+    for (single, half) in singles.iter::<f32>().unwrap().zip(narrowed.iter::<f16>().unwrap()) {
+        assert_eq!(half.to_bits(), f16::from_f32(single).to_bits(), "{:#x}", single.to_bits());
+    }
 }

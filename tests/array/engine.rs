@@ -22,7 +22,8 @@ macro_rules! for_each_size {
         for threads in [1, 5] {
             on_threads(threads, || {
                 for_seeds(500, |rng| {
-                    let typed = [$property::<u8>, $property::<f16>, $property::<f32>, $property::<i64>];
+                    let typed =
+                        [$property::<u8>, $property::<f16>, $property::<f32>, $property::<i64>];
                     typed[rng.usize(0..4)](rng);
                 });
             });
@@ -120,7 +121,10 @@ fn closures_see_each_element_with_its_partner() {
         let mapped = a.map(|a: T| -a.cast::<i32>()).unwrap();
         assert_eq!(Model::of::<i32>(&mapped), Model::from_fn(&dims, |at| -left.at(at)));
         let zipped = a.zip_map(&b, |a: T, b: u16| a.cast::<f64>() - f64::from(b)).unwrap();
-        assert_eq!(Model::of::<f64>(&zipped), Model::from_fn(&dims, |at| left.at(at) - right.at(at)));
+        assert_eq!(
+            Model::of::<f64>(&zipped),
+            Model::from_fn(&dims, |at| left.at(at) - right.at(at))
+        );
         a.zip_assign(&b, |a: T, b: u16| (a.cast::<u16>() / 2 + b).cast()).unwrap();
         assert_written::<T>(&a, &Model::from_fn(&dims, |at| left.at(at) / 2 + right.at(at)));
     }
@@ -155,7 +159,8 @@ fn sums_match_a_loop() {
             (0..).zip(all).filter(|(axis, _)| !axes.contains(axis)).map(|(_, &it)| it).collect()
         };
         let mut totals = std::collections::HashMap::<_, i64>::new();
-        indices(&dims).for_each(|index| *totals.entry(kept(&index)).or_default() += model.at(&index));
+        indices(&dims)
+            .for_each(|index| *totals.entry(kept(&index)).or_default() += model.at(&index));
         let total = |index: &[i64]| totals.get(index).unwrap_or(&0).cast::<T>().cast();
         let expected = Model::from_fn(&kept(&dims), total);
 

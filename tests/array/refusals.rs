@@ -25,7 +25,8 @@ fn unsupported_data_is_named() {
         (Flags::QUANTIZED, "quantized"),
     ];
     for (flag, name) in kinds {
-        let error = NdArray::from_shape(&ShapeBuf::scalar(DType::F32).with_flags(flag)).unwrap_err();
+        let error =
+            NdArray::from_shape(&ShapeBuf::scalar(DType::F32).with_flags(flag)).unwrap_err();
         assert_eq!(error.to_string(), format!("arrays cannot hold {name} data"));
     }
     refused(NdArray::zeros(DType::Utf8, &[1]), Strings { dtype: DType::Utf8 });
@@ -72,7 +73,10 @@ fn no_shape_reaches_outside_its_memory() {
 fn memory_must_suit_the_dtype() {
     let (memory, dtype) = (Buffer::zeroed(16).unwrap(), DType::I32);
     let address = memory[1..].as_ptr().addr();
-    refused(View::from_bytes(&ShapeBuf::scalar(dtype), &memory[1..], 0), Misaligned { dtype, address });
+    refused(
+        View::from_bytes(&ShapeBuf::scalar(dtype), &memory[1..], 0),
+        Misaligned { dtype, address },
+    );
     let flag = ShapeBuf::scalar(DType::Bool);
     refused(View::from_bytes(&flag, &[1, 0, 2], 0), InvalidBool { position: 2, byte: 2 });
     refused(matrix().with_device_base(u64::MAX - 8), DeviceAddress { base: u64::MAX - 8 });
@@ -80,7 +84,9 @@ fn memory_must_suit_the_dtype() {
 
 #[test]
 fn no_mutable_view_names_an_element_twice() {
-    for (dims, strides) in (0..9 * 9 * 9).map(|n| ([2, 3, 2], [n % 9 - 4, n / 9 % 9 - 4, n / 81 * 2])) {
+    for (dims, strides) in
+        (0..9 * 9 * 9).map(|n| ([2, 3, 2], [n % 9 - 4, n / 9 % 9 - 4, n / 81 * 2]))
+    {
         let (shape, mut memory) = (ShapeBuf::strided(DType::U8, &dims, &strides).unwrap(), [0; 64]);
         match ViewMut::from_bytes(&shape, &mut memory, 16) {
             Ok(mut view) => view.fill(1_u8).unwrap(),
@@ -131,4 +137,13 @@ fn operands_must_agree() {
     refused(matrix().sum_axes_into(&[1], &mut row), OutputDim { axis: 0, dim: 3, expected: 2 });
     let flags = matrix().cast(DType::Bool).unwrap();
     refused(flags.add(&flags), UnsupportedDType { dtype: DType::Bool });
+}
+
+#[test]
+fn a_buffer_copy_into_a_strided_array_is_refused_whoever_shares_it() {
+    let (whole, pair) = (matrix(), NdArray::full(&[2], 1_f32).unwrap());
+    let mut column = whole.clone().index_axis(1, 0).unwrap();
+    refused(column.copy_buffer(&pair, 0..2, 0), NotContiguous);
+    drop(whole);
+    refused(column.copy_buffer(&pair, 0..2, 0), NotContiguous);
 }

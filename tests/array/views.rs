@@ -24,7 +24,8 @@ fn assert_shows(view: &View<'_>, expected: &Model) {
         assert_eq!(view.shape(), &view.shape().to_buf().normalized());
     }
     assert_eq!(view.shape(), &ShapeBuf::from_words(view.shape().words()).unwrap());
-    let position = |index: Vec<i64>| index.iter().zip(view.strides()).map(|(a, b)| a * b).sum::<i64>();
+    let position =
+        |index: Vec<i64>| index.iter().zip(view.strides()).map(|(a, b)| a * b).sum::<i64>();
     let in_sequence = indices(view.dims()).map(position).eq(0..view.len() as i64);
     assert_eq!(view.is_contiguous(Order::RowMajor), in_sequence);
     assert_eq!(view.clone().transpose().is_contiguous(Order::ColumnMajor), in_sequence);
@@ -35,7 +36,8 @@ fn python_range(dim: i64, start: Option<i64>, end: Option<i64>, step: i64) -> Ve
     let [start, end] = [start, end].map(|bound| bound.map(|at| if at < 0 { at + dim } else { at }));
     let sign = step.signum();
     let is_inside = |&at: &i64| {
-        start.is_none_or(|start| (at - start) * sign >= 0) && end.is_none_or(|end| (end - at) * sign > 0)
+        start.is_none_or(|start| (at - start) * sign >= 0)
+            && end.is_none_or(|end| (end - at) * sign > 0)
     };
     let mut positions: Vec<i64> = (0..dim).filter(is_inside).collect();
     positions.sort_by_key(|at| at * sign);
@@ -72,7 +74,8 @@ fn slices_pick_what_python_picks() {
             picks.push((Some(dims.len() - 1), positions));
         }
         let expected = Model::from_fn(&dims, |index| {
-            let old = picks.iter().map(|(new, taken)| taken[new.map_or(0, |new| index[new] as usize)]);
+            let old =
+                picks.iter().map(|(new, taken)| taken[new.map_or(0, |new| index[new] as usize)]);
             model.at(&old.collect::<Vec<_>>())
         });
         assert_shows(&array.view().slice(&slices).unwrap(), &expected);
@@ -123,7 +126,8 @@ fn reshaping_succeeds_exactly_when_strides_exist() {
         dims.push(left);
 
         // Strides exist if the positions are a linear function of the new indices.
-        let dot = |index: &[i64], strides: &[i64]| index.iter().zip(strides).map(|(a, b)| a * b).sum();
+        let dot =
+            |index: &[i64], strides: &[i64]| index.iter().zip(strides).map(|(a, b)| a * b).sum();
         let positions = Model::from_fn(array.dims(), |index| dot(index, array.strides()));
         let positions = Model { dims: dims.clone(), ..positions };
         let unit = |axis| (0..dims.len()).map(|other| i64::from(other == axis)).collect::<Vec<_>>();
@@ -184,7 +188,10 @@ fn fresh_arrays_have_the_words_of_dense_shapes() {
         let zeros = NdArray::zeros(DType::U16, &dims).unwrap();
         assert_eq!(zeros.shape(), &ShapeBuf::new(DType::U16, &dims).unwrap());
         let columns = zeros.to_contiguous(Order::ColumnMajor).unwrap();
-        assert_eq!(columns.shape(), &ShapeBuf::dense(DType::U16, Order::ColumnMajor, &dims).unwrap());
+        assert_eq!(
+            columns.shape(),
+            &ShapeBuf::dense(DType::U16, Order::ColumnMajor, &dims).unwrap()
+        );
     });
 }
 
@@ -219,4 +226,39 @@ fn shapes_that_are_only_flagged_empty_stay_empty() {
         let mut full = NdArray::zeros(DType::F32, &[2, 3]).unwrap();
         assert_eq!(full.assign(&array), Err(ArrayError::Empty));
     }
+}
+
+#[test]
+fn transposed_copies_are_right_around_every_square_and_strip() {
+    let sides = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 33];
+    let pairs = sides.iter().flat_map(|&a| sides.map(|b| [a, b]));
+    for dims in pairs.chain([[1025, 17], [17, 1025], [1030, 3], [3, 1030], [1030, 2], [2, 1030]]) {
+        let numbers = NdArray::from_fn(&dims, |place| (place % 251) as u8).unwrap();
+        for dtype in [DType::U8, DType::I16, DType::F32, DType::U64] {
+            let array = numbers.cast(dtype).unwrap();
+            for step in [1, -1] {
+                let rows = Slice::ALL.step_by(step);
+                let turned = array.view().slice_axis(0, rows).unwrap().transpose();
+                assert!(turned.to_contiguous(Order::RowMajor).unwrap() == turned, "{dims:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn shortcuts_for_contiguous_arrays_write_the_same_words() {
+    for_seeds(400, |rng| {
+        let (model, array) = numbered(rng);
+        let order = if rng.bool() { Order::RowMajor } else { Order::ColumnMajor };
+        let array = if rng.bool() { array } else { array.to_contiguous(order).unwrap() };
+        let reversed: Vec<i64> = (0..array.rank() as i64).rev().collect();
+        let (turned, permuted) = (array.view().transpose(), array.view().permute(&reversed));
+        assert_eq!(turned.shape(), permuted.unwrap().shape());
+        assert_shows(&turned.transpose(), &model);
+        if let Some(dim @ 1..) = array.dims().last().copied() {
+            let indexed = array.view().index_axis(-1, dim - 1).unwrap();
+            let sliced = array.view().slice_axis(-1, dim - 1).unwrap();
+            assert_eq!((indexed.shape(), indexed.offset()), (sliced.shape(), sliced.offset()));
+        }
+    });
 }

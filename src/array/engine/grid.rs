@@ -1,6 +1,9 @@
 //! Copying a rectangle of elements between any two strided places.
 
+use core::array;
+
 use super::{Byte, vectorized};
+use crate::array::SPECIALISED;
 
 /// Where the elements of a rectangle are: the first one's position, and the steps between rows
 /// and between columns.
@@ -37,6 +40,15 @@ impl Grid {
         (columns == 1 || self.column == 1) && (rows == 1 || self.row == columns as isize)
     }
 
+    /// Whether a rectangle of this extent, which is not empty, lies within `len` elements.
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    pub fn fits(self, (rows, columns): (usize, usize), len: usize) -> bool {
+        let reach = |count: usize, step: isize| (count as i128 - 1) * step as i128;
+        let (down, across) = (reach(rows, self.row), reach(columns, self.column));
+        let corners = [0, down, across, down + across];
+        corners.iter().all(|corner| (0..len as i128).contains(&(self.start as i128 + corner)))
+    }
+
     /// Whether it is contiguous down its columns, and not along its rows.
     pub fn is_crosswise(self) -> bool {
         self.row == 1 && self.column.unsigned_abs() > 1
@@ -51,32 +63,36 @@ pub(super) fn copy(
     (input, from): (&[Byte], Grid),
 ) {
     match size {
-        1 => copy_sized::<1>(extent, out, to, input, from),
-        2 => copy_sized::<2>(extent, out, to, input, from),
-        4 => copy_sized::<4>(extent, out, to, input, from),
-        _ => copy_sized::<8>(extent, out, to, input, from),
+        1 => copy_sized::<1, 16>(extent, out, to, input, from),
+        2 => copy_sized::<2, 8>(extent, out, to, input, from),
+        4 => copy_sized::<4, 4>(extent, out, to, input, from),
+        _ => copy_sized::<8, 2>(extent, out, to, input, from),
     }
 }
 
-/// The side of the squares that a transposition turns in registers.
-const SQUARE: usize = 8;
+/// Rows shorter than this are copied down their columns instead.
+const NARROW: usize = 8;
 
-fn copy_sized<const SIZE: usize>(
-    (rows, columns): (usize, usize),
+/// `SIDE` elements of `SIZE` bytes fill a 16-byte register.
+fn copy_sized<const SIZE: usize, const SIDE: usize>(
+    extent @ (rows, columns): (usize, usize),
     out: &mut [Byte],
     to: Grid,
     input: &[Byte],
     from: Grid,
 ) {
     let (out, input) = (out.as_chunks_mut::<SIZE>().0, input.as_chunks::<SIZE>().0);
+    let turns = to.column == 1 && from.is_crosswise();
+    if turns && SPECIALISED && copy_channels(extent, out, to, input, from) {
+        return;
+    }
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    if turns && rows >= SIDE && columns >= SIDE {
+        return super::turn::transpose::<SIZE, SIDE>(extent, (out, to), (input, from));
+    }
     match (to.column, from.column) {
-        _ if columns < SQUARE && rows > columns => {
-            // Down the columns, in bands that stay in the cache.
-            const BAND: usize = 256;
-            for row in (0..rows).step_by(BAND) {
-                let (to, from) = (to.moved(row, 0).transposed(), from.moved(row, 0).transposed());
-                copy_singly((columns, BAND.min(rows - row)), out, to, input, from);
-            }
+        _ if columns < NARROW && rows > columns => {
+            copy_in_bands((columns, rows), 256, out, to.transposed(), input, from.transposed());
         }
         (1, 1) => (0..rows).for_each(|row| {
             out[to.at(row, 0)..][..columns].copy_from_slice(&input[from.at(row, 0)..][..columns]);
@@ -89,55 +105,76 @@ fn copy_sized<const SIZE: usize>(
                 }
             },
         ),
-        (1, _) if from.row == 1 && rows >= SQUARE && columns >= SQUARE => vectorized(
-            #[inline(always)]
-            || transpose((rows, columns), out, to, input, from),
-        ),
-        _ => copy_singly((rows, columns), out, to, input, from),
+        _ => copy_in_bands(extent, if turns { 64 } else { columns }, out, to, input, from),
     }
 }
 
+/// Copies one element at a time, in bands of `width` columns, so that what the next row needs is
+/// still in the cache.
 #[inline(never)]
-fn copy_singly<E: Copy>(
+fn copy_in_bands<E: Copy>(
     (rows, columns): (usize, usize),
+    width: usize,
     out: &mut [E],
     to: Grid,
     input: &[E],
     from: Grid,
 ) {
-    for row in 0..rows {
-        for column in 0..columns {
-            out[to.at(row, column)] = input[from.at(row, column)];
-        }
-    }
-}
-
-/// Copies from contiguous columns to contiguous rows, at least [`SQUARE`] of each. The last
-/// squares overlap those before them, so that there is no remainder.
-#[inline(always)]
-fn transpose<E: Copy>(
-    (rows, columns): (usize, usize),
-    out: &mut [E],
-    to: Grid,
-    input: &[E],
-    from: Grid,
-) {
-    /// Rows taken together, so that each cache line read is used up at once.
-    const BAND: usize = 32;
-    for band in (0..rows).step_by(BAND) {
-        for column in (0..columns).step_by(SQUARE) {
-            let column = column.min(columns - SQUARE);
-            for row in (band..rows.min(band + BAND)).step_by(SQUARE) {
-                let row = row.min(rows - SQUARE);
-                let mut square = [[input[from.start]; SQUARE]; SQUARE];
-                for (j, line) in square.iter_mut().enumerate() {
-                    line.copy_from_slice(&input[from.at(row, column + j)..][..SQUARE]);
-                }
-                for i in 0..SQUARE {
-                    let line = &mut out[to.at(row + i, column)..][..SQUARE];
-                    line.iter_mut().zip(&square).for_each(|(out, read)| *out = read[i]);
-                }
+    for band in (0..columns).step_by(width) {
+        for row in 0..rows {
+            for column in band..columns.min(band + width) {
+                out[to.at(row, column)] = input[from.at(row, column)];
             }
         }
     }
+}
+
+/// Transposes between interleaved pairs or triples, as of stereo sound or RGB pixels, and their
+/// planes. Says whether the rectangle was of that kind.
+fn copy_channels<E: Copy>(
+    (rows, columns): (usize, usize),
+    out: &mut [E],
+    to: Grid,
+    input: &[E],
+    from: Grid,
+) -> bool {
+    match ((rows, from.column), (columns, to.row)) {
+        ((2, 2), _) => separate::<E, 2>(columns, out, to, &input[from.start..]),
+        ((3, 3), _) => separate::<E, 3>(columns, out, to, &input[from.start..]),
+        (_, (2, 2)) => interleave::<E, 2>(rows, &mut out[to.start..], input, from),
+        (_, (3, 3)) => interleave::<E, 3>(rows, &mut out[to.start..], input, from),
+        _ => return false,
+    }
+    true
+}
+
+fn separate<E: Copy, const CHANNELS: usize>(len: usize, out: &mut [E], to: Grid, input: &[E]) {
+    /// Pixels that stay in the cache until each plane has had its share.
+    const BAND: usize = 512;
+    let pixels = &input.as_chunks::<CHANNELS>().0[..len];
+    vectorized(
+        #[inline(always)]
+        || {
+            for (band, pixels) in pixels.chunks(BAND).enumerate() {
+                for channel in 0..CHANNELS {
+                    let plane = &mut out[to.at(channel, band * BAND)..][..pixels.len()];
+                    plane.iter_mut().zip(pixels).for_each(|(out, pixel)| *out = pixel[channel]);
+                }
+            }
+        },
+    );
+}
+
+fn interleave<E: Copy, const CHANNELS: usize>(len: usize, out: &mut [E], input: &[E], from: Grid) {
+    vectorized(
+        #[inline(always)]
+        || {
+            let planes: [_; CHANNELS] = array::from_fn(|nth| &input[from.at(0, nth)..][..len]);
+            for (place, pixel) in out.as_chunks_mut::<CHANNELS>().0[..len].iter_mut().enumerate() {
+                for channel in 0..CHANNELS {
+                    pixel[channel] = planes[channel][place];
+                }
+            }
+        },
+    );
 }

@@ -9,8 +9,8 @@
 //! 4. [`runs`] hands the kernel whatever is contiguous in place, and passes the rest through tiles
 //!    on the stack, by way of [`grid`].
 //!
-//! On one thread nothing here allocates. [`operand`] and [`kernel`] hold the unsafe code: they
-//! turn elements into opaque bytes for the steps above, and back.
+//! On one thread nothing here allocates. [`operand`] and [`kernel`] hold the unsafe code that
+//! turns elements into opaque bytes for the steps above, and back.
 
 mod grid;
 mod kernel;
@@ -20,6 +20,8 @@ mod positions;
 mod reduce;
 mod runs;
 mod threads;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod turn;
 
 pub(crate) use kernel::{Written, copy, fill_indexed, map, update, zip};
 pub(crate) use operand::{Existing, Source, Target};

@@ -1,5 +1,7 @@
 //! Reductions: many elements of a source into each element of a target.
 
+use core::mem;
+
 use super::{
     Cost, Existing, Source, TILE_BYTES, Thresholds,
     grid::Grid,
@@ -8,7 +10,7 @@ use super::{
     threads, vectorized,
 };
 use crate::{
-    array::{ArrayError, Element, layout::Layout},
+    array::{ArrayError, Element, SPECIALISED, layout::Layout},
     shape::axes::AxisSet,
 };
 
@@ -29,7 +31,10 @@ pub(crate) trait Reducer: Sync {
 const PARTIALS: usize = TILE_BYTES / 4;
 
 /// How many independent partial results a run is folded into: several vector registers' worth.
-const LANES: usize = if cfg!(target_pointer_width = "64") { 32 } else { 4 };
+const LANES: usize = if SPECIALISED { 32 } else { 4 };
+
+/// As [`LANES`], for short runs.
+const NARROW: usize = 4;
 
 /// Runs are folded in pieces of this length, which keeps the rounding error of long ones small.
 const PIECE: usize = 4096;
@@ -68,9 +73,14 @@ pub(crate) fn reduce<R: Reducer>(
                     );
                 });
             }
-            for (column, partial) in partials.iter_mut().enumerate() {
-                let partial = core::mem::replace(partial, reducer.identity());
-                out[to.at(0, column)] = reducer.finish(partial);
+            let finish =
+                |partial: &mut _| reducer.finish(mem::replace(partial, reducer.identity()));
+            if to.column == 1 {
+                let results = out[to.start..][..width].iter_mut().zip(partials);
+                results.for_each(|(result, partial)| *result = finish(partial));
+            } else {
+                let results = partials.iter_mut().enumerate();
+                results.for_each(|(column, partial)| out[to.at(0, column)] = finish(partial));
             }
         });
     })
@@ -138,6 +148,14 @@ fn fold_along<R: Reducer>(
     from: Grid,
     &Block { rows, columns, grids: [grid, ..] }: &Block,
 ) {
+    if SPECIALISED && rows == 1 && grid.column == 1 && columns < 2 * LANES {
+        for (result, partial) in partials.iter_mut().enumerate() {
+            let run = &input[grid.start.wrapping_add(from.at(0, result))..][..columns];
+            *partial =
+                reducer.combine(*partial, fold_short(reducer, [reducer.identity(); NARROW], run));
+        }
+        return;
+    }
     for (result, partial) in partials.iter_mut().enumerate() {
         let grid = Grid { start: grid.start.wrapping_add(from.at(0, result)), ..grid };
         for row in 0..rows {
@@ -157,21 +175,30 @@ fn fold_along<R: Reducer>(
 
 #[inline(always)]
 fn fold_run<R: Reducer>(reducer: &R, run: &[R::Input]) -> R::Partial {
-    const NARROW: usize = LANES / 4;
-    let (mut wide, mut narrow) = ([reducer.identity(); LANES], [reducer.identity(); NARROW]);
+    const QUARTER: usize = LANES / 4;
+    let (mut wide, mut narrow) = ([reducer.identity(); LANES], [reducer.identity(); QUARTER]);
     let (chunks, rest) = run.as_chunks::<LANES>();
     for chunk in chunks {
         absorb(reducer, &mut wide, chunk);
     }
-    for quarter in wide.as_chunks::<NARROW>().0 {
+    for quarter in wide.as_chunks::<QUARTER>().0 {
         narrow.iter_mut().zip(quarter).for_each(|(sum, &lane)| *sum = reducer.combine(*sum, lane));
     }
-    let (chunks, rest) = rest.as_chunks::<NARROW>();
+    fold_short(reducer, narrow, rest)
+}
+
+#[inline(always)]
+fn fold_short<R: Reducer, const WIDTH: usize>(
+    reducer: &R,
+    mut lanes: [R::Partial; WIDTH],
+    run: &[R::Input],
+) -> R::Partial {
+    let (chunks, rest) = run.as_chunks::<WIDTH>();
     for chunk in chunks {
-        absorb(reducer, &mut narrow, chunk);
+        absorb(reducer, &mut lanes, chunk);
     }
-    let partials = narrow.into_iter().chain(rest.iter().map(|&element| reducer.lift(element)));
-    partials.fold(reducer.identity(), |left, right| reducer.combine(left, right))
+    let partials = lanes[1..].iter().copied().chain(rest.iter().map(|&last| reducer.lift(last)));
+    partials.fold(lanes[0], |left, right| reducer.combine(left, right))
 }
 
 #[inline(always)]
@@ -189,28 +216,53 @@ fn fold_across<R: Reducer>(
     from: Grid,
     &Block { rows, columns, grids: [grid, ..] }: &Block,
 ) {
-    let width = partials.len();
+    // Long lines are taken a few at a time, so that each is read as a stream.
+    let group = if partials.len() > 4 * LANES { 8 } else { 64 };
     for row in 0..rows {
-        let line = |column| Grid { start: from.start.wrapping_add(grid.at(row, column)), ..from };
-        // Four lines at a time, in their sequence, load and store the partials a quarter as often.
-        let grouped = if from.column == 1 { columns - columns % 4 } else { 0 };
-        for column in (0..grouped).step_by(4) {
-            let run = |nth| &input[line(column + nth).start..][..width];
-            let runs = [run(0), run(1), run(2), run(3)];
-            for (result, partial) in partials.iter_mut().enumerate() {
-                let step = |sum, run: &&[R::Input]| reducer.combine(sum, reducer.lift(run[result]));
-                *partial = runs.iter().fold(*partial, step);
+        for column in (0..columns).step_by(group) {
+            let start = from.start.wrapping_add(grid.at(row, column));
+            let lines = Lines {
+                grid: Grid { start, row: grid.column, column: from.column },
+                count: group.min(columns - column),
+            };
+            let mut done = 0;
+            if SPECIALISED && from.column == 1 {
+                done = lines.absorb::<R, LANES>(reducer, partials, done, input);
+                done = lines.absorb::<R, { LANES / 2 }>(reducer, partials, done, input);
+                done = lines.absorb::<R, { LANES / 4 }>(reducer, partials, done, input);
+                done = lines.absorb::<R, NARROW>(reducer, partials, done, input);
             }
+            lines.absorb::<R, 1>(reducer, partials, done, input);
         }
-        for line in (grouped..columns).map(line) {
-            if line.column == 1 {
-                absorb(reducer, partials, &input[line.start..][..width]);
-                continue;
+    }
+}
+
+/// Lines that each hold the next element of every result in a strip.
+struct Lines {
+    grid: Grid,
+    count: usize,
+}
+
+impl Lines {
+    /// Takes the lines, in their sequence, into the partials from `first` on, `WIDTH` neighbours
+    /// at a time, which stay in registers. Gives the first partial that is left over.
+    #[inline(always)]
+    fn absorb<R: Reducer, const WIDTH: usize>(
+        &self,
+        reducer: &R,
+        partials: &mut [R::Partial],
+        mut first: usize,
+        input: &[R::Input],
+    ) -> usize {
+        for neighbours in partials[first..].as_chunks_mut::<WIDTH>().0 {
+            let mut held = *neighbours;
+            for line in 0..self.count {
+                absorb(reducer, &mut held, &input[self.grid.at(line, first)..][..WIDTH]);
             }
-            for (result, partial) in partials.iter_mut().enumerate() {
-                *partial = reducer.combine(*partial, reducer.lift(input[line.at(0, result)]));
-            }
+            *neighbours = held;
+            first += WIDTH;
         }
+        first
     }
 }
 

@@ -111,7 +111,7 @@ impl Feeder<'_> {
         let (height, width) = if block.columns < SHORT_ROW {
             (capacity / block.columns, block.columns)
         } else if grids.iter().all(|grid| grid.column == 1) {
-            (1, block.columns)
+            return self.feed_rows(block);
         } else if grids.iter().any(|grid| grid.is_crosswise()) {
             let height = block.rows.min(capacity.isqrt() / 2);
             (height, capacity / height)
@@ -123,6 +123,18 @@ impl Feeder<'_> {
                 let extent = (height.min(block.rows - row), width.min(block.columns - column));
                 self.feed_patch(block, (row, column), extent);
             }
+        }
+    }
+
+    /// Hands over a block whose rows are contiguous in every operand.
+    fn feed_rows(&mut self, &Block { rows, columns, grids: [to, ref from @ ..] }: &Block) {
+        let mut inputs = Inputs::default();
+        for row in 0..rows {
+            for ((input, source), from) in inputs.iter_mut().zip(self.sources).zip(from) {
+                *input = source.run(from.at(row, 0), columns);
+            }
+            let run = &mut self.out[to.at(row, 0) * self.size..][..columns * self.size];
+            (self.kernel)(run, &inputs);
         }
     }
 

@@ -1,4 +1,4 @@
-//! What is asked of the system's virtual memory: file maps and huge pages.
+//! Reading a file through a memory map.
 
 #![expect(unsafe_code)]
 
@@ -35,20 +35,5 @@ impl Reader<'static> {
         // SAFETY: the caller's promise.
         let map = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
         Self::from_buffer(Buffer::from_owner(map.map_err(ErrorKind::Read)?))
-    }
-}
-
-/// Asks for fresh memory that is about to be filled to come in huge pages. Taking a fault every
-/// 4 KiB is otherwise most of the time that a large read takes.
-#[cfg(target_os = "linux")]
-pub(super) fn prefer_huge_pages(bytes: &mut [u8]) {
-    use rustix::mm::{Advice, madvise};
-
-    const HUGE_PAGE: usize = 2 << 20;
-    let aligned = bytes.get_mut(bytes.as_ptr().align_offset(HUGE_PAGE)..).unwrap_or_default();
-    if let len @ 1.. = aligned.len() / HUGE_PAGE * HUGE_PAGE {
-        // SAFETY: the range is borrowed exclusively, and this advice changes none of its bytes.
-        // If it is refused, the read is only slower.
-        let _ = unsafe { madvise(aligned.as_mut_ptr().cast(), len, Advice::LinuxHugepage) };
     }
 }

@@ -64,8 +64,6 @@ pub(super) fn read_image(
 fn read_values(stream: &mut dyn Read, header: &Header, len: usize) -> Result<NdArray, ErrorKind> {
     let mut buffer = Buffer::zeroed(len)?;
     let bytes = buffer.get_mut().unwrap_or_default();
-    #[cfg(target_os = "linux")]
-    super::map::prefer_huge_pages(bytes);
     stream.read_exact(bytes).map_err(ErrorKind::Read)?;
     match header.shape().dtype() {
         // NumPy takes any byte but 0 for true.
