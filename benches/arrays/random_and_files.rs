@@ -1,20 +1,23 @@
 //! A Philox fill beside NumPy's, and reading a large npy file beside ndarray-npy.
 
-use std::{env, fs, hint::black_box, process::Command, time::Instant};
+use std::{env, fs, hint::black_box, path::PathBuf, process::Command, time::Instant};
 
 use anyhow::{Context, Result, ensure};
 use shapetrie::{DType, NdArray, npy, random::Generator};
 
-/// Prints the table. Call it where arrays use one thread.
-pub fn run() -> Result<()> {
-    println!("\n{:<28} {:>11} {:>11} {:>6}  peer", "", "shapetrie", "peer", "ratio");
-    philox_fill()?;
-    large_read()
-}
+use crate::race::Options;
 
-fn row(what: &str, unit: &str, [ours, theirs]: [f64; 2], peer: &str) {
-    let ratio = ours / theirs;
-    println!("{what:<28} {ours:>8.2} {unit} {theirs:>8.2} {unit} {ratio:>6.2}  {peer}");
+const FILL: &str = "Philox f32 fill, per value";
+const READ: &str = "read a 400 MB npy";
+
+pub fn run(options: &Options) -> Result<()> {
+    if options.wants(FILL) {
+        philox_fill(options)?;
+    }
+    if options.wants(READ) {
+        large_read(options)?;
+    }
+    Ok(())
 }
 
 /// The seconds that `work` takes, without dropping what it makes.
@@ -24,7 +27,7 @@ fn seconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
     Ok(start.elapsed().as_secs_f64())
 }
 
-fn philox_fill() -> Result<()> {
+fn philox_fill(options: &Options) -> Result<()> {
     const LEN: i64 = 1 << 20;
     const ROUNDS: usize = 100;
 
@@ -36,7 +39,7 @@ fn philox_fill() -> Result<()> {
     }
 
     let numpy = || {
-        let output = Command::new(env::var_os("PYTHON").unwrap_or("python3".into()))
+        let output = Command::new(python())
             .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/arrays/numpy_philox.py"))
             .args([LEN.to_string(), ROUNDS.to_string()])
             .output();
@@ -44,14 +47,26 @@ fn philox_fill() -> Result<()> {
         let (version, seconds) = printed.trim().split_once(' ')?;
         Some((format!("NumPy {version}"), seconds.parse().ok()?))
     };
-    let missing = || ("not run: set PYTHON to an interpreter that has NumPy".into(), f64::NAN);
-    let (peer, theirs) = numpy().unwrap_or_else(missing);
-    let each = [ours, theirs].map(|seconds| 1e9 * seconds / LEN as f64);
-    row("Philox f32 fill, per value", "ns", each, &peer);
+    let each = |seconds| 1e9 * seconds / LEN as f64;
+    let mut figures = vec![("shapetrie", each(ours))];
+    let peer = numpy();
+    match &peer {
+        Some((name, seconds)) => figures.push((name, each(*seconds))),
+        None => eprintln!("NumPy was not run: set PYTHON to an interpreter that has it"),
+    }
+    options.report(FILL, "ns", &figures);
     Ok(())
 }
 
-fn large_read() -> Result<()> {
+/// `PYTHON`, or else the interpreter that `.ci/run numpy` installs, or else the system's.
+fn python() -> PathBuf {
+    let installed =
+        PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/../.tools/numpy/bin/python"));
+    let fallback = if installed.exists() { installed } else { "python3".into() };
+    env::var_os("PYTHON").map_or(fallback, PathBuf::from)
+}
+
+fn large_read(options: &Options) -> Result<()> {
     let file = tempfile::NamedTempFile::new()?;
     let written = NdArray::from_fn(&[10_000, 10_000], |place| place as f32)?;
     npy::write(file.as_file(), &written)?;
@@ -65,9 +80,11 @@ fn large_read() -> Result<()> {
     for _ in 0..7 {
         fastest = [fastest[0].min(seconds(ours)?), fastest[1].min(seconds(theirs)?)];
     }
-    row("read a 400 MB npy", "ms", fastest.map(|seconds| 1e3 * seconds), "ndarray-npy");
+    let named = |[ours, theirs]: [f64; 2]| [("shapetrie", ours), ("ndarray-npy", theirs)];
+    options.report(READ, "ms", &named(fastest.map(|seconds| 1e3 * seconds)));
     if cfg!(target_os = "linux") {
-        row("  peak memory added", "MB", [peak_mb(ours)?, peak_mb(theirs)?], "ndarray-npy");
+        let peaks = named([peak_mb(ours)?, peak_mb(theirs)?]);
+        options.report(&format!("{READ}, peak memory"), "MB", &peaks);
     }
     Ok(())
 }

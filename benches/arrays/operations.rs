@@ -1,87 +1,16 @@
-//! Array operations beside the `ndarray` crate and a plain copy, on one thread.
-//!
-//! Subjects take turns, each result is first checked against `ndarray`'s, and the median is shown.
+//! Array operations beside the `ndarray` crate and a plain copy. Each result is first checked
+//! against `ndarray`'s.
 
-use std::{
-    hint::black_box,
-    time::{Duration, Instant},
-};
+use std::hint::black_box;
 
 use anyhow::{Result, ensure};
-use clap::Parser;
 use ndarray::{Array1, ArrayD, ArrayViewD, Axis, Dimension, IxDyn, SliceInfoElem, Zip};
 use shapetrie::{
     NdArray, Order,
-    array::{Element, Slice, Thresholds, View},
+    array::{Buffer, Element, Slice, View},
 };
 
-#[derive(Parser)]
-struct Options {
-    /// Run only the cases whose name contains one of these.
-    filters: Vec<String>,
-    /// Print a JSON object for each case and subject.
-    #[arg(long)]
-    json: bool,
-    /// Passed by `cargo bench`.
-    #[arg(long, hide = true)]
-    bench: bool,
-}
-
-const ROUNDS: usize = 15;
-const SAMPLE: Duration = Duration::from_millis(3);
-
-/// Times so many calls.
-type Subject<'a> = Box<dyn FnMut(u32) -> Duration + 'a>;
-
-fn subject<'a, R>(mut call: impl FnMut() -> R + 'a) -> Subject<'a> {
-    Box::new(move |calls| {
-        let started = Instant::now();
-        for _ in 0..calls {
-            black_box(&call());
-        }
-        started.elapsed()
-    })
-}
-
-impl Options {
-    /// Races us, `ndarray` and, if there is a third subject, a plain copy.
-    fn race<'a>(&self, case: &str, subjects: impl IntoIterator<Item = Subject<'a>>) {
-        if !self.filters.is_empty() && !self.filters.iter().any(|filter| case.contains(filter)) {
-            return;
-        }
-        let mut runners = Vec::new();
-        for mut run in subjects {
-            run(1);
-            let calls = (0..24).map(|power| 1 << power).find(|&calls| run(calls) >= SAMPLE);
-            runners.push((run, calls.unwrap_or(1 << 24), Vec::new()));
-        }
-        for _ in 0..ROUNDS {
-            for (run, calls, samples) in &mut runners {
-                samples.push(run(*calls).as_secs_f64() * 1e9 / f64::from(*calls));
-            }
-        }
-        let medians = runners.into_iter().map(|(_, _, mut samples)| {
-            samples.sort_by(f64::total_cmp);
-            samples[ROUNDS / 2]
-        });
-        self.report(case, &medians.collect::<Vec<_>>());
-    }
-
-    fn report(&self, case: &str, medians: &[f64]) {
-        let named = ["shapetrie", "ndarray", "copy"].into_iter().zip(medians);
-        if self.json {
-            for (name, ns) in named {
-                println!(r#"{{"case":"{case}","subject":"{name}","ns":{ns:.1}}}"#);
-            }
-            return;
-        }
-        print!("{case:<36}{:>12.1} ns", medians[0]);
-        for (name, ns) in named.skip(1) {
-            print!("  {:>5.2} of {name} ({ns:>10.1} ns)", medians[0] / ns);
-        }
-        println!();
-    }
-}
+use crate::race::{Options, Subject, subject};
 
 /// The same small whole numbers for both libraries, so that every sum is exact.
 fn pair<T: Element>(dims: &[i64], salt: usize) -> Result<(NdArray, ArrayD<T>)> {
@@ -104,13 +33,16 @@ fn check<T: Element, D: Dimension>(ours: View<'_>, theirs: &ndarray::ArrayRef<T,
     Ok(())
 }
 
-/// For the largest size, a copy that reads and writes as many bytes in all as the operation does.
-fn plain_copy(len: i64, bytes_per_element: usize) -> Option<Subject<'static>> {
-    (len == 1 << 24).then(|| {
-        let half = len as usize * bytes_per_element / 2;
-        let (from, mut to) = (vec![1_u8; half], vec![2_u8; half]);
-        subject(move || black_box(&mut to).copy_from_slice(black_box(&from)))
-    })
+/// A copy that reads and writes so many bytes in all, in the same kind of memory as the arrays.
+fn plain_copy(bytes: usize) -> Subject<'static> {
+    let filled = |byte| Buffer::copy_of(&vec![byte; bytes / 2]).expect("there is memory");
+    let (from, mut to) = (filled(1), filled(2));
+    subject(move || black_box(to.get_mut().expect("not shared")).copy_from_slice(black_box(&from)))
+}
+
+/// For the largest size, a copy that moves as many bytes as the operation does.
+fn largest_copy(len: i64, bytes_per_element: usize) -> Option<Subject<'static>> {
+    (len == 1 << 24).then(|| plain_copy(len as usize * bytes_per_element))
 }
 
 fn contiguous_add(options: &Options, size: &str, len: i64) -> Result<()> {
@@ -126,7 +58,7 @@ fn contiguous_add(options: &Options, size: &str, len: i64) -> Result<()> {
         zipped.for_each(|out, a, b| *out = a + b);
     });
     options
-        .race(&format!("add {size} into"), [ours, theirs].into_iter().chain(plain_copy(len, 12)));
+        .race(&format!("add {size} into"), [ours, theirs].into_iter().chain(largest_copy(len, 12)));
     let subjects = [subject(|| black_box(&a).add(&b)), subject(|| black_box(&their_a) + &their_b)];
     options.race(&format!("add {size} new"), subjects);
     Ok(())
@@ -145,7 +77,7 @@ fn contiguous_cast<A: Element, B: Element>(
     let case = format!("cast {}>{} {size}", A::DTYPE, B::DTYPE);
     let ours = subject(|| out.assign(black_box(&a)));
     let theirs = subject(|| their_out.zip_mut_with(black_box(&their_a), |out, &a| *out = cast(a)));
-    let copy = plain_copy(len, size_of::<A>() + size_of::<B>());
+    let copy = largest_copy(len, size_of::<A>() + size_of::<B>());
     options.race(&format!("{case} into"), [ours, theirs].into_iter().chain(copy));
     let ours = subject(|| black_box(&a).cast(B::DTYPE));
     options.race(&format!("{case} new"), [ours, subject(|| black_box(&their_a).mapv(cast))]);
@@ -160,7 +92,7 @@ fn threshold_count(options: &Options, size: &str, len: i64) -> Result<()> {
         black_box(&their_a).fold(0_u32, |count, x| count + u32::from(x.abs() >= threshold))
     };
     ensure!(ours()? == theirs() as usize, "the count differs from ndarray's");
-    let subjects = [subject(ours), subject(theirs)].into_iter().chain(plain_copy(len, 4));
+    let subjects = [subject(ours), subject(theirs)].into_iter().chain(largest_copy(len, 4));
     options.race(&format!("count {size}"), subjects);
     Ok(())
 }
@@ -173,7 +105,10 @@ fn broadcast_add(options: &Options, dims: &[i64], smaller: &[i64]) -> Result<()>
     let ((a, their_a), (b, their_b)) = (pair::<f32>(dims, 1)?, pair::<f32>(smaller, 2)?);
     check(a.add(&b)?.view(), &(&their_a + &their_b))?;
     let subjects = [subject(|| black_box(&a).add(&b)), subject(|| black_box(&their_a) + &their_b)];
-    options.race(&format!("broadcast {} + {}", label(dims), label(smaller)), subjects);
+    options.race(
+        &format!("broadcast {} + {}", label(dims), label(smaller)),
+        subjects.into_iter().chain([plain_copy(8 * a.len())]),
+    );
     Ok(())
 }
 
@@ -240,29 +175,26 @@ fn views(options: &Options) -> Result<()> {
     race(options, "broadcast", || ours().broadcast(black_box(&[8, 16, 5, 32])), their_broadcast)
 }
 
-fn main() -> Result<()> {
-    let options = Options::parse();
-    Thresholds::set_elements(usize::MAX);
-
+pub fn run(options: &Options) -> Result<()> {
     for (size, len) in [("1K", 1 << 10), ("1M", 1 << 20), ("16M", 1 << 24)] {
-        contiguous_add(&options, size, len)?;
-        contiguous_cast(&options, (size, len), |x: f32| f64::from(x))?;
-        contiguous_cast(&options, (size, len), |x: u8| f32::from(x))?;
-        contiguous_cast(&options, (size, len), |x: f32| x as i32)?;
-        contiguous_cast(&options, (size, len), shapetrie::array::f16::from_f32)?;
-        threshold_count(&options, size, len)?;
+        contiguous_add(options, size, len)?;
+        contiguous_cast(options, (size, len), |x: f32| f64::from(x))?;
+        contiguous_cast(options, (size, len), |x: u8| f32::from(x))?;
+        contiguous_cast(options, (size, len), |x: f32| x as i32)?;
+        contiguous_cast(options, (size, len), shapetrie::array::f16::from_f32)?;
+        threshold_count(options, size, len)?;
     }
     let (matrix, batch) = (&[1000, 1000], &[8, 64, 28, 28]);
-    broadcast_add(&options, matrix, &[1000])?;
-    broadcast_add(&options, matrix, &[1000, 1])?;
-    broadcast_add(&options, &[64, 256], &[256])?;
-    broadcast_add(&options, batch, &[64, 1, 1])?;
-    broadcast_add(&options, &[224, 224, 3], &[3])?;
-    transposed_copy(&options, matrix, &[1, 0])?;
-    transposed_copy(&options, &[1024, 1024], &[1, 0])?;
-    transposed_copy(&options, batch, &[0, 2, 3, 1])?;
-    transposed_copy(&options, &[224, 224, 3], &[2, 0, 1])?;
-    sums(&options, matrix)?;
-    sums(&options, batch)?;
-    views(&options)
+    broadcast_add(options, matrix, &[1000])?;
+    broadcast_add(options, matrix, &[1000, 1])?;
+    broadcast_add(options, &[64, 256], &[256])?;
+    broadcast_add(options, batch, &[64, 1, 1])?;
+    broadcast_add(options, &[224, 224, 3], &[3])?;
+    transposed_copy(options, matrix, &[1, 0])?;
+    transposed_copy(options, &[1024, 1024], &[1, 0])?;
+    transposed_copy(options, batch, &[0, 2, 3, 1])?;
+    transposed_copy(options, &[224, 224, 3], &[2, 0, 1])?;
+    sums(options, matrix)?;
+    sums(options, batch)?;
+    views(options)
 }
