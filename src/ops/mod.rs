@@ -52,6 +52,7 @@ mod builtin;
 mod call;
 mod context;
 mod error;
+mod math;
 mod op;
 pub(crate) mod program;
 mod registry;

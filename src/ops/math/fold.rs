@@ -1,0 +1,61 @@
+//! Folding a run of floats in several lanes at once.
+
+use super::Float;
+
+/// Independent partial results: a vector register's worth.
+const LANES: usize = 8;
+
+/// Sums are taken over pieces of this length, which keeps the rounding error of long ones small.
+const PIECE: usize = 2048;
+
+#[inline(always)]
+fn fold<T: Float>(run: &[T], start: T, lift: impl Fn(T) -> T, join: impl Fn(T, T) -> T) -> T {
+    let (chunks, rest) = run.as_chunks::<LANES>();
+    let mut total = start;
+    if !chunks.is_empty() {
+        let (mut even, mut odd) = ([start; LANES], [start; LANES]);
+        let (pairs, last) = chunks.as_chunks::<2>();
+        for [first, second] in pairs {
+            absorb(&mut even, first, &lift, &join);
+            absorb(&mut odd, second, &lift, &join);
+        }
+        if let [last] = last {
+            absorb(&mut even, last, &lift, &join);
+        }
+        absorb(&mut even, &odd, &|lane| lane, &join);
+        let [a, b, c, d, e, f, g, h] = even;
+        total = join(join(join(a, e), join(c, g)), join(join(b, f), join(d, h)));
+    }
+    for &element in rest {
+        total = join(total, lift(element));
+    }
+    total
+}
+
+#[inline(always)]
+fn absorb<T: Float>(
+    lanes: &mut [T; LANES],
+    chunk: &[T; LANES],
+    lift: &impl Fn(T) -> T,
+    join: &impl Fn(T, T) -> T,
+) {
+    for lane in 0..LANES {
+        lanes[lane] = join(lanes[lane], lift(chunk[lane]));
+    }
+}
+
+/// The sum of `term` of each element.
+#[inline(always)]
+pub(crate) fn sum_of<T: Float>(run: &[T], term: impl Fn(T) -> T + Copy) -> T {
+    let mut total = T::ZERO;
+    for piece in run.chunks(PIECE) {
+        total += fold(piece, T::ZERO, term, T::plus);
+    }
+    total
+}
+
+/// The greatest element that is not NaN.
+#[inline(always)]
+pub(crate) fn largest_of<T: Float>(run: &[T]) -> T {
+    fold(run, T::LOWEST, |element| element, |best, next| if next > best { next } else { best })
+}
