@@ -206,7 +206,8 @@ pub(super) fn crelu(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Te
     let [outer @ .., width] = x.dims() else {
         return Err(OpError::shapes("an input with an axis", [x]));
     };
-    let doubled = width.checked_mul(2).ok_or_else(|| OpError::shapes("a shorter last axis", [x]))?;
+    let doubled =
+        width.checked_mul(2).ok_or_else(|| OpError::shapes("a shorter last axis", [x]))?;
     let dims = [outer, &[doubled]].concat();
     Ok(with_number!(x.dtype(), T => both_signs::<T>(program, x, &dims, *width as usize)?).into())
 }

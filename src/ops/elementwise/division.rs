@@ -57,7 +57,7 @@ pub(super) fn power(program: &mut Program<'_>, x: &Tensor, y: &Tensor) -> Result
     }
     of_either(program, [x, y], libm::pow, |base, exponent| match base {
         0 if exponent < 0 => Err(by_zero(1)),
-        ..-1 | 2.. if exponent < 0 => Ok(0),
+        ..=-2 | 2.. if exponent < 0 => Ok(0),
         _ => Ok(wrapping_power(base as u64, exponent.unsigned_abs() as u64).into()),
     })
 }

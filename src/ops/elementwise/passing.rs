@@ -92,7 +92,8 @@ fn first_elements(source: Source<'_>) -> Result<String, OpError> {
     let mut elements = Vec::new();
     for place in 0..layout.len().min(SHOWN_ELEMENTS) as i64 {
         let descend = |(place, at), (dim, stride)| (place / dim, at + place % dim * stride);
-        let (_, at): (i64, i64) = layout.axes().rev().fold((place, source.offset() as i64), descend);
+        let (_, at): (i64, i64) =
+            layout.axes().rev().fold((place, source.offset() as i64), descend);
         elements.push(match_dtype!(layout.dtype(),
             T => source.memory::<T>()?[at as usize].to_string(), _ => String::new()));
     }

@@ -29,7 +29,9 @@ pub(super) fn operands_or(
     let operand = match (given, call.args.float(0), &call.args.scalar) {
         ([given], ..) => given.clone(),
         (_, Err(_), Some(scalar)) => program.cast(&scalar.clone().into(), x.dtype())?,
-        (_, float, _) => constant(program, float.or_else(|error| default.ok_or(error))?, x.dtype())?,
+        (_, float, _) => {
+            constant(program, float.or_else(|error| default.ok_or(error))?, x.dtype())?
+        }
     };
     if operand.len() != 1 {
         return Err(OpError::shapes("an operand of one element", [&operand]));

@@ -39,7 +39,9 @@ pub(super) fn layer_norm(
     let rows = Rows::new(x, axes)?;
     let dtype = common(x.dtype(), common(gain.dtype(), bias.dtype()));
     if axes.len() == 1 && axes.contains(position(channel, x.rank())?) {
-        return Ok(vec![with_float!(dtype, T => normalize::<T>(program, &rows, Some([&gain, &bias]))?)]);
+        return Ok(vec![
+            with_float!(dtype, T => normalize::<T>(program, &rows, Some([&gain, &bias]))?),
+        ]);
     }
     let standard = with_float!(dtype, T => normalize::<T>(program, &rows, None)?);
     let scaled = multiply(program, &standard, &gain)?;

@@ -17,7 +17,8 @@ pub(super) fn local_response_norm(
         radius => radius.min(channels) as usize,
     };
     let terms = [args.float(0)?, args.float(1)?, args.float(2)?];
-    Ok(with_float!(x.dtype(), T => normalize::<T>(program, x, radius, terms.map(T::from_f64))?).into())
+    Ok(with_float!(x.dtype(), T => normalize::<T>(program, x, radius, terms.map(T::from_f64))?)
+        .into())
 }
 
 fn normalize<T: Float>(
@@ -55,7 +56,9 @@ fn sum_squares_nearby<T: Float>(
     [heads, tails]: [&mut [T]; 2],
 ) {
     let block = 2 * radius + 1;
-    for (x, (heads, tails)) in x.chunks(block).zip(heads.chunks_mut(block).zip(tails.chunks_mut(block))) {
+    for (x, (heads, tails)) in
+        x.chunks(block).zip(heads.chunks_mut(block).zip(tails.chunks_mut(block)))
+    {
         let accumulate = |total: T, (sum, &x): (&mut T, &T)| {
             *sum = total + x * x;
             *sum

@@ -32,8 +32,11 @@ fn reduce(
 /// The op that reduces with `$fold`, under any custom name and its legacy spelling.
 macro_rules! reduction {
     ($names:expr, $class:ident $number:literal $name:literal, $fold:path) => {
-        Op::new($names, |call, program| reduce(call, program, $fold))
-            .legacy(&[(Class::$class, $number, $name)])
+        Op::new($names, |call, program| reduce(call, program, $fold)).legacy(&[(
+            Class::$class,
+            $number,
+            $name,
+        )])
     };
 }
 
