@@ -227,3 +227,38 @@ fn shapes_that_are_only_flagged_empty_stay_empty() {
         assert_eq!(full.assign(&array), Err(ArrayError::Empty));
     }
 }
+
+#[test]
+fn transposed_copies_are_right_around_every_square_and_strip() {
+    let sides = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 33];
+    let pairs = sides.iter().flat_map(|&a| sides.map(|b| [a, b]));
+    for dims in pairs.chain([[1025, 17], [17, 1025], [1030, 3], [3, 1030], [1030, 2], [2, 1030]]) {
+        let numbers = NdArray::from_fn(&dims, |place| (place % 251) as u8).unwrap();
+        for dtype in [DType::U8, DType::I16, DType::F32, DType::U64] {
+            let array = numbers.cast(dtype).unwrap();
+            for step in [1, -1] {
+                let rows = Slice::ALL.step_by(step);
+                let turned = array.view().slice_axis(0, rows).unwrap().transpose();
+                assert!(turned.to_contiguous(Order::RowMajor).unwrap() == turned, "{dims:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn shortcuts_for_contiguous_arrays_write_the_same_words() {
+    for_seeds(400, |rng| {
+        let (model, array) = numbered(rng);
+        let order = if rng.bool() { Order::RowMajor } else { Order::ColumnMajor };
+        let array = if rng.bool() { array } else { array.to_contiguous(order).unwrap() };
+        let reversed: Vec<i64> = (0..array.rank() as i64).rev().collect();
+        let (turned, permuted) = (array.view().transpose(), array.view().permute(&reversed));
+        assert_eq!(turned.shape(), permuted.unwrap().shape());
+        assert_shows(&turned.transpose(), &model);
+        if let Some(dim @ 1..) = array.dims().last().copied() {
+            let indexed = array.view().index_axis(-1, dim - 1).unwrap();
+            let sliced = array.view().slice_axis(-1, dim - 1).unwrap();
+            assert_eq!((indexed.shape(), indexed.offset()), (sliced.shape(), sliced.offset()));
+        }
+    });
+}
