@@ -5,5 +5,7 @@
 mod case;
 mod compare;
 mod direct;
+mod normalization;
 mod registry;
 mod robustness;
+mod sampling;

@@ -29,7 +29,11 @@ fn follows(name: &str, input: &NdArray, floats: &[f64], fill: impl Fn(&mut Gener
             let runs = [(); 2].map(|()| {
                 let mut expected = ramp();
                 fill(&mut generator, &mut expected);
-                assert_eq!(context.run(op).unwrap()[0].to_vec::<f32>().unwrap(), expected, "{name}");
+                assert_eq!(
+                    context.run(op).unwrap()[0].to_vec::<f32>().unwrap(),
+                    expected,
+                    "{name}"
+                );
                 assert_eq!(context.generator, generator, "{name}");
                 expected
             });

@@ -4,11 +4,18 @@ use alloc::{vec, vec::Vec};
 
 use crate::{
     array::engine::Cost,
-    ops::{Call, OpError, Program, Tensor, math::Number, program::Role, working::common},
+    ops::{
+        Call, OpError, Program, Tensor,
+        math::Number,
+        program::{Role, broadcast_dims},
+        working::common,
+    },
 };
 
+/// The two inputs, checked here so that an error lists them in their own order.
 pub(super) fn operands(call: &Call<'_>, _: &mut Program<'_>) -> Result<[Tensor; 2], OpError> {
-    call.exactly().cloned()
+    let [x, y] = call.exactly()?;
+    broadcast_dims(&[x, y]).map(|_| [x.clone(), y.clone()])
 }
 
 macro_rules! arithmetic {
