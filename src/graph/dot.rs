@@ -29,8 +29,14 @@ impl Model {
                     names.insert(variable.id, &variable.name);
                     continue;
                 }
-                let shape = if variable.kind == VariableKind::Placeholder { "ellipse" } else { "note" };
-                write!(f, "  \"{}\" [shape={shape}, label=\"{}\\n", variable.id.node, label(&variable.name))?;
+                let shape =
+                    if variable.kind == VariableKind::Placeholder { "ellipse" } else { "note" };
+                write!(
+                    f,
+                    "  \"{}\" [shape={shape}, label=\"{}\\n",
+                    variable.id.node,
+                    label(&variable.name)
+                )?;
                 variable.dtype.iter().try_for_each(|dtype| write!(f, "{dtype} "))?;
                 match (&variable.dims, &variable.value) {
                     (Some(dims), _) => write!(f, "{dims:?}")?,
@@ -41,7 +47,10 @@ impl Model {
             }
             by_name.extend(self.nodes.iter().map(|node| (node.name.as_str(), node.id)));
             let dashed = |f: &mut fmt::Formatter<'_>, name: &str, to: i32| {
-                by_name.get(name).iter().try_for_each(|from| writeln!(f, "  \"{from}\" -> \"{to}\" [style=dashed];"))
+                by_name
+                    .get(name)
+                    .iter()
+                    .try_for_each(|from| writeln!(f, "  \"{from}\" -> \"{to}\" [style=dashed];"))
             };
             for node in &self.nodes {
                 let (id, op) = (node.id, label(&node.op.name));
@@ -54,7 +63,10 @@ impl Model {
                 deps.try_for_each(|name| dashed(f, name, id))?;
             }
             for variable in &self.variables {
-                variable.control_deps.iter().try_for_each(|name| dashed(f, name, variable.id.node))?;
+                variable
+                    .control_deps
+                    .iter()
+                    .try_for_each(|name| dashed(f, name, variable.id.node))?;
             }
             writeln!(f, "}}")
         })

@@ -97,7 +97,12 @@ impl Graph {
     /// If a name is unknown, an input is missing, a node fails or a limit is reached.
     pub fn run(&self, request: &mut Request) -> Result<Outputs, RunError> {
         let schedule = Schedule::new(self, &request.fed, &request.wanted, Defaults::Unconsumed)?;
-        schedule.run(&request.arrays, (request.limits, Target::default()), &mut request.controls, None)
+        schedule.run(
+            &request.arrays,
+            (request.limits, Target::default()),
+            &mut request.controls,
+            None,
+        )
     }
 
     /// The names of the results that nothing consumes, once these variables are fed. See

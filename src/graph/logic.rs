@@ -35,7 +35,19 @@ impl Logic {
     /// Each of them.
     pub const ALL: &'static [Self] = {
         use Logic::*;
-        &[While, Scope, Conditional, Switch, Return, Expose, Merge, LoopCond, NextIteration, Exit, Enter]
+        &[
+            While,
+            Scope,
+            Conditional,
+            Switch,
+            Return,
+            Expose,
+            Merge,
+            LoopCond,
+            NextIteration,
+            Exit,
+            Enter,
+        ]
     };
 
     /// Its name in graph files.

@@ -35,6 +35,8 @@ mod controls;
 mod dot;
 mod error;
 mod execute;
+#[cfg(feature = "std")]
+mod file;
 mod flat;
 mod interning;
 pub mod lifecycle;
@@ -56,12 +58,12 @@ mod wiring;
 pub use builder::{GraphBuilder, Var};
 pub use controls::{Cancel, Controls, Limits};
 pub use error::{Damage, LoadError, RunError, ValueFault};
+#[cfg(feature = "std")]
+pub use file::FileError;
 pub use interning::SharedInterner;
 pub use loaded::Graph;
 pub use logic::Logic;
-pub use model::{
-    Model, Node, OpRef, OutputMode, Property, Stored, VarId, Variable, VariableKind,
-};
+pub use model::{Model, Node, OpRef, OutputMode, Property, Stored, VarId, Variable, VariableKind};
 pub use outputs::{Output, Outputs};
 pub use plan::Footprint;
 pub use request::{Request, VarRef};

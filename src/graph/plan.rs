@@ -42,7 +42,8 @@ impl Plan {
     }
 
     fn heap_bytes(inputs: usize, planned: Option<&Planned>) -> usize {
-        let steps = planned.map_or(0, |(compiled, places)| compiled.heap_bytes() + size_of_val(&places[..]));
+        let steps = planned
+            .map_or(0, |(compiled, places)| compiled.heap_bytes() + size_of_val(&places[..]));
         size_of::<Self>() + inputs * size_of::<Handle>() + steps
     }
 }

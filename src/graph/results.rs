@@ -17,7 +17,7 @@ pub(super) enum Defaults {
 }
 
 /// Ops whose outputs only put other ops in order.
-const WITHOUT_RESULT: [&str; 6] =
+pub(super) const WITHOUT_RESULT: [&str; 6] =
     ["Assert", "noop", "create_list", "write_list", "scatter_list", "split_list"];
 
 pub(super) struct Choice {
@@ -43,7 +43,9 @@ impl Reach<'_> {
         while let Some(slot) = pending.pop() {
             for &task in &self.readers[slot] {
                 if !core::mem::replace(&mut marked[task], true) {
-                    pending.extend(tasks[task].outputs.iter().map(|it| it.1).filter(|&it| !self.is_fed[it]));
+                    pending.extend(
+                        tasks[task].outputs.iter().map(|it| it.1).filter(|&it| !self.is_fed[it]),
+                    );
                 }
             }
         }
@@ -53,18 +55,25 @@ impl Reach<'_> {
     /// Marks the tasks that lead to a result other than a loss.
     fn for_inference(&self) -> Vec<bool> {
         let Loaded { model, wiring, .. } = self.graph;
-        let mut losses: Vec<Slot> = model.losses.iter().filter_map(|it| wiring.by_name.get(it).copied()).collect();
+        let mut losses: Vec<Slot> =
+            model.losses.iter().filter_map(|it| wiring.by_name.get(it).copied()).collect();
         let loss_tasks = model.nodes.iter().zip(&wiring.tasks).filter(|(node, _)| node.is_loss());
         losses.extend(loss_tasks.flat_map(|(_, task)| task.outputs.iter().map(|it| it.1)));
         let mut is_loss = self.downstream(losses.clone());
-        losses.iter().filter_map(|&slot| wiring.values[slot].producer).for_each(|it| is_loss[it] = true);
+        losses
+            .iter()
+            .filter_map(|&slot| wiring.values[slot].producer)
+            .for_each(|it| is_loss[it] = true);
 
-        let is_last = |task: usize| wiring.tasks[task].outputs.iter().all(|it| self.readers[it.1].is_empty());
-        let mut pending: Vec<usize> = (0..is_loss.len()).filter(|&it| !is_loss[it] && is_last(it)).collect();
+        let is_last =
+            |task: usize| wiring.tasks[task].outputs.iter().all(|it| self.readers[it.1].is_empty());
+        let mut pending: Vec<usize> =
+            (0..is_loss.len()).filter(|&it| !is_loss[it] && is_last(it)).collect();
         let mut marked = vec![false; is_loss.len()];
         while let Some(task) = pending.pop() {
             if !core::mem::replace(&mut marked[task], true) {
-                pending.extend(wiring.tasks[task].needs().filter_map(|it| wiring.values[it].producer));
+                pending
+                    .extend(wiring.tasks[task].needs().filter_map(|it| wiring.values[it].producer));
             }
         }
         marked
@@ -79,7 +88,8 @@ pub(super) fn choose(graph: &Loaded, is_fed: &[bool], defaults: Defaults) -> Cho
     }
     let reach = Reach { graph, is_fed, readers };
     let producer = |slot: Slot| wiring.values[slot].producer;
-    let is_missing = |slot: Slot| !is_fed[slot] && producer(slot).is_none() && graph.stored(slot).is_none();
+    let is_missing =
+        |slot: Slot| !is_fed[slot] && producer(slot).is_none() && graph.stored(slot).is_none();
     let missing: Vec<Slot> = (0..model.variables.len()).filter(|&slot| is_missing(slot)).collect();
     let is_blocked = reach.downstream(missing.clone());
     let is_driven = reach.downstream((0..is_fed.len()).filter(|&slot| is_fed[slot]).collect());

@@ -87,14 +87,22 @@ impl Runner<'_> {
         let schedule = &shared.schedule;
         self.unplanned.clear();
         if self.controls.trace.is_none() {
-            let plan = shared.plan_for(inputs, &mut self.key, self.plan.as_ref(), &self.controls)?;
+            let plan =
+                shared.plan_for(inputs, &mut self.key, self.plan.as_ref(), &self.controls)?;
             if let Some((compiled, places)) = &self.plan.insert(plan).planned {
                 let workspace = self.workspace.take(compiled.workspace_bytes())?;
                 let generator = self.controls.begin_run();
-                return match compiled.run(inputs, workspace, &generator, || self.controls.is_cancelled()) {
-                    Ok(()) => Ok(Results { schedule, held: Held::Planned(compiled, places, inputs, workspace) }),
+                return match compiled
+                    .run(inputs, workspace, &generator, || self.controls.is_cancelled())
+                {
+                    Ok(()) => Ok(Results {
+                        schedule,
+                        held: Held::Planned(compiled, places, inputs, workspace),
+                    }),
                     Err(Halt::Cancelled) => Err(RunError::Cancelled),
-                    Err(Halt::Failed(at, error)) => Err(schedule.graph.0.failure(at.node as usize, error)),
+                    Err(Halt::Failed(at, error)) => {
+                        Err(schedule.graph.0.failure(at.node as usize, error))
+                    }
                 };
             }
         }
@@ -194,7 +202,9 @@ impl<'a> Results<'a> {
     #[inline]
     fn view(&self, index: usize) -> View<'a> {
         match self.held {
-            Held::Planned(compiled, _, inputs, workspace) => compiled.output(index, inputs, workspace),
+            Held::Planned(compiled, _, inputs, workspace) => {
+                compiled.output(index, inputs, workspace)
+            }
             Held::Unplanned(arrays) => arrays[index].1.view(),
         }
     }

@@ -116,7 +116,9 @@ impl Schedule {
                     match task.action {
                         Action::Enter { .. } => own.entries.extend(task.needs()),
                         Action::Exit => own.exits.extend(outputs.filter(|&it| !self.is_fed[it])),
-                        Action::Next { stash } => own.carries.extend(outputs.take(1).map(|it| (stash, it))),
+                        Action::Next { stash } => {
+                            own.carries.extend(outputs.take(1).map(|it| (stash, it)))
+                        }
                         _ => {}
                     }
                 }
@@ -147,7 +149,11 @@ impl Schedule {
 }
 
 /// Marks the tasks that these values depend on.
-fn ancestors(graph: &Loaded, is_fed: &[bool], mut pending: Vec<Slot>) -> Result<Vec<bool>, RunError> {
+fn ancestors(
+    graph: &Loaded,
+    is_fed: &[bool],
+    mut pending: Vec<Slot>,
+) -> Result<Vec<bool>, RunError> {
     let mut is_needed = vec![false; graph.wiring.tasks.len()];
     let (mut is_seen, mut absent) = (is_fed.to_vec(), Vec::new());
     while let Some(slot) = pending.pop() {

@@ -126,7 +126,12 @@ impl GraphState {
     ///
     /// # Errors
     /// If there is no such scope.
-    pub fn define_return(&mut self, scope: i32, node: i32, inputs: &[VarId]) -> Result<(), ScopeError> {
+    pub fn define_return(
+        &mut self,
+        scope: i32,
+        node: i32,
+        inputs: &[VarId],
+    ) -> Result<(), ScopeError> {
         self.append(scope, Node::new(node, "", Logic::Return.into(), inputs.into()))
     }
 
@@ -139,7 +144,11 @@ impl GraphState {
     ///
     /// # Errors
     /// If a scope is unknown, an op fails, or the [limit](Limits::iterations) is reached.
-    pub fn run_while(&mut self, scopes: [i32; 2], values: &[NdArray]) -> Result<Vec<NdArray>, ScopeError> {
+    pub fn run_while(
+        &mut self,
+        scopes: [i32; 2],
+        values: &[NdArray],
+    ) -> Result<Vec<NdArray>, ScopeError> {
         if values.is_empty() {
             return Err(ScopeError::NoValues);
         }
@@ -168,17 +177,27 @@ impl GraphState {
         results: usize,
     ) -> Result<Vec<NdArray>, ScopeError> {
         // What is added here takes ids from the far end, away from the caller's.
-        let fed: Vec<VarId> = (0..values.len() as i32).map(|index| VarId::new(i32::MIN, index)).collect();
+        let fed: Vec<VarId> =
+            (0..values.len() as i32).map(|index| VarId::new(i32::MIN, index)).collect();
         let wanted: Vec<VarId> = (0..results as i32).map(|index| VarId::new(0, index)).collect();
         let mut model = Model { variables: self.variables.clone(), ..Model::default() };
-        model.variables.extend(fed.iter().map(|&id| Variable::new(id, "", VariableKind::Placeholder)));
-        model.variables.extend(wanted.iter().map(|&id| Variable::new(id, "", VariableKind::Computed)));
+        model
+            .variables
+            .extend(fed.iter().map(|&id| Variable::new(id, "", VariableKind::Placeholder)));
+        model
+            .variables
+            .extend(wanted.iter().map(|&id| Variable::new(id, "", VariableKind::Computed)));
         let mut inputs = fed.clone();
         for &scope in scopes {
             let place = self.place(scope)?;
             let id = VarId::new(i32::MIN + 1 + place as i32, 0);
             if !inputs.contains(&id) {
-                model.nodes.push(Node::new(id.node, String::new(), Logic::Scope.into(), Vec::new()));
+                model.nodes.push(Node::new(
+                    id.node,
+                    String::new(),
+                    Logic::Scope.into(),
+                    Vec::new(),
+                ));
                 let nodes = self.scopes[place].1.iter();
                 model.nodes.extend(nodes.map(|node| Node { scope: id.node, ..node.clone() }));
             }

@@ -1,8 +1,9 @@
-//! Taking away what only training needs.
+//! Telling what only training needs from the rest.
 
 use alloc::{string::String, vec::Vec};
 
-use super::{Map, Model, Node, VarId};
+use super::{Logic, Map, Model, Node, VarId, Variable, VariableKind, results::WITHOUT_RESULT};
+use crate::ops::name_hash;
 
 impl Node {
     /// ND4J's loss ops all say so in their names.
@@ -12,6 +13,23 @@ impl Node {
 }
 
 impl Model {
+    /// The outputs of nodes that no node reads, or none but loss ops. Those that only put ops in
+    /// order, such as an `Assert`'s, and the unread sides of switches are left out.
+    pub fn final_variables(&self) -> Vec<&Variable> {
+        let readers = self.nodes.iter().filter(|node| !node.is_loss());
+        let read: Map<VarId, ()> =
+            readers.flat_map(|node| &node.inputs).map(|&id| (id, ())).collect();
+        let has_result = |node: &&Node| {
+            Logic::of(&node.op) != Some(Logic::Switch)
+                && !WITHOUT_RESULT.iter().any(|&name| name_hash(name) == node.op.number)
+        };
+        let makers: Map<i32, ()> =
+            self.nodes.iter().filter(has_result).map(|it| (it.id, ())).collect();
+        let is_final =
+            |it: &&Variable| makers.contains_key(&it.id.node) && !read.contains_key(&it.id);
+        self.variables.iter().filter(is_final).collect()
+    }
+
     /// Removes the loss ops, what is computed from them, and the labels and constants that only
     /// they read. A loss that is built from ordinary ops stays, as nothing marks where it begins.
     ///
@@ -25,7 +43,8 @@ impl Model {
         let mut pending: Vec<&Node> = self.nodes.iter().filter(|node| node.is_loss()).collect();
         while let Some(node) = pending.pop() {
             if gone.insert(node.id, ()).is_none() {
-                pending.extend(readers.get(&node.id).into_iter().flatten().map(|&it| &self.nodes[it]));
+                pending
+                    .extend(readers.get(&node.id).into_iter().flatten().map(|&it| &self.nodes[it]));
             }
         }
         let is_gone = |id: i32| gone.contains_key(&id);
@@ -35,13 +54,17 @@ impl Model {
 
         let mut names: Map<String, ()> = Map::default();
         self.variables.retain(|variable| {
-            let is_given = variable.kind != super::VariableKind::Computed;
+            let is_given = variable.kind != VariableKind::Computed;
             let goes = is_gone(variable.id.node) || is_given && is_orphaned(variable.id);
             names.extend(goes.then(|| (variable.name.clone(), ())));
             !goes
         });
-        names.extend(self.nodes.extract_if(.., |node| is_gone(node.id)).map(|node| (node.name, ())));
-        let nodes = self.nodes.iter_mut().flat_map(|it| [&mut it.control_deps, &mut it.variable_control_deps]);
+        names
+            .extend(self.nodes.extract_if(.., |node| is_gone(node.id)).map(|node| (node.name, ())));
+        let nodes = self
+            .nodes
+            .iter_mut()
+            .flat_map(|it| [&mut it.control_deps, &mut it.variable_control_deps]);
         for deps in nodes.chain(self.variables.iter_mut().map(|it| &mut it.control_deps)) {
             deps.retain(|name| !names.contains_key(name));
         }

@@ -8,6 +8,8 @@ use std::{env, fs, path::PathBuf};
 
 use serde_json::Value;
 
+#[cfg(feature = "cli")]
+mod graphs;
 #[cfg(feature = "std")]
 mod npy;
 #[cfg(feature = "trace")]

@@ -6,6 +6,7 @@ mod case;
 mod compare;
 mod direct;
 mod normalization;
+mod planned;
 mod registry;
 mod robustness;
 mod sampling;

@@ -2,20 +2,24 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use shapetrie::{
     DType,
     npy::{self, ErrorKind, Format},
 };
 
-use crate::numpy_input::{Limits, explain, warn};
+use crate::{
+    file_kind, graph,
+    numpy_input::{Limits, explain},
+    terminal::warn,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An npy or npz file
+    /// An npy or npz file, or a SameDiff graph, whose training-only parts are left out
     #[arg(value_name = "IN")]
     input: PathBuf,
-    /// The .npy or .npz file to write, which may be IN
+    /// The file to write, which may be IN
     #[arg(value_name = "OUT")]
     output: PathBuf,
     /// Cast every array: bool, int8 to int64, uint8 to uint64, or float16 to float64
@@ -29,6 +33,10 @@ pub struct Args {
 }
 
 pub fn run(Args { input, output, dtype, format, limits }: &Args) -> Result<()> {
+    if file_kind::is_graph(input) {
+        ensure!(dtype.is_none() && format.is_none(), "--dtype and --format are not for graphs");
+        return graph::convert::run(input, output);
+    }
     let format = format.or_else(|| Format::of_path(output)).with_context(|| {
         format!("{output:?} ends in neither .npy nor .npz; add --format npy or --format npz")
     })?;

@@ -9,15 +9,22 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 use shapetrie::npy::{ByteOrder, Entry, Error, Format, Header, Number, Summary};
 
-use crate::numpy_input::{Limits, explain};
+use crate::{
+    file_kind, graph,
+    numpy_input::{Limits, explain},
+    terminal::print_json,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An npy or npz file
+    /// An npy or npz file, or a SameDiff graph
     file: PathBuf,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// Draw a graph, in Graphviz's DOT language
+    #[arg(long, conflicts_with = "json")]
+    dot: bool,
     #[command(flatten)]
     limits: Limits,
 }
@@ -31,6 +38,11 @@ struct Shown {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
+    if args.dot {
+        return graph::inspect::draw(&args.file, out);
+    } else if file_kind::is_graph(&args.file) {
+        return graph::inspect::run(&args.file, args.json, out);
+    }
     let mut reader = args.limits.open(&args.file)?;
     let (mut arrays, mut refused) = (Vec::new(), Vec::new());
     for entry in reader.entries() {
@@ -75,17 +87,6 @@ fn print(out: &mut impl Write, format: Format, arrays: &[Shown]) -> io::Result<(
         writeln!(out, "  first   [{}{more}]", first.join(", "))?;
     }
     Ok(())
-}
-
-/// Also escapes the control characters that JSON allows as they are, but that a terminal obeys.
-fn print_json(out: &mut impl Write, json: &Value) -> io::Result<()> {
-    for character in json.to_string().chars() {
-        match character.is_control() {
-            true => write!(out, "\\u{:04x}", u32::from(character))?,
-            false => write!(out, "{character}")?,
-        }
-    }
-    writeln!(out)
 }
 
 fn to_json(format: Format, arrays: &[Shown], refused: &[Error]) -> Value {

@@ -1,6 +1,8 @@
 //! The `shapetrie` command.
 
 mod convert;
+mod file_kind;
+mod graph;
 mod inspect;
 mod numpy_input;
 mod replay;
@@ -20,11 +22,15 @@ use clap::Parser;
 enum Command {
     /// Intern a trace of shapes, verify each handle, and report hits, memory and speed
     Replay(replay::Args),
-    /// Show how big an arena a trace needs, and the Rust declaration for it
+    /// Show how big an arena a trace needs, or how much memory a graph needs for some input shapes
     Size(size::Args),
-    /// Show the names, shapes and values of the arrays in a NumPy file
+    /// Run a SameDiff graph on NumPy inputs
+    Run(graph::run::Args),
+    /// List the ops that graphs can use
+    Ops(graph::ops::Args),
+    /// Show the arrays of a NumPy file, or the inputs, outputs and ops of a graph
     Inspect(inspect::Args),
-    /// Rewrite a NumPy file little-endian, row-major, aligned and uncompressed, ready for flash
+    /// Rewrite a NumPy file or a graph little-endian and aligned, ready for flash
     Convert(convert::Args),
 }
 
@@ -33,6 +39,8 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Replay(args) => replay::run(&args, out),
         Command::Size(args) => size::run(&args, out),
+        Command::Run(args) => graph::run::run(&args, out),
+        Command::Ops(args) => graph::ops::run(&args, out),
         Command::Inspect(args) => inspect::run(&args, out),
         Command::Convert(args) => convert::run(&args),
     };

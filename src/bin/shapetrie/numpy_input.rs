@@ -1,12 +1,11 @@
-//! The NumPy file that `inspect` and `convert` read.
+//! The NumPy files that commands read.
 
-use std::{
-    io::{self, Write},
-    path::Path,
-};
+use std::path::Path;
 
 use anyhow::anyhow;
 use shapetrie::npy::{Error, ErrorKind, Reader};
+
+use crate::terminal::warn;
 
 #[derive(clap::Args)]
 pub struct Limits {
@@ -31,9 +30,4 @@ pub fn explain(path: &Path, error: Error) -> anyhow::Error {
         ErrorKind::InflatesTooFar { .. } => anyhow!("{path:?}: {error}; --inflate-limit raises it"),
         _ => anyhow!("{path:?}: {error}"),
     }
-}
-
-pub fn warn(message: impl std::fmt::Display) {
-    // A closed stderr is no reason to fail.
-    let _ = writeln!(io::stderr(), "warning: {message}");
 }

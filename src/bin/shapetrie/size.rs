@@ -4,25 +4,38 @@ use std::{io::Write, path::PathBuf};
 
 use anyhow::{Result, ensure};
 use indicatif::HumanCount;
-use shapetrie::trace::Sizing;
+use serde_json::{Value, json};
+use shapetrie::trace::{Replay, Sizing};
 
-use crate::terminal;
+use crate::{file_kind, graph, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A JSON Lines trace, or - for standard input
-    trace: PathBuf,
+    /// A JSON Lines trace, or - for standard input; or a SameDiff graph
+    #[arg(value_name = "TRACE|GRAPH")]
+    file: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    graph: graph::size::Args,
 }
 
 const BAR_WIDTH: usize = 32;
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
-    let trace = terminal::read_trace(&args.trace)?;
-    ensure!(!trace.is_empty(), "{:?} holds no shapes to size an arena for", args.trace);
+    if file_kind::is_graph(&args.file) || !args.graph.input.is_empty() {
+        return graph::size::run(&args.file, &args.graph, args.json, out);
+    }
+    let trace = terminal::read_trace(&args.file)?;
+    ensure!(!trace.is_empty(), "{:?} holds no shapes to size an arena for", args.file);
     let progress =
         terminal::request_progress(trace.len() as u64 * trace.capacity_ladder().count() as u64)?;
     let sizing = trace.size(|done| progress.inc(done))?;
     drop(progress);
+    if args.json {
+        return Ok(terminal::print_json(out, &to_json(&sizing))?);
+    }
 
     let count = |number: usize| HumanCount(number as u64).to_string();
     let (best, chosen) = (sizing.complete(), sizing.recommended());
@@ -48,4 +61,16 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let points = 100.0 * Sizing::TOLERANCE;
     writeln!(out, "\nThe smallest arena within {points} points of the best hit rate:\n")?;
     Ok(writeln!(out, "{}", sizing.declaration())?)
+}
+
+fn to_json(sizing: &Sizing) -> Value {
+    let row = |replay: &Replay| {
+        let (capacity, bytes) = (replay.config.capacity(), replay.config.arena_bytes());
+        json!({"capacity": capacity, "arena_bytes": bytes, "hit_rate": replay.hit_rate()})
+    };
+    json!({
+        "sizes": Value::from_iter(sizing.replays().iter().map(row)),
+        "recommended": row(sizing.recommended()),
+        "declaration": sizing.declaration().to_string(),
+    })
 }

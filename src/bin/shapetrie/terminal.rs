@@ -1,9 +1,14 @@
-//! Input and progress that the commands share.
+//! Input, progress and output that the commands share.
 
-use std::{fs::File, io, path::Path};
+use std::{
+    fs::File,
+    io::{self, Write},
+    path::Path,
+};
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::Value;
 use shapetrie::trace::Trace;
 
 /// A bar on stderr that is drawn only on a terminal and wiped when dropped.
@@ -26,4 +31,20 @@ pub fn read_trace(path: &Path) -> Result<Trace> {
     }
     let read = || Ok::<_, anyhow::Error>(Trace::read(progress.wrap_read(File::open(path)?))?);
     read().with_context(|| format!("{path:?}"))
+}
+
+/// Also escapes the control characters that JSON allows as they are, but that a terminal obeys.
+pub fn print_json(out: &mut impl Write, json: &Value) -> io::Result<()> {
+    for character in json.to_string().chars() {
+        match character.is_control() {
+            true => write!(out, "\\u{:04x}", u32::from(character))?,
+            false => write!(out, "{character}")?,
+        }
+    }
+    writeln!(out)
+}
+
+pub fn warn(message: impl std::fmt::Display) {
+    // A closed stderr is no reason to fail.
+    let _ = writeln!(io::stderr(), "warning: {message}");
 }

@@ -69,7 +69,11 @@ impl GraphBuilder<'_> {
         core::array::from_fn(|index| self.logic(Logic::Merge, &[yes[index], no[index]], outside))
     }
 
-    fn branch<const N: usize>(&mut self, way_in: WayIn, build: impl FnOnce(&mut Self) -> [Var; N]) -> [Var; N] {
+    fn branch<const N: usize>(
+        &mut self,
+        way_in: WayIn,
+        build: impl FnOnce(&mut Self) -> [Var; N],
+    ) -> [Var; N] {
         self.open(way_in);
         let results = build(self).map(|var| self.capture(var));
         self.regions.pop();
@@ -100,7 +104,9 @@ impl GraphBuilder<'_> {
             let inner = match (captured.get(&var), way_in) {
                 (Some(&inner), _) => inner,
                 (None, WayIn::Enter) => self.enter(var, id, true),
-                (None, WayIn::Switch { predicate, side }) => self.switch(var, predicate, id)[usize::from(side)],
+                (None, WayIn::Switch { predicate, side }) => {
+                    self.switch(var, predicate, id)[usize::from(side)]
+                }
             };
             self.regions[level].captured.insert(var, inner);
             var = inner;
@@ -116,7 +122,8 @@ impl GraphBuilder<'_> {
     /// The false side and the true side.
     fn switch(&mut self, var: Var, predicate: Var, region: usize) -> [Var; 2] {
         let dtypes = [self.dtype(var); 2];
-        let sides = self.raw_node(Logic::Switch.into(), &[var, predicate], Args::new(), &dtypes, region);
+        let sides =
+            self.raw_node(Logic::Switch.into(), &[var, predicate], Args::new(), &dtypes, region);
         [sides[0], sides[1]]
     }
 

@@ -68,10 +68,20 @@ impl<'r> GraphBuilder<'r> {
         Var(self.origins.len() - 1)
     }
 
-    fn given(&mut self, name: &str, kind: VariableKind, dtype: DType, value: Option<Stored>) -> Var {
+    fn given(
+        &mut self,
+        name: &str,
+        kind: VariableKind,
+        dtype: DType,
+        value: Option<Stored>,
+    ) -> Var {
         let id = VarId::new(self.fresh_id(), 0);
         let name = if name.is_empty() { format!("constant_{}", id.node) } else { name.into() };
-        self.declare(Variable { dtype: Some(dtype), value, ..Variable::new(id, name, kind) }, None, 0)
+        self.declare(
+            Variable { dtype: Some(dtype), value, ..Variable::new(id, name, kind) },
+            None,
+            0,
+        )
     }
 
     /// An input, with -1 for each dim that may change.
@@ -120,7 +130,12 @@ impl<'r> GraphBuilder<'r> {
     }
 
     /// The first output of an op.
-    pub fn op_with(&mut self, name: &str, inputs: impl IntoIterator<Item = Var>, args: Args) -> Var {
+    pub fn op_with(
+        &mut self,
+        name: &str,
+        inputs: impl IntoIterator<Item = Var>,
+        args: Args,
+    ) -> Var {
         self.op_with_outputs(name, inputs, args, 1)[0]
     }
 
@@ -164,16 +179,30 @@ impl<'r> GraphBuilder<'r> {
         self.raw_node(op, &inputs, args, dtypes, region)
     }
 
-    fn raw_node(&mut self, op: OpRef, inputs: &[Var], args: Args, dtypes: &[DType], region: usize) -> Vec<Var> {
+    fn raw_node(
+        &mut self,
+        op: OpRef,
+        inputs: &[Var],
+        args: Args,
+        dtypes: &[DType],
+        region: usize,
+    ) -> Vec<Var> {
         let (id, place) = (self.fresh_id(), self.model.nodes.len());
         let name = format!("{}_{id}", op.name);
-        let mut node = Node { args, ..Node::new(id, &name, op, inputs.iter().map(|&it| self.id(it)).collect()) };
+        let mut node = Node {
+            args,
+            ..Node::new(id, &name, op, inputs.iter().map(|&it| self.id(it)).collect())
+        };
         let mut outputs = Vec::new();
         for (index, &dtype) in (0..).zip(dtypes) {
             let name = if index == 0 { name.clone() } else { format!("{name}:{index}") };
             node.output_names.push(name.clone());
             let variable = Variable::new(VarId::new(id, index), name, VariableKind::Computed);
-            outputs.push(self.declare(Variable { dtype: Some(dtype), ..variable }, Some(place), region));
+            outputs.push(self.declare(
+                Variable { dtype: Some(dtype), ..variable },
+                Some(place),
+                region,
+            ));
         }
         self.model.nodes.push(node);
         outputs

@@ -22,7 +22,12 @@ use crate::{
 
 /// Finds and runs the function graphs that nodes call.
 pub(super) trait Linker {
-    fn call(&self, name: &str, inputs: &[Tensor], run: &mut Run<'_>) -> Result<Vec<Tensor>, RunError>;
+    fn call(
+        &self,
+        name: &str,
+        inputs: &[Tensor],
+        run: &mut Run<'_>,
+    ) -> Result<Vec<Tensor>, RunError>;
 }
 
 /// What a run has, across all the graphs that it calls.
@@ -83,12 +88,18 @@ impl<'a> Run<'a> {
         let mut values = vec![None; graph.wiring.values.len()];
         graph.stored.iter().for_each(|(slot, tensor)| values[*slot] = Some(tensor.clone()));
         for (&slot, input) in schedule.fed.iter().zip(inputs) {
-            let variable = graph.model.variables.get(slot).filter(|_| graph.wiring.values[slot].producer.is_none());
+            let variable = graph
+                .model
+                .variables
+                .get(slot)
+                .filter(|_| graph.wiring.values[slot].producer.is_none());
             let dtype = variable.and_then(|it| it.dtype).unwrap_or(input.dtype());
-            values[slot] = Some(self.program.cast(input, dtype).map_err(|e| schedule.refusal(slot, e))?);
+            values[slot] =
+                Some(self.program.cast(input, dtype).map_err(|e| schedule.refusal(slot, e))?);
         }
         let (loops, operands) = Default::default();
-        let mut activation = Activation { run: self, graph, schedule, linker, values, loops, operands };
+        let mut activation =
+            Activation { run: self, graph, schedule, linker, values, loops, operands };
         activation.follow_lines()?;
 
         let mut results = Vec::with_capacity(schedule.wanted.len());

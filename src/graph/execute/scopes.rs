@@ -6,7 +6,12 @@ use super::Activation;
 use crate::{graph::RunError, ops::OpError};
 
 impl Activation<'_, '_> {
-    pub(super) fn repeat(&mut self, task: usize, condition: usize, body: usize) -> Result<(), RunError> {
+    pub(super) fn repeat(
+        &mut self,
+        task: usize,
+        condition: usize,
+        body: usize,
+    ) -> Result<(), RunError> {
         self.descend(task)?;
         self.bind_inputs(&self.graph.wiring.tasks[task]);
         while self.holds(task, condition)? {
@@ -35,10 +40,12 @@ impl Activation<'_, '_> {
         let graph = self.graph;
         for &task in &graph.wiring.scopes[scope].tasks {
             // Without a switch before it, only the order of the list can have made an input dead.
-            let is_early = |slot: usize| graph.wiring.values[slot].node.is_some_and(|it| it >= task);
+            let is_early =
+                |slot: usize| graph.wiring.values[slot].node.is_some_and(|it| it >= task);
             let inputs = graph.wiring.tasks[task].inputs.iter();
             if inputs.copied().any(|slot| self.values[slot].is_none() && is_early(slot)) {
-                let error = OpError::Other("it reads a value that its scope has yet to compute".into());
+                let error =
+                    OpError::Other("it reads a value that its scope has yet to compute".into());
                 return Err(graph.failure(task, error));
             }
             self.perform(task)?;
@@ -58,7 +65,8 @@ impl Activation<'_, '_> {
     fn run_for_results(&mut self, scope: usize) -> Result<(), RunError> {
         self.run_scope(scope)?;
         let results = self.graph.wiring.scopes[scope].results.iter();
-        let live: Vec<_> = results.filter_map(|&(from, to)| Some((to, self.values[from].clone()?))).collect();
+        let live: Vec<_> =
+            results.filter_map(|&(from, to)| Some((to, self.values[from].clone()?))).collect();
         live.into_iter().for_each(|(slot, value)| self.set(slot, Some(value)));
         Ok(())
     }

@@ -29,7 +29,8 @@ impl Activation<'_, '_> {
         let first = |this: &Self| this.values[task.inputs[0]].clone();
         match task.action {
             Action::Op(ref spelling) => {
-                let outputs = self.with_operands(task, |this, it| this.apply(index, spelling, it))?;
+                let outputs =
+                    self.with_operands(task, |this, it| this.apply(index, spelling, it))?;
                 self.give_all(index, outputs)?;
             }
             Action::Call => {
@@ -46,7 +47,11 @@ impl Activation<'_, '_> {
                 self.give_one(task, 0, if is_due { first(self) } else { None });
             }
             Action::Exit => {
-                self.loops.iter_mut().next_back().into_iter().for_each(|turn| turn.has_exited = true);
+                self.loops
+                    .iter_mut()
+                    .next_back()
+                    .into_iter()
+                    .for_each(|turn| turn.has_exited = true);
                 self.give_one(task, 0, first(self));
             }
             Action::Next { stash } => self.values[stash] = first(self),

@@ -34,7 +34,8 @@ pub fn read(array: FlatArray<'_>, file: &Buffer) -> Result<Stored, ValueFault> {
     if needed != payload.len() as u64 {
         return Err(ValueFault::Length { needed, found: payload.len() });
     }
-    let is_swapped = size > 1 && (array.byte_order() == Some(BIG_ENDIAN)) != cfg!(target_endian = "big");
+    let is_swapped =
+        size > 1 && (array.byte_order() == Some(BIG_ENDIAN)) != cfg!(target_endian = "big");
     let has_odd_bools = dtype == DType::Bool && payload.iter().any(|&byte| byte > 1);
     let buffer = if is_swapped || has_odd_bools || !payload.as_ptr().addr().is_multiple_of(size) {
         let mut copy = Buffer::copy_of(payload)?;
@@ -63,7 +64,11 @@ fn read_strings(shape: &Shape, payload: &[u8]) -> Option<Stored> {
     let table = payload.get(if is_counted { 8 } else { 0 }..)?;
     let (table, text) = table.split_at_checked(count.checked_add(1)?.checked_mul(8)?)?;
     let offset = |&bytes: &[u8; 8]| {
-        usize::try_from(if is_counted { u64::from_be_bytes(bytes) } else { u64::from_le_bytes(bytes) })
+        usize::try_from(if is_counted {
+            u64::from_be_bytes(bytes)
+        } else {
+            u64::from_le_bytes(bytes)
+        })
     };
     let string = |[start, end]: &[[u8; 8]; 2]| {
         let bytes = text.get(offset(start).ok()?..offset(end).ok()?)?;
@@ -93,7 +98,11 @@ pub fn encode(stored: &Stored) -> Result<(ShapeBuf, Cow<'_, [u8]>), ValueFault> 
                 Some(*end)
             });
             let table = [0].into_iter().chain(ends).flat_map(u64::to_le_bytes);
-            (DType::Utf8, &dims[..], table.chain(strings.iter().flat_map(|it| it.bytes())).collect())
+            (
+                DType::Utf8,
+                &dims[..],
+                table.chain(strings.iter().flat_map(|it| it.bytes())).collect(),
+            )
         }
     };
     Ok((ShapeBuf::new(dtype, dims).map_err(ArrayError::from)?, payload))

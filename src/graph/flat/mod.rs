@@ -6,6 +6,8 @@ mod schema;
 mod write;
 
 pub(super) use read::Keep;
+#[cfg(feature = "std")]
+pub(super) use read::refuse_containers;
 
 /// FlatBuffers offsets are signed 32-bit numbers.
-const MAX_BYTES: u64 = i32::MAX as u64;
+pub(super) const MAX_BYTES: u64 = i32::MAX as u64;

@@ -61,14 +61,18 @@ impl Model {
     }
 }
 
+pub fn refuse_containers(start: &[u8]) -> Result<(), LoadError> {
+    match start {
+        [b'S', b'D', b'N', b'B', ..] => Err(LoadError::Sdnb),
+        [b'P', b'K', 3, 4, ..] => Err(LoadError::Sdz),
+        _ => Ok(()),
+    }
+}
+
 fn verified(file: &[u8]) -> Result<FlatGraph<'_>, LoadError> {
-    match file {
-        [b'S', b'D', b'N', b'B', ..] => return Err(LoadError::Sdnb),
-        [b'P', b'K', 3, 4, ..] => return Err(LoadError::Sdz),
-        _ if file.len() as u64 > MAX_BYTES => {
-            return Err(LoadError::TooLarge { bytes: file.len() as u64 });
-        }
-        _ => {}
+    refuse_containers(file)?;
+    if file.len() as u64 > MAX_BYTES {
+        return Err(LoadError::TooLarge { bytes: file.len() as u64 });
     }
     // Parts that refer to the same bytes could make a small file read as a huge one.
     let options = VerifierOptions {

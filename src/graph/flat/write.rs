@@ -45,7 +45,8 @@ impl Model {
     pub fn to_bytes(&self) -> Result<Vec<u8>, LoadError> {
         let mut writer = Writer::new(self);
         let at = |owner: &str, fault| LoadError::Value { owner: owner.into(), fault };
-        let variables = self.variables.iter().map(|it| writer.variable(it).map_err(|e| at(&it.name, e)));
+        let variables =
+            self.variables.iter().map(|it| writer.variable(it).map_err(|e| at(&it.name, e)));
         let variables = variables.collect::<Result<Vec<_>, _>>()?;
         let nodes = self.nodes.iter().map(|it| writer.node(it).map_err(|e| at(&it.name, e)));
         let nodes = nodes.collect::<Result<Vec<_>, _>>()?;
@@ -116,7 +117,7 @@ impl<'a> Writer<'a> {
         self.out.end_table(table).as_union_value()
     }
 
-    fn list<T: Push>(&mut self, items: &[T]) -> Field {
+    fn list<T: Push<Output: 'static>>(&mut self, items: &[T]) -> Field {
         let has_room = self.has_room(size_of_val(items));
         Field::Offset(has_room.then(|| self.out.create_vector(items).as_union_value()))
     }
@@ -156,7 +157,7 @@ impl<'a> Writer<'a> {
         if !shape.is_empty() && self.has_room(payload.len()) {
             // The file is written from its end, and its length is made a multiple of 8.
             self.out.push(0_u64);
-            (0..payload.len().wrapping_neg() % 8).for_each(|_| drop(self.out.push(0_u8)));
+            (0..payload.len().wrapping_neg() % 8).for_each(|_| _ = self.out.push(0_u8));
             buffer = self.list(&payload);
         }
         let fields = [
@@ -202,7 +203,8 @@ impl<'a> Writer<'a> {
         if Logic::of(&it.op) == Some(Logic::Return) {
             places.clone_from(&it.returns_to);
         }
-        let axes = args.axes.iter().map(|&axis| i32::try_from(axis).or(Err(ValueFault::Axis(axis))));
+        let axes =
+            args.axes.iter().map(|&axis| i32::try_from(axis).or(Err(ValueFault::Axis(axis))));
         let axes = axes.collect::<Result<Vec<_>, _>>()?;
         let dtype_args: Vec<i8> = args.dtypes.iter().map(|dtype| dtype.code() as i8).collect();
         let written = it.properties.iter().map(|property| self.property(property));
@@ -237,7 +239,8 @@ impl<'a> Writer<'a> {
 
     fn property(&mut self, it: &Property) -> Result<Written, ValueFault> {
         use schema::property;
-        let arrays = it.arrays.iter().map(|array| self.array(array)).collect::<Result<Vec<_>, _>>()?;
+        let arrays =
+            it.arrays.iter().map(|array| self.array(array)).collect::<Result<Vec<_>, _>>()?;
         let fields = [
             (property::name, self.text(&it.name)),
             (property::ints, self.list(&it.ints)),

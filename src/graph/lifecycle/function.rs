@@ -52,7 +52,11 @@ impl Lifecycle {
     ///
     /// # Errors
     /// As [`SessionBuilder::build`].
-    pub fn function(&self, name: &str, signature: SessionBuilder) -> Result<FunctionGraph, RunError> {
+    pub fn function(
+        &self,
+        name: &str,
+        signature: SessionBuilder,
+    ) -> Result<FunctionGraph, RunError> {
         self.make_function(name, GraphKind::Function, signature)
     }
 
@@ -138,7 +142,11 @@ impl FunctionGraph {
     ///
     /// # Errors
     /// The same.
-    pub fn run_with(&self, inputs: &[NdArray], controls: &mut Controls) -> Result<Outputs, RunError> {
+    pub fn run_with(
+        &self,
+        inputs: &[NdArray],
+        controls: &mut Controls,
+    ) -> Result<Outputs, RunError> {
         let session = self.session()?;
         match session.0.schedule.has_calls {
             // Links can change, so calls are never part of a plan.
@@ -169,11 +177,18 @@ impl FunctionGraph {
 }
 
 impl Linker for FunctionGraph {
-    fn call(&self, name: &str, inputs: &[Tensor], run: &mut Run<'_>) -> Result<Vec<Tensor>, RunError> {
+    fn call(
+        &self,
+        name: &str,
+        inputs: &[Tensor],
+        run: &mut Run<'_>,
+    ) -> Result<Vec<Tensor>, RunError> {
         let id = self.0.state.lock().body.as_ref().and_then(|body| body.links.get(name).copied());
         let callee = match id.and_then(|id| self.0.registration.lifecycle.find(id)) {
             Some(Member::Function(function)) => function,
-            Some(Member::Meta(meta)) => meta.for_layouts(inputs.iter().map(|it| it.window().layout()))?,
+            Some(Member::Meta(meta)) => {
+                meta.for_layouts(inputs.iter().map(|it| it.window().layout()))?
+            }
             None => return Err(RunError::NoFunction(name.into())),
         };
         let results = run.execute(&callee.session()?.0.schedule, inputs, Some(&callee))?;

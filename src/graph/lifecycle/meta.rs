@@ -104,7 +104,8 @@ impl MetaGraph {
     /// # Errors
     /// If arrays cannot have such a shape, or as the generator.
     pub fn specialize(&self, shapes: &[&Shape]) -> Result<FunctionGraph, RunError> {
-        let layouts = shapes.iter().map(|shape| Layout::new(shape)).collect::<Result<Vec<_>, _>>()?;
+        let layouts =
+            shapes.iter().map(|shape| Layout::new(shape)).collect::<Result<Vec<_>, _>>()?;
         self.for_layouts(layouts.iter())
     }
 
@@ -121,14 +122,16 @@ impl MetaGraph {
         layouts: impl Iterator<Item = &'a Layout> + Clone,
     ) -> Result<FunctionGraph, RunError> {
         let Meta { registration: Registration { lifecycle, .. }, generate, cache, .. } = &*self.0;
-        let generate = || generate(lifecycle, &layouts.clone().map(Layout::shape).collect::<Vec<_>>());
+        let generate =
+            || generate(lifecycle, &layouts.clone().map(Layout::shape).collect::<Vec<_>>());
         let handles = layouts.clone().map(|layout| lifecycle.interner().get().handle(layout));
         let Some(key) = handles.collect::<Option<Vec<Handle>>>() else {
             cache.note_miss();
             return generate();
         };
-        let is_wanted =
-            |(own, function): &(Arc<[Handle]>, FunctionGraph)| **own == key && !function.is_dropped();
+        let is_wanted = |(own, function): &(Arc<[Handle]>, FunctionGraph)| {
+            **own == key && !function.is_dropped()
+        };
         let entry = cache.get_or_make(FixedState::default().hash_one(&key), is_wanted, || {
             let function = generate()?;
             let bytes = function.graph().map_or(0, |graph| {

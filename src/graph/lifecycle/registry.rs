@@ -169,7 +169,8 @@ impl Lifecycle {
     pub(super) fn residency(&self, phase: &str) -> Option<Arc<Residency>> {
         let residencies = &mut self.0.state.lock().residencies;
         residencies.retain(|(_, residency)| residency.strong_count() != 0);
-        let open = residencies.iter().filter(|(name, _)| name == phase).find_map(|it| it.1.upgrade());
+        let open =
+            residencies.iter().filter(|(name, _)| name == phase).find_map(|it| it.1.upgrade());
         open.or_else(|| {
             let residency = Arc::new(Residency::open(self.interner(), phase)?);
             residencies.push((phase.into(), Arc::downgrade(&residency)));

@@ -119,7 +119,8 @@ impl Lifecycle {
     /// empty, and counts them. It spares cells but, as in MindSpore, not managed graphs.
     pub fn drop_unused(&self, phase: &str) -> usize {
         self.drop_functions(true, |function| {
-            function.0.kind == GraphKind::Function && (phase.is_empty() || function.phase() == phase)
+            function.0.kind == GraphKind::Function
+                && (phase.is_empty() || function.phase() == phase)
         })
     }
 
@@ -129,10 +130,12 @@ impl Lifecycle {
         self.drop_functions(false, |function| function.phase() == phase)
     }
 
-    fn drop_functions(&self, even_if_managed: bool, is_due: impl Fn(&FunctionGraph) -> bool) -> usize {
-        let drops = |member: &&Member| {
-            matches!(member, Member::Function(it) if is_due(it) && it.drop_body(even_if_managed))
-        };
+    fn drop_functions(
+        &self,
+        even_if_managed: bool,
+        is_due: impl Fn(&FunctionGraph) -> bool,
+    ) -> usize {
+        let drops = |member: &&Member| matches!(member, Member::Function(it) if is_due(it) && it.drop_body(even_if_managed));
         self.members().iter().filter(drops).count()
     }
 }

@@ -100,7 +100,9 @@ impl Frames {
 
     fn sorted(&self, model: &Model, dependencies: Dependencies) -> Result<Vec<usize>, LoadError> {
         dependencies.sort().map_err(|cycle| {
-            let task = |vertex: usize| vertex.checked_sub(self.homes.len()).map_or(vertex, |it| self.entry(it));
+            let task = |vertex: usize| {
+                vertex.checked_sub(self.homes.len()).map_or(vertex, |it| self.entry(it))
+            };
             let node = cycle.into_iter().find_map(|vertex| model.nodes.get(task(vertex)));
             LoadError::Cycle { node: node.map(|node| node.label()).unwrap_or_default() }
         })
@@ -116,14 +118,17 @@ impl Frames {
                 dependencies.add(index, waiting);
                 entries[frame].extend(forward_needs(wiring, index));
             }
-            let producers = forward_needs(wiring, index).filter_map(|it| wiring.values[it].producer);
+            let producers =
+                forward_needs(wiring, index).filter_map(|it| wiring.values[it].producer);
             producers.for_each(|producer| dependencies.add(waiting, producer));
         }
         for vertex in self.sorted(model, dependencies)? {
             let innermost = |task: usize, slots: &mut dyn Iterator<Item = Slot>| {
                 let mut frames = slots.map(|slot| self.of_value(wiring, slot));
                 let found = frames.try_fold(ROOT, |a, b| self.inner(a, b));
-                found.ok_or_else(|| fault(model, wiring, task, "mixes values from two separate loops"))
+                found.ok_or_else(|| {
+                    fault(model, wiring, task, "mixes values from two separate loops")
+                })
             };
             match vertex.checked_sub(self.homes.len()) {
                 Some(ROOT) => {}
@@ -141,7 +146,9 @@ impl Frames {
                         Action::Enter { frame, .. } => frame,
                         _ => innermost(vertex, &mut forward_needs(wiring, vertex))?,
                     };
-                    if matches!(wiring.tasks[vertex].action, Action::Exit) && self.homes[vertex] == ROOT {
+                    if matches!(wiring.tasks[vertex].action, Action::Exit)
+                        && self.homes[vertex] == ROOT
+                    {
                         return Err(fault(model, wiring, vertex, "is an exit outside any loop"));
                     }
                 }
@@ -157,7 +164,11 @@ impl Frames {
             let back_edges = task.needs().filter(|&slot| wiring.is_back_edge(slot));
             for next in back_edges.filter_map(|slot| wiring.values[slot].producer) {
                 let (frame, own) = (self.homes[index], self.homes[next]);
-                let fits = if is_closed[next] { own == frame } else { self.inner(own, frame) == Some(frame) };
+                let fits = if is_closed[next] {
+                    own == frame
+                } else {
+                    self.inner(own, frame) == Some(frame)
+                };
                 if !matches!(task.action, Action::Merge) || frame == ROOT || !fits {
                     let complaint = "is a next_iteration that feeds no merge of its own loop";
                     return Err(fault(model, wiring, next, complaint));
@@ -214,5 +225,8 @@ fn forward_needs(wiring: &Wiring, task: usize) -> impl Iterator<Item = Slot> {
 /// Blames a task, or for a gate the variable that it guards.
 fn fault(model: &Model, wiring: &Wiring, task: usize, fault: &'static str) -> LoadError {
     let guarded = || model.variables[wiring.tasks[task].inputs[0]].name.clone();
-    LoadError::ControlFlow { node: model.nodes.get(task).map_or_else(guarded, |it| it.label()), fault }
+    LoadError::ControlFlow {
+        node: model.nodes.get(task).map_or_else(guarded, |it| it.label()),
+        fault,
+    }
 }

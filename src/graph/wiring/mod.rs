@@ -59,13 +59,26 @@ pub(super) enum Action {
     Forward,
     Switch,
     Merge,
-    Enter { frame: usize, is_constant: bool },
+    Enter {
+        frame: usize,
+        is_constant: bool,
+    },
     Exit,
     /// Its input waits in `stash` until the iteration ends.
-    Next { stash: Slot },
-    While { condition: usize, body: usize },
-    If { condition: usize, branches: [usize; 2] },
-    Return { targets: Vec<Slot> },
+    Next {
+        stash: Slot,
+    },
+    While {
+        condition: usize,
+        body: usize,
+    },
+    If {
+        condition: usize,
+        branches: [usize; 2],
+    },
+    Return {
+        targets: Vec<Slot>,
+    },
     /// Declares a scope.
     Nothing,
 }
@@ -90,7 +103,9 @@ impl OpRef {
     }
 
     fn is_supported(&self, registry: &Registry) -> bool {
-        self.class == OpClass::GRAPH || Logic::of(self).is_some() || self.resolve(registry).is_some()
+        self.class == OpClass::GRAPH
+            || Logic::of(self).is_some()
+            || self.resolve(registry).is_some()
     }
 }
 
@@ -241,7 +256,8 @@ impl Wirer<'_> {
         }
         for (task, node) in model.nodes.iter().enumerate() {
             // Graphs made by libnd4j name only their nodes.
-            let names = node.output_names.iter().chain(node.output_names.is_empty().then_some(&node.name));
+            let names =
+                node.output_names.iter().chain(node.output_names.is_empty().then_some(&node.name));
             for (index, name) in names.enumerate() {
                 let slot = self.output(task, index);
                 if !name.is_empty() && !self.wiring.by_name.contains_key(name) {
@@ -258,7 +274,12 @@ impl Wirer<'_> {
         if let Some(&slot) = self.wiring.by_id.get(&id) {
             return slot;
         }
-        let slot = self.add_value(Value { id, node: Some(task), producer: Some(task), ..Value::default() });
+        let slot = self.add_value(Value {
+            id,
+            node: Some(task),
+            producer: Some(task),
+            ..Value::default()
+        });
         self.wiring.by_id.insert(id, slot);
         self.wiring.tasks[task].outputs.push((index, slot));
         slot
@@ -268,11 +289,14 @@ impl Wirer<'_> {
         let is_orphan = |value: &Value| {
             let variable = value.variable.map(|index| &self.model.variables[index]);
             value.producer.is_none()
-                && variable.is_some_and(|it| it.kind == VariableKind::Computed && it.value.is_none())
+                && variable
+                    .is_some_and(|it| it.kind == VariableKind::Computed && it.value.is_none())
         };
         let slot = match (self.wiring.by_id.get(&input), self.nodes.get(&input.node)) {
             (Some(&slot), _) if !is_orphan(&self.wiring.values[slot]) => slot,
-            (None, Some(&task)) if input.index >= 0 && self.model.nodes[task].output_names.is_empty() => {
+            (None, Some(&task))
+                if input.index >= 0 && self.model.nodes[task].output_names.is_empty() =>
+            {
                 self.output(task, input.index as usize)
             }
             _ => return Err(LoadError::Dangling { node: node.label(), input }),
@@ -284,7 +308,8 @@ impl Wirer<'_> {
     /// Fills in what each task reads.
     fn connect(&mut self) -> Result<(), LoadError> {
         let model = self.model;
-        let gated = || model.variables.iter().enumerate().filter(|(_, it)| !it.control_deps.is_empty());
+        let gated =
+            || model.variables.iter().enumerate().filter(|(_, it)| !it.control_deps.is_empty());
         for (slot, variable) in gated() {
             let (id, producer) = (variable.id, Some(self.wiring.tasks.len()));
             let output = self.add_value(Value { id, producer, is_read: true, ..Value::default() });
@@ -306,23 +331,31 @@ impl Wirer<'_> {
             }
         }
 
-        let nodes = model.nodes.iter().map(|it| (&it.name, &it.control_deps[..], &it.variable_control_deps[..]));
+        let nodes = model
+            .nodes
+            .iter()
+            .map(|it| (&it.name, &it.control_deps[..], &it.variable_control_deps[..]));
         let owners = nodes.chain(gated().map(|(_, it)| (&it.name, &it.control_deps[..], &[][..])));
         let mut named: Map<&str, usize> = Map::default();
         for (task, (owner, nodes, variables)) in owners.enumerate() {
             if named.is_empty() && !(nodes.is_empty() && variables.is_empty()) {
                 named.extend(model.nodes.iter().map(|node| node.name.as_str()).zip(0..));
             }
-            let names = nodes.iter().map(|it| (it, true)).chain(variables.iter().map(|it| (it, false)));
+            let names =
+                nodes.iter().map(|it| (it, true)).chain(variables.iter().map(|it| (it, false)));
             for (name, is_node) in names {
                 let variable = self.wiring.by_name.get(name).copied();
-                let slots = match named.get(name.as_str()).filter(|_| is_node || variable.is_none()) {
+                let slots = match named.get(name.as_str()).filter(|_| is_node || variable.is_none())
+                {
                     // A switch has run when its inputs are live, whichever output is.
                     Some(&node) => match &self.wiring.tasks[node] {
                         Task { action: Action::Switch, inputs, .. } => inputs.clone(),
                         _ => [self.output(node, 0)].into(),
                     },
-                    None => variable.map(|it| self.gated.get(&it).copied().unwrap_or(it)).into_iter().collect(),
+                    None => variable
+                        .map(|it| self.gated.get(&it).copied().unwrap_or(it))
+                        .into_iter()
+                        .collect(),
                 };
                 if slots.is_empty() {
                     let (owner, name) = (owner.clone(), name.clone());

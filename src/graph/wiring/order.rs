@@ -44,7 +44,9 @@ impl Dependencies {
                 self.heads[vertex] = earlier;
                 match states[on] {
                     State::New => path.push(on),
-                    State::Open => return Err(path.into_iter().skip_while(|&it| it != on).collect()),
+                    State::Open => {
+                        return Err(path.into_iter().skip_while(|&it| it != on).collect());
+                    }
                     State::Done => {}
                 }
             }

@@ -40,7 +40,8 @@ impl Wirer<'_> {
                 return Err(misplaced(node, "belongs to a loop frame, which a scope cannot hold"));
             } else {
                 let scope = by_id.get(&node.scope);
-                let &scope = scope.ok_or_else(|| misplaced(node, "is in a scope that is not declared"))?;
+                let &scope =
+                    scope.ok_or_else(|| misplaced(node, "is in a scope that is not declared"))?;
                 self.wiring.scopes[scope].tasks.push(task);
                 homes[task] = Some(scope);
             }
@@ -85,7 +86,8 @@ impl Wirer<'_> {
         let mut targets = Vec::new();
         for index in 0..node.inputs.len() {
             let named = node.returns_to.get(index);
-            let is_named = |&owner: &usize| named.is_none_or(|&id| id == self.model.nodes[owner].id);
+            let is_named =
+                |&owner: &usize| named.is_none_or(|&id| id == self.model.nodes[owner].id);
             let owner = self.owners(task, homes).find(is_named);
             match owner {
                 Some(owner) => targets.push(self.output(owner, index)),

@@ -10,17 +10,25 @@ use tempfile::NamedTempFile;
 
 use super::{Error, ErrorKind};
 
-/// Has `write` fill a new file beside `path`, which takes that name only once it is on disk.
 pub(super) fn replace<T>(
     path: &Path,
     write: impl FnOnce(&mut BufWriter<&File>) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let (draft, target) = begin(path).map_err(ErrorKind::Write)?;
+    replace_file(path, |error| ErrorKind::Write(error).into(), write)
+}
+
+/// Has `write` fill a new file beside `path`, which takes that name only once it is on disk.
+pub(crate) fn replace_file<T, E>(
+    path: &Path,
+    refusal: fn(io::Error) -> E,
+    write: impl FnOnce(&mut BufWriter<&File>) -> Result<T, E>,
+) -> Result<T, E> {
+    let (draft, target) = begin(path).map_err(refusal)?;
     let mut out = BufWriter::new(draft.as_file());
     let outcome = write(&mut out)?;
-    out.flush().and_then(|()| draft.as_file().sync_all()).map_err(ErrorKind::Write)?;
+    out.flush().and_then(|()| draft.as_file().sync_all()).map_err(refusal)?;
     drop(out);
-    draft.persist(target).map_err(|refused| ErrorKind::Write(refused.error))?;
+    draft.persist(target).map_err(|refused| refusal(refused.error))?;
     Ok(outcome)
 }
 

@@ -14,6 +14,8 @@ mod summary;
 mod values;
 mod writer;
 
+#[cfg(not(any(loom, shuttle)))]
+pub(crate) use atomic::replace_file;
 pub use convert::{Loss, convert};
 pub use error::{Error, ErrorKind};
 pub use format::Format;

@@ -1,0 +1,137 @@
+//! `shapetrie run`.
+
+use std::{
+    collections::HashSet,
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Result, bail, ensure};
+use shapetrie::{
+    NdArray,
+    graph::{Graph, Outputs, Request},
+    npy::{self, Format},
+    ops::ExecTrace,
+    random::Generator,
+};
+
+use super::profile;
+use crate::{
+    numpy_input::{Limits, explain},
+    terminal::warn,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A SameDiff FlatGraph file
+    graph: PathBuf,
+    /// Feed each array of this archive to the variable of its name
+    #[arg(long, value_name = "IN.npz")]
+    inputs: Option<PathBuf>,
+    /// Feed one variable, in place of any array of that name in --inputs
+    #[arg(long, value_name = "NAME=X.npy", value_parser = super::named::<PathBuf>)]
+    input: Vec<(String, PathBuf)>,
+    /// Ask for a variable [default: the results that nothing consumes]
+    #[arg(long, value_name = "NAME")]
+    output: Vec<String>,
+    /// Save the results by name instead of printing their values
+    #[arg(long, value_name = "RESULT.npz")]
+    out: Option<PathBuf>,
+    /// Show the time that each node took
+    #[arg(long)]
+    profile: bool,
+    /// Seed the random ops [default: the clock]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    seed: Option<i64>,
+    /// The most iterations that all loops together may take
+    #[arg(long, value_name = "N", default_value_t = shapetrie::graph::Limits::default().iterations)]
+    max_iterations: u64,
+    /// The most bytes of arrays that may be alive at once
+    #[arg(long, value_name = "BYTES", default_value_t = shapetrie::graph::Limits::default().bytes)]
+    max_bytes: usize,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
+    let graph = super::load(&args.graph)?;
+    let mut request = Request::new();
+    for (name, array) in read_inputs(args, &graph)? {
+        let declared =
+            graph.model().placeholders().find(|it| it.name == name).and_then(|it| it.dtype);
+        if let Some(dtype) = declared.filter(|&dtype| dtype != array.dtype()) {
+            warn(format_args!("converting {name:?} from {} to {dtype}", array.dtype()));
+        }
+        request.feed(name, array);
+    }
+    let mut asked = HashSet::new();
+    for name in args.output.iter().filter(|&name| asked.insert(name)) {
+        request.fetch(name);
+    }
+    (request.limits.iterations, request.limits.bytes) = (args.max_iterations, args.max_bytes);
+    request.controls.trace = args.profile.then(|| ExecTrace::new(profile::CAPACITY));
+    if let Some(seed) = args.seed {
+        request.controls.generator = Generator::seeded(seed);
+    }
+
+    let outputs = graph.run(&mut request)?;
+    if let Some(path) = &args.out {
+        save(path, &outputs)?;
+    }
+    if outputs.is_empty() {
+        warn("the graph has no results; --output asks for a variable");
+    }
+    for output in &outputs {
+        writeln!(out, "{:?}: {} {:?}", output.name, output.array.dtype(), output.array.dims())?;
+        if args.out.is_none() {
+            writeln!(out, "{}", output.array)?;
+        }
+    }
+    if let Some(trace) = &request.controls.trace {
+        profile::print(out, graph.model(), trace)?;
+    }
+    Ok(())
+}
+
+/// The arrays to feed. A later one replaces an earlier one of its name.
+fn read_inputs(args: &Args, graph: &Graph) -> Result<Vec<(String, NdArray)>> {
+    let entries = |path: &Path| {
+        let entries = args.limits.open(path)?.entries().collect::<Result<Vec<_>, _>>();
+        entries.map_err(|error| explain(path, error))
+    };
+    let mut inputs = Vec::new();
+    if let Some(path) = &args.inputs {
+        for entry in entries(path)? {
+            let Some(name) = entry.name else {
+                let names: Vec<_> = graph.model().placeholders().map(|it| &it.name).collect();
+                bail!(
+                    "{path:?} does not name its array; use --input NAME=FILE with one of {names:?}"
+                );
+            };
+            inputs.push((name, entry.array));
+        }
+    }
+    let mut given = HashSet::new();
+    for (name, path) in &args.input {
+        ensure!(given.insert(name), "--input gives {name:?} twice");
+        let mut entries = entries(path)?;
+        ensure!(
+            entries.len() == 1,
+            "{path:?} holds {} arrays, but --input takes one",
+            entries.len()
+        );
+        inputs.push((name.clone(), entries.remove(0).array));
+    }
+    Ok(inputs)
+}
+
+fn save(path: &Path, outputs: &Outputs) -> Result<()> {
+    let saved = match (Format::of_path(path), &**outputs) {
+        (Some(Format::Npy), [only]) => npy::save(path, &only.array),
+        (Some(Format::Npy), all) => {
+            bail!("{path:?} can hold one array, not {}; use .npz", all.len())
+        }
+        (_, all) => npy::save_npz(path, all.iter().map(|output| (&output.name, &output.array))),
+    };
+    saved.map_err(|error| explain(path, error))
+}

@@ -1,0 +1,53 @@
+//! Graph files on disk.
+
+use alloc::vec::Vec;
+use std::{
+    fs::File,
+    io::{self, Read, Write},
+    path::Path,
+};
+
+use super::{LoadError, Model, flat::MAX_BYTES};
+use crate::npy::replace_file;
+
+/// Why a graph file could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum FileError {
+    /// The operating system refused.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The contents are at fault.
+    #[error(transparent)]
+    Graph(#[from] LoadError),
+}
+
+impl Model {
+    /// [Reads](Self::read) a file.
+    ///
+    /// # Errors
+    /// If it cannot be read, or as [`read`](Self::read).
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        let file = File::open(path)?;
+        let stated = file.metadata()?.len();
+        let mut bytes = Vec::new();
+        if stated > MAX_BYTES {
+            // Its start may still say that it is a container.
+            file.take(4).read_to_end(&mut bytes)?;
+            super::flat::refuse_containers(&bytes)?;
+            return Err(LoadError::TooLarge { bytes: stated }.into());
+        }
+        bytes.try_reserve_exact(stated as usize).map_err(io::Error::from)?;
+        file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+        Ok(Self::read(&bytes.into())?)
+    }
+
+    /// [Writes](Self::to_bytes) a file, which is replaced whole or left as it was.
+    ///
+    /// # Errors
+    /// If it cannot be written, or as [`to_bytes`](Self::to_bytes).
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
+        let bytes = self.to_bytes()?;
+        Ok(replace_file(path.as_ref(), |error| error, |file| file.write_all(&bytes))?)
+    }
+}
