@@ -69,7 +69,7 @@ fn to_json(sizing: &Sizing) -> Value {
         json!({"capacity": capacity, "arena_bytes": bytes, "hit_rate": replay.hit_rate()})
     };
     json!({
-        "sizes": Value::from_iter(sizing.replays().iter().map(row)),
+        "sizes": Value::from_iter(sizing.replays().map(row)),
         "recommended": row(sizing.recommended()),
         "declaration": sizing.declaration().to_string(),
     })
