@@ -138,3 +138,12 @@ fn operands_must_agree() {
     let flags = matrix().cast(DType::Bool).unwrap();
     refused(flags.add(&flags), UnsupportedDType { dtype: DType::Bool });
 }
+
+#[test]
+fn a_buffer_copy_into_a_strided_array_is_refused_whoever_shares_it() {
+    let (whole, pair) = (matrix(), NdArray::full(&[2], 1_f32).unwrap());
+    let mut column = whole.clone().index_axis(1, 0).unwrap();
+    refused(column.copy_buffer(&pair, 0..2, 0), NotContiguous);
+    drop(whole);
+    refused(column.copy_buffer(&pair, 0..2, 0), NotContiguous);
+}

@@ -5,5 +5,8 @@
 mod case;
 mod compare;
 mod direct;
+mod normalization;
+mod planned;
 mod registry;
 mod robustness;
+mod sampling;

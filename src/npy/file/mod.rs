@@ -5,6 +5,7 @@ mod atomic;
 mod convert;
 mod error;
 mod format;
+mod fuse;
 mod map;
 mod number;
 mod reader;
@@ -13,6 +14,8 @@ mod summary;
 mod values;
 mod writer;
 
+#[cfg(not(any(loom, shuttle)))]
+pub(crate) use atomic::replace_file;
 pub use convert::{Loss, convert};
 pub use error::{Error, ErrorKind};
 pub use format::Format;
