@@ -5,6 +5,7 @@
 mod case;
 mod compare;
 mod direct;
+mod lists;
 mod normalization;
 mod planned;
 mod registry;

@@ -5,7 +5,16 @@ use shapetrie::ops::{Registry, Spelling};
 use crate::case::CASES;
 
 /// Ops whose results do not follow from one call's inputs. Their family's module tests them.
-const TESTED_IN_RUST: &[&str] = &[];
+const TESTED_IN_RUST: &[&str] = &[
+    "create_list",
+    "write_list",
+    "read_list",
+    "size_list",
+    "gather_list",
+    "scatter_list",
+    "split_list",
+    "stack_list",
+];
 
 fn identity(op: Spelling) -> String {
     format!("{} ({}/{})", op.name(), op.class(), op.number())
