@@ -1,6 +1,10 @@
 //! Layouts that are worked out before there is any memory to lay them over.
 
-use super::{Aliasable, Array, ArrayError, Storage, layout::Layout, storage::sealed};
+use super::{
+    Aliasable, Array, ArrayError, Storage,
+    layout::{Layout, check_size, count_elements},
+    storage::sealed,
+};
 use crate::{DType, Order};
 
 /// An array without memory, on which only changes of layout make sense. Its offset counts from the
@@ -23,6 +27,17 @@ impl Window {
     /// All of a row-major array.
     pub fn dense(dtype: DType, dims: &[i64]) -> Result<Self, ArrayError> {
         Layout::dense(dtype, Order::RowMajor, dims).map(Self::whole)
+    }
+
+    /// Other dims and strides from the same first element. They may overlap, but must reach no
+    /// element that this window does not.
+    pub fn restrided(self, dims: &[i64], strides: &[i64]) -> Result<Self, ArrayError> {
+        check_size(self.dtype(), count_elements(dims)?)?;
+        let layout = Layout::derive(dims.len(), self.layout().kind(), |own_dims, own_strides| {
+            own_dims.copy_from_slice(dims);
+            own_strides.copy_from_slice(strides);
+        });
+        Ok(self.relaid(layout, 0))
     }
 
     /// All of an array with this layout. One that is empty without a zero dim becomes `[0]`.

@@ -36,6 +36,8 @@ pub struct OpContext {
     pub trace: Option<ExecTrace>,
     /// The most bytes that one run may allocate.
     pub byte_limit: usize,
+    /// The kind of machine to choose kernels for.
+    pub target: Target,
     inputs: Vec<NdArray>,
     given_outputs: Vec<Option<NdArray>>,
     outputs: Vec<NdArray>,
@@ -58,6 +60,7 @@ impl OpContext {
             generator: super::program::unseeded_generator(),
             trace: None,
             byte_limit: Setting::DEFAULT_BYTE_LIMIT,
+            target: Target::default(),
             inputs: Vec::new(),
             given_outputs: Vec::new(),
             outputs: Vec::new(),
@@ -87,7 +90,7 @@ impl OpContext {
     }
 
     fn setting(&self) -> Setting<'static> {
-        Setting { target: Target::default(), byte_limit: self.byte_limit, derived: None }
+        Setting { target: self.target, byte_limit: self.byte_limit, derived: None }
     }
 
     /// The shapes that `op` would give for inputs of these shapes and the context's arguments.

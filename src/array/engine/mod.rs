@@ -27,8 +27,8 @@ pub(crate) use kernel::{Written, copy, fill_indexed, map, update, zip};
 pub(crate) use operand::{Existing, Source, Target};
 pub(crate) use positions::Positions;
 pub(crate) use reduce::{Reducer, count, reduce};
-pub(crate) use threads::Cost;
 pub use threads::Thresholds;
+pub(crate) use threads::{Cost, share};
 
 /// A byte of an element, or of memory that is to hold one. The engine moves these without
 /// looking at them.
@@ -41,5 +41,12 @@ const TILE_BYTES: usize = if cfg!(target_pointer_width = "64") { 4096 } else { 2
 /// inlined into it gains, so mark the closure `#[inline(always)]`.
 #[inline(always)]
 pub(crate) fn vectorized<R>(body: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(body)
+    core::cfg_select! {
+        // AVX-512 is left to matrix products: a third copy of every loop is not worth its build time.
+        any(target_arch = "x86", target_arch = "x86_64") => match pulp::x86::V3::try_new() {
+            Some(simd) => pulp::Simd::vectorize(simd, body),
+            None => body(),
+        },
+        _ => pulp::Arch::new().dispatch(body),
+    }
 }

@@ -147,6 +147,11 @@ impl<'a> Existing<'a> {
         Ok(Existing(Target { bytes: self.0.bytes, offset, layout }))
     }
 
+    /// Sets the whole storage to zeros, which are valid in every dtype.
+    pub fn clear(&mut self) {
+        self.0.bytes.fill(Byte::new(0));
+    }
+
     /// The whole storage as elements.
     #[inline]
     pub fn into_memory<T: Element>(self) -> Result<&'a mut [T], ArrayError> {

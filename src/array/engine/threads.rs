@@ -99,6 +99,44 @@ pub(super) fn join<A: Send, B: Send>(
     }
 }
 
+/// Runs `work` on pieces of `out` that begin at multiples of `unit`, each with the place of its first
+/// element. All of it takes as long as `weight` elements of [`Cost::Full`].
+#[inline]
+pub(crate) fn share<T: Send>(
+    out: &mut [T],
+    unit: usize,
+    weight: usize,
+    work: impl Fn(usize, &mut [T]) + Sync,
+) {
+    /// With a few pieces each, the threads that start first make up for one that wakes late.
+    const PIECES_PER_THREAD: usize = 4;
+
+    let pieces = match parts(weight, Cost::Full) {
+        1 => 1,
+        threads => (threads * PIECES_PER_THREAD).min(weight / Thresholds::elements()),
+    };
+    if pieces == 1 { work(0, out) } else { share_pieces((0, out), unit, pieces, &work) }
+}
+
+fn share_pieces<T: Send>(
+    (first, out): (usize, &mut [T]),
+    unit: usize,
+    pieces: usize,
+    work: &(dyn Fn(usize, &mut [T]) + Sync),
+) {
+    let units = out.len().div_ceil(unit);
+    let pieces = pieces.min(units);
+    if pieces <= 1 {
+        return work(first, out);
+    }
+    let cut = (units as u64 * (pieces / 2) as u64 / pieces as u64) as usize * unit;
+    let (low, high) = out.split_at_mut(cut);
+    join(
+        || share_pieces((first, low), unit, pieces / 2, work),
+        || share_pieces((first + cut, high), unit, pieces - pieces / 2, work),
+    );
+}
+
 /// Runs `work` on about `parts` pieces of a plan, each with its own piece of the leading
 /// operand's memory. That operand's axes must nest, and its elements have `size` bytes.
 pub(super) fn split(

@@ -1,5 +1,33 @@
-//! Convolution, pooling and upsampling.
+//! Convolution, pooling and upsampling, over one to three spatial axes.
+//!
+//! All of it is computed with channels last. A channels-first result is a permuted view, which the
+//! next layer turns back for free.
 
-use super::Op;
+mod dense;
+mod depthwise;
+mod geometry;
+mod pooling;
+mod sweep;
+mod transposed;
+mod upsampling;
+mod weights;
 
-pub(super) const OPS: &[Op] = &[];
+use alloc::vec::Vec;
+
+use super::{Op, OpError, Tensor};
+
+type Outputs = Result<Vec<Tensor>, OpError>;
+
+pub(super) const OPS: &[Op] = &[
+    Op::new(&["conv1d"], dense::convolution::<1>),
+    Op::new(&["conv2d"], dense::convolution::<2>),
+    Op::new(&["conv3dnew"], dense::convolution::<3>),
+    Op::new(&["depthwise_conv2d"], depthwise::depthwise),
+    Op::new(&["sconv2d"], depthwise::separable),
+    Op::new(&["deconv2d"], transposed::deconvolution),
+    Op::new(&["maxpool2d", "maxpool", "MaxPool"], pooling::max::<2>),
+    Op::new(&["avgpool2d", "avgpool", "AvgPool"], pooling::average::<2>),
+    Op::new(&["maxpool3dnew"], pooling::max::<3>),
+    Op::new(&["avgpool3dnew"], pooling::average::<3>),
+    Op::new(&["upsampling2d"], upsampling::upsampling),
+];

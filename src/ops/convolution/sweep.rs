@@ -1,0 +1,179 @@
+//! Visiting the taps that fall inside the input, for the ops that are not one product.
+
+use core::ops::Range;
+
+use super::geometry::{Axis, Geometry};
+use crate::ops::Target;
+
+/// How many taps of one channel weigh as much as one element of the thread thresholds.
+const TAPS_PER_ELEMENT: f64 = 128.;
+
+/// The windows of a row that have one tap on a cell. Windows and cells count in row-major sequence.
+#[derive(Clone, Copy)]
+pub(super) struct Line {
+    /// Within the row.
+    pub first_window: usize,
+    pub windows: usize,
+    /// Through all the images.
+    pub first_cell: usize,
+    /// The distance between the cells.
+    pub stride: usize,
+    /// The tap's place along each of three axes.
+    tap: [i64; 3],
+}
+
+/// Three spatial axes. A *row* is the windows along the last, and rows count through all the images.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sweep([Axis; 3]);
+
+impl Axis {
+    /// The cell under a window's tap 0, which may be outside.
+    #[inline]
+    fn origin(&self, window: i64) -> i64 {
+        window * self.stride - self.pad
+    }
+
+    /// The taps of a window that are inside.
+    #[inline]
+    fn taps_inside(&self, window: i64) -> Range<i64> {
+        within(self.origin(window), self.dilation, self.taps, self.cells)
+    }
+}
+
+/// The turns below `count` for which `origin + turn * step` is in `0..len`.
+#[inline]
+fn within(origin: i64, step: i64, count: i64, len: i64) -> Range<i64> {
+    let reaching = |goal: i64| ((goal - origin).max(0) as u64).div_ceil(step as u64) as i64;
+    let first = if origin >= 0 { 0 } else { reaching(0).min(count) };
+    first..if origin + (count - 1) * step < len { count } else { reaching(len) }
+}
+
+impl Sweep {
+    pub fn new(geometry: &Geometry) -> Self {
+        let mut axes = [Axis::SINGLE; 3];
+        axes[3 - geometry.0.len()..].copy_from_slice(&geometry.0);
+        Self(axes)
+    }
+
+    /// The number of windows in a row.
+    pub fn width(&self) -> usize {
+        self.0[2].windows as usize
+    }
+
+    /// The number of taps in a window.
+    pub fn taps(&self) -> f64 {
+        self.0.iter().map(|axis| axis.taps as f64).product()
+    }
+
+    /// The work of so many results, in elements of the thread thresholds.
+    #[inline]
+    pub fn weight(&self, target: Target, results: usize) -> usize {
+        if target.is_host() {
+            (results as f64 * self.taps() / TAPS_PER_ELEMENT) as usize
+        } else {
+            0
+        }
+    }
+
+    /// The place of a line's tap among those of the weights.
+    #[inline]
+    pub fn tap(&self, line: &Line) -> usize {
+        ((line.tap[0] * self.0[1].taps + line.tap[1]) * self.0[2].taps + line.tap[2]) as usize
+    }
+
+    /// A row's image, and its windows along the first two axes.
+    #[inline]
+    fn locate(&self, row: usize) -> [i64; 3] {
+        let [depth, height] = [self.0[0].windows as usize, self.0[1].windows as usize];
+        [row / height / depth, row / height % depth, row % height].map(|index| index as i64)
+    }
+
+    /// For each window of a row, how many of its taps are inside.
+    #[inline]
+    pub fn counts(&self, row: usize) -> impl Iterator<Item = i64> {
+        let count = |axis: usize, window| {
+            let Range { start, end } = self.0[axis].taps_inside(window);
+            (end - start).max(0)
+        };
+        let [_, z, y] = self.locate(row);
+        let lines = count(0, z) * count(1, y);
+        (0..self.0[2].windows).map(move |x| lines * count(2, x))
+    }
+
+    /// Visits the lines of a row, in the order of their taps. The input must have elements.
+    #[inline(always)]
+    pub fn for_each_line(&self, row: usize, mut visit: impl FnMut(Line)) {
+        let [depth, height, width] = &self.0;
+        let [image, z, y] = self.locate(row);
+        for tap_z in depth.taps_inside(z) {
+            let plane = image * depth.cells + depth.origin(z) + tap_z * depth.dilation;
+            for tap_y in height.taps_inside(y) {
+                let cells = plane * height.cells + height.origin(y) + tap_y * height.dilation;
+                let mut tap = 0;
+                while tap < width.taps {
+                    let origin = tap * width.dilation - width.pad;
+                    let windows = within(origin, width.stride, width.windows, width.cells);
+                    if !windows.is_empty() {
+                        visit(Line {
+                            first_window: windows.start as usize,
+                            windows: (windows.end - windows.start) as usize,
+                            first_cell: (cells * width.cells
+                                + (origin + windows.start * width.stride))
+                                as usize,
+                            stride: width.stride.min(width.cells) as usize,
+                            tap: [tap_z, tap_y, tap],
+                        });
+                        tap += 1;
+                    } else if windows.start == 0 {
+                        break;
+                    } else {
+                        // A huge kernel is mostly outside: skip to where the next window enters.
+                        tap = width.taps_inside(windows.start - 1).start.max(tap + 1);
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Line {
+    /// The line's windows in `row`, each with its cell of `cells`. They have these many channels.
+    #[inline(always)]
+    pub fn pairs<'a, T>(
+        &self,
+        (row, window_len): (&'a mut [T], usize),
+        (cells, cell_len): (&'a [T], usize),
+    ) -> impl Iterator<Item = (&'a mut [T], &'a [T])> {
+        let mut row = &mut row[self.first_window * window_len..];
+        let (first, step) = (self.first_cell * cell_len, self.stride * cell_len);
+        (0..self.windows).map(move |index| {
+            let window = row.split_off_mut(..window_len).expect("a window of the row");
+            (window, &cells[first + index * step..][..cell_len])
+        })
+    }
+}
+
+/// Replaces each element of `into` with `f` of it and its fellow. Channels are often few, so this
+/// goes by short vectors.
+#[inline(always)]
+pub(super) fn fold_channels<T: Copy>(into: &mut [T], from: &[T], f: impl Fn(T, T) -> T + Copy) {
+    #[inline(always)]
+    fn by<'a, T: Copy, const LANES: usize>(
+        (into, from): (&'a mut [T], &'a [T]),
+        f: impl Fn(T, T) -> T,
+    ) -> (&'a mut [T], &'a [T]) {
+        let ((into, into_rest), (from, from_rest)) =
+            (into.as_chunks_mut::<LANES>(), from.as_chunks::<LANES>());
+        for (into, &from) in into.iter_mut().zip(from) {
+            let mut folded = *into;
+            (0..LANES).for_each(|lane| folded[lane] = f(folded[lane], from[lane]));
+            *into = folded;
+        }
+        (into_rest, from_rest)
+    }
+    let mut rest = (into, from);
+    if cfg!(not(target_os = "none")) {
+        rest = by::<T, 4>(by::<T, 8>(rest, f), f);
+    }
+    by::<T, 1>(rest, f);
+}

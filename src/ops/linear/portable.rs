@@ -1,0 +1,84 @@
+//! The product in plain loops. It reads both operands where they are and needs no scratch.
+
+use alloc::vec::Vec;
+
+use super::{
+    Finish, Operand, Shared,
+    walk::{Pair, Walk, advance},
+};
+use crate::{array::Window, ops::math::Number};
+
+/// How many columns are summed at once, so that each element of a row is loaded once for them all.
+const COLUMNS: usize = 4;
+
+#[derive(Debug)]
+pub(super) struct Portable {
+    /// The batch axes, and within them the rows.
+    rows: Walk,
+    depth: Walk,
+    columns: Walk,
+}
+
+/// The strides of a right operand's batch axes, once they are stretched to the result's.
+pub(super) fn batch_strides(right: &Window, shared: Shared) -> Vec<i64> {
+    let axes = right.layout().axes().take(shared.batch);
+    axes.map(|(dim, stride)| if dim == 1 { 0 } else { stride }).collect()
+}
+
+impl Portable {
+    pub fn new(left: &Window, right: &Window, shared: Shared) -> Self {
+        let (rows, depth) = left.dims().split_at(left.rank() - shared.depth);
+        let (row_strides, left_depth) = left.strides().split_at(rows.len());
+        let [_, right_depth, column_strides] = shared.of_right(right.strides());
+        Self {
+            rows: Walk::new(rows, [row_strides, &batch_strides(right, shared)]),
+            depth: Walk::new(depth, [left_depth, right_depth]),
+            columns: Walk::new(shared.of_right(right.dims())[2], [&[], column_strides]),
+        }
+    }
+
+    pub fn run<T: Number>(
+        &self,
+        operands: [Operand<'_, T>; 2],
+        out: &mut [T],
+        end: &Finish<'_, T>,
+    ) {
+        let [left, right] = operands;
+        for (index, row) in out.chunks_exact_mut(self.columns.len()).enumerate() {
+            let from = self.rows.at([left.start, right.start], index);
+            for (group, sums) in row.chunks_mut(COLUMNS).enumerate() {
+                // A short group repeats a column that exists.
+                let mut columns = [0; COLUMNS];
+                self.columns.list([0; 2], 1, group * COLUMNS, &mut columns[..sums.len()]);
+                let all = self.sums([left.memory, right.memory], from, columns);
+                sums.iter_mut().zip(all).for_each(|(sum, value)| *sum = value);
+            }
+            end.apply(row);
+        }
+    }
+
+    #[inline]
+    fn sums<T: Number>(
+        &self,
+        [left, right]: [&[T]; 2],
+        from: Pair,
+        columns: [usize; COLUMNS],
+    ) -> [T; COLUMNS] {
+        let Walk { inner, middle, planes, .. } = self.depth;
+        let mut sums = [T::ZERO; COLUMNS];
+        for plane in 0..planes {
+            let from = self.depth.plane(from, plane);
+            for line in 0..middle.len {
+                let mut at = advance(from, middle.steps, line);
+                for _ in 0..inner.len {
+                    let term = |column: usize| left[at[0]].times(right[at[1].wrapping_add(column)]);
+                    // Spelled out, as a build for size would keep a loop and the sums in memory.
+                    let ([a, b, c, d], [p, q, r, s]) = (sums, columns);
+                    sums = [a.plus(term(p)), b.plus(term(q)), c.plus(term(r)), d.plus(term(s))];
+                    at = advance(at, inner.steps, 1);
+                }
+            }
+        }
+        sums
+    }
+}
