@@ -19,6 +19,7 @@
 //! | `std` (default) | the retrying `intern`, `global()`, crossbeam epochs, backtraces |
 //! | `trace` | reading, replaying and sizing traces of shapes |
 //! | `cli` | the `shapetrie` command |
+//! | `ffi`, `ffi-panic` | the C API; the panic handler and allocator that it needs without `std` |
 //! | `arbitrary` | `Arbitrary` for the value types, for fuzzing |
 //! | `ndarray` | zero-copy conversion to and from the `ndarray` crate |
 //! | `defmt` | `defmt::Format` for the value and error types |
@@ -33,6 +34,9 @@ extern crate std;
 
 #[cfg(feature = "alloc")]
 pub mod array;
+#[cfg(all(feature = "ffi", not(any(loom, shuttle))))]
+#[doc(hidden)]
+pub mod ffi;
 #[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
 pub mod graph;
 pub mod interner;

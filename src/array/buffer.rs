@@ -127,6 +127,28 @@ impl Buffer {
         Self { start: NonNull::from_ref(bytes).cast(), len: bytes.len(), owner: Some(owner) }
     }
 
+    /// As [`from_owner`](Self::from_owner), keeping the address's right to write for
+    /// [`as_raw`](Self::as_raw).
+    ///
+    /// # Safety
+    /// The bytes are initialised, last as long as `owner`, and are not written while borrowed.
+    #[cfg(feature = "ffi")]
+    pub(crate) unsafe fn from_raw(bytes: NonNull<[u8]>, owner: impl Send + Sync + 'static) -> Self {
+        struct Opaque<T>(T);
+        impl<T> AsRef<[u8]> for Opaque<T> {
+            fn as_ref(&self) -> &[u8] {
+                &[]
+            }
+        }
+        Self::owning(bytes.cast(), bytes.len(), Memory::Foreign(Box::new(Opaque(owner))))
+    }
+
+    /// The bytes, without borrowing them.
+    #[cfg(feature = "ffi")]
+    pub(crate) fn as_raw(&self) -> NonNull<[u8]> {
+        NonNull::slice_from_raw_parts(self.start, self.len)
+    }
+
     /// `len` bytes that are not zeroed first.
     ///
     /// # Safety

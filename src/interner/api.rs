@@ -92,6 +92,14 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         unrolled.unwrap_or_else(|| self.hit_any_rank(words))
     }
 
+    /// The fast path for words that are not known to be valid, of the length that their rank calls
+    /// for. `None` proves nothing.
+    #[cfg(feature = "ffi")]
+    #[inline(always)]
+    pub(crate) fn hit_words(&self, words: &[i64]) -> Option<Handle> {
+        self.hit(Shape::from_valid_words(words)).0
+    }
+
     #[inline(never)]
     fn hit_unrolled<const WORDS: usize>(&self, words: &[i64; WORDS]) -> (Option<Handle>, u32) {
         self.hash_and_hit(words)

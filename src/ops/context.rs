@@ -89,6 +89,11 @@ impl OpContext {
         &self.outputs
     }
 
+    /// Takes those outputs, so that the context no longer shares their buffers.
+    pub fn take_outputs(&mut self) -> Vec<NdArray> {
+        mem::take(&mut self.outputs)
+    }
+
     fn setting(&self) -> Setting<'static> {
         Setting { target: self.target, byte_limit: self.byte_limit, derived: None }
     }

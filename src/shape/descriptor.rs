@@ -150,6 +150,11 @@ pub struct Defects {
 }
 
 impl Defects {
+    /// The defects that a [`code`](Self::code) stands for.
+    pub const fn from_code(code: u32) -> Self {
+        Self { strides: code & 1 != 0, ews: code & 2 != 0, rank: code & 4 != 0 }
+    }
+
     /// libnd4j's code: 1 for strides, 2 for ews and 4 for rank, added up.
     pub const fn code(self) -> u32 {
         self.strides as u32 | (self.ews as u32) << 1 | (self.rank as u32) << 2

@@ -75,6 +75,18 @@ impl Memory for Buffer<'_> {
     }
 }
 
+#[cfg(all(feature = "ffi", feature = "alloc"))]
+impl crate::HeapInterner {
+    /// The same arena under the type that the C API has for all of them.
+    ///
+    /// # Safety
+    /// The result is not used once this interner is dropped.
+    pub(crate) unsafe fn unbound_view(&self) -> BufferInterner<'static> {
+        let (base, layout) = self.storage.parts();
+        Interner::from_parts(Buffer { base, layout, borrow: PhantomData }, FixedEpochs)
+    }
+}
+
 /// Tells hashers apart by what they make of a scalar and of a shape with wide and negative words.
 /// Builds with a narrowed generation issue other handles, so they differ too.
 fn hasher_print<H: ShapeHasher>() -> u32 {

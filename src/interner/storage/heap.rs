@@ -98,6 +98,13 @@ mod allocation {
         }
     }
 
+    #[cfg(feature = "ffi")]
+    impl super::Heap {
+        pub(in crate::interner::storage) fn parts(&self) -> (NonNull<u8>, Layout) {
+            (self.0.base, self.0.layout)
+        }
+    }
+
     impl Drop for Allocation {
         fn drop(&mut self) {
             // SAFETY: allocated in `new` with this request; every arena borrowed `self`.
