@@ -5,6 +5,7 @@
 mod case;
 mod compare;
 mod direct;
+mod layers;
 mod normalization;
 mod planned;
 mod registry;

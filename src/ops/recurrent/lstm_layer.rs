@@ -39,7 +39,11 @@ fn arrangement(args: &Args) -> Result<(Layout, Direction), OpError> {
         (1, false) => [[1, 0, 2]; 2],
         (2, false) => [[2, 0, 1], [1, 2, 0]],
         _ => {
-            return Err(OpError::argument("the layout", layout, "3 in direction 4, else 0, 1 or 2"));
+            return Err(OpError::argument(
+                "the layout",
+                layout,
+                "3 in direction 4, else 0, 1 or 2",
+            ));
         }
     };
     Ok((layout, direction))

@@ -6,6 +6,8 @@
 
 mod lanes;
 mod pack;
+#[cfg(test)]
+mod tests;
 mod tile;
 
 use core::ops::Range;

@@ -1,0 +1,101 @@
+//! Layers at sizes that fixtures are too small for: fused, packed once, and shared between threads.
+
+use shapetrie::{
+    DType, NdArray,
+    graph::{Graph, GraphBuilder},
+    ops::{Args, OpContext, Registry, Target},
+};
+
+use crate::compare;
+
+fn drawn(dims: &[i64]) -> NdArray {
+    let mut rng = fastrand::Rng::with_seed(dims.iter().sum::<i64>() as u64);
+    let values = (0..dims.iter().product()).map(|_| rng.f32() - 0.5).collect();
+    NdArray::from_vec(dims, values).unwrap()
+}
+
+fn run(name: &str, inputs: &[NdArray], ints: &[i64], target: Target) -> Vec<NdArray> {
+    let mut context = OpContext::new();
+    (context.args, context.target) = (Args::new().with_ints(ints), target);
+    context.set_inputs(inputs.to_vec());
+    context.run(Registry::standard().find(name).unwrap()).unwrap().to_vec()
+}
+
+#[test]
+fn threads_and_targets_agree() {
+    let same = [3, 3, 1, 1, 0, 0, 1, 1, 1, 1, 1];
+    let image = &[3, 37, 29, 21][..];
+    let calls: [(&str, &[&[i64]], &[i64]); 7] = [
+        ("matmul", &[&[203, 170], &[170, 150]], &[]),
+        ("matmul", &[&[1, 40], &[40, 40_003]], &[]),
+        ("matmul", &[&[5, 100, 96], &[5, 100, 96]], &[0, 1]),
+        ("conv2d", &[image, &[3, 3, 21, 10], &[10]], &same[..10]),
+        ("depthwise_conv2d", &[image, &[3, 3, 21, 1], &[21]], &same[..10]),
+        ("maxpool2d", &[image], &same),
+        ("avgpool2d", &[image], &same),
+    ];
+    let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+    let (one, three) = (pool(1), pool(3));
+    for (name, dims, ints) in calls {
+        let inputs: Vec<_> = dims.iter().map(|dims| drawn(dims)).collect();
+        let alone = one.install(|| run(name, &inputs, ints, Target::Host));
+        assert!(three.install(|| run(name, &inputs, ints, Target::Host)) == alone, "{name}");
+        let portable = run(name, &inputs, ints, Target::Firmware);
+        compare::outputs(&alone, &portable, None).unwrap_or_else(|fault| panic!("{name}: {fault}"));
+    }
+}
+
+#[test]
+fn a_row_does_not_depend_on_its_batch() {
+    let (x, weights) = (drawn(&[17, 300]), drawn(&[300, 70]));
+    let all = run("matmul", &[x.clone(), weights.clone()], &[], Target::Host).remove(0);
+    for row in 0..17 {
+        let inputs = [x.clone().index_axis(0, row).unwrap(), weights.clone()];
+        assert_eq!(
+            run("matmul", &inputs, &[], Target::Host),
+            [all.clone().index_axis(0, row).unwrap()]
+        );
+    }
+}
+
+#[test]
+fn a_channels_first_chain_is_fused_and_never_transposed() {
+    let (conv, pool) = ([3, 3, 1, 1, 0, 0, 1, 1, 0], [2, 2, 2, 2, 0, 0, 1, 1, 0]);
+    let (first, second) = (drawn(&[3, 3, 1, 20]), drawn(&[3, 3, 20, 5]));
+    let (bias, late_bias) = (drawn(&[20]), drawn(&[5, 1, 1]));
+    let registry = Registry::standard();
+    let mut builder = GraphBuilder::new(&registry);
+    let x = builder.placeholder("x", DType::F32, &[-1, 1, 12, 12]);
+    let [w1, b1, w2, b2] =
+        [&first, &bias, &second, &late_bias].map(|it| builder.constant(it.clone()));
+    let y = builder.op_with("conv2d", [x, w1, b1], Args::new().with_ints(conv));
+    let y = builder.op("relu", [y]);
+    let y = builder.op_with("maxpool2d", [y], Args::new().with_ints(pool));
+    let y = builder.op_with("conv2d", [y, w2], Args::new().with_ints(conv));
+    let y = builder.op("add", [y, b2]);
+    let y = builder.op("tanh", [y]);
+    builder.name(y, "y");
+    let graph = Graph::new(builder.finish().unwrap(), &registry).unwrap();
+
+    for target in [Target::Host, Target::Firmware] {
+        let x = drawn(&[2, 1, 12, 12]);
+        let mut expected = vec![x.clone()];
+        for (name, more, ints) in [
+            ("conv2d", &[first.clone(), bias.clone()][..], &conv[..]),
+            ("relu", &[], &[]),
+            ("maxpool2d", &[], &pool),
+            ("conv2d", std::slice::from_ref(&second), &conv),
+            ("add", std::slice::from_ref(&late_bias), &[]),
+            ("tanh", &[], &[]),
+        ] {
+            expected = run(name, &[&expected, more].concat(), ints, target);
+        }
+        let session = graph.session().input("x").output("y").target(target);
+        let session = session.build(shapetrie::global()).unwrap();
+        let footprint = session.footprint(&[x.shape()]).unwrap();
+        // Packed weights belong to the graph, and not to each plan.
+        assert_eq!((footprint.steps, footprint.constant_bytes), (3, 0), "{target:?}");
+        let (mut runner, inputs) = (session.runner(), [x.view()]);
+        assert_eq!(runner.run(&inputs).unwrap().get(0).unwrap(), expected[0], "{target:?}");
+    }
+}
