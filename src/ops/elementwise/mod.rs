@@ -47,11 +47,12 @@ const fn float(names: &'static [&'static str], spellings: Legacy, rule: Rule) ->
 }
 
 /// The rule that applies a function of tensors to the one input, the two inputs, or the input and
-/// its scalar operand; `reversed` exchanges the two.
+/// its scalar operand; `reversed` exchanges the two. `libm` names a function of one `f64`.
 macro_rules! rule {
     (one $function:path) => {
         |call, program| Ok(alloc::vec![$function(program, &call.exactly::<1>()?[0])?])
     };
+    (libm $function:ident) => { |call, program| unary::by_libm(call, program, libm::$function) };
     (two $($how:tt)+) => { rule!(@pair binary::operands, $($how)+) };
     (scalar $($how:tt)+) => { rule!(@pair scalar::operands, $($how)+) };
     (@pair $operands:path, reversed $function:path) => {
@@ -92,11 +93,11 @@ pub(super) const OPS: &[Op] = &[
 
     float(&[], &[(FLOAT, 1, "sqrt")], rule!(one square_root)),
     float(&[], &[(FLOAT, 3, "rsqrt")], rule!(one unary::inverse_square_root)),
-    float(&[], &[(STRICT, 22, "cos")], |call, program| unary::by_libm(call, program, libm::cos)),
-    float(&[], &[(STRICT, 27, "sin")], |call, program| unary::by_libm(call, program, libm::sin)),
-    float(&[], &[(STRICT, 41, "tan")], |call, program| unary::by_libm(call, program, libm::tan)),
-    float(&[], &[(STRICT, 44, "log1p")], |call, program| unary::by_libm(call, program, libm::log1p)),
-    float(&[], &[(STRICT, 50, "erfc")], |call, program| unary::by_libm(call, program, libm::erfc)),
+    float(&[], &[(STRICT, 22, "cos")], rule!(libm cos)),
+    float(&[], &[(STRICT, 27, "sin")], rule!(libm sin)),
+    float(&[], &[(STRICT, 41, "tan")], rule!(libm tan)),
+    float(&[], &[(STRICT, 44, "log1p")], rule!(libm log1p)),
+    float(&[], &[(STRICT, 50, "erfc")], rule!(libm erfc)),
     float(&[], &[(STRICT, 23, "exp")], rule!(one unary::exp)),
     float(&[], &[(STRICT, 51, "expm1")], rule!(one unary::exp_m1)),
     float(&[], &[(STRICT, 24, "log")], rule!(one unary::ln)),

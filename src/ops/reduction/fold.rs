@@ -45,7 +45,10 @@ macro_rules! folds {
             }
         }
 
-        pub(crate) fn $name(program: &mut Program<'_>, of: Reduction<'_>) -> Result<Tensor, OpError> {
+        pub(crate) fn $name(
+            program: &mut Program<'_>,
+            of: Reduction<'_>,
+        ) -> Result<Tensor, OpError> {
             let folded = with_number!(of.x.dtype(),
                 T => program.reduce(of.x, of.axes, Cost::Light, $Reducer::<T>(PhantomData))?);
             of.shaped(program, &folded)

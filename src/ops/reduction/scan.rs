@@ -13,8 +13,8 @@ pub(super) fn index_dtype(_: &[DType], args: &Args, _: usize) -> Option<DType> {
     Some(args.dtypes.first().copied().unwrap_or(DType::I64))
 }
 
-/// The place of the first element that no other is `beyond`, counted in row-major sequence along the
-/// reduced axes. NaN is beyond all numbers.
+/// The place of the first element that no other is `beyond`, counted in row-major sequence along
+/// the reduced axes. NaN is beyond all numbers.
 pub(super) fn index_of_extreme(
     call: &Call<'_>,
     program: &mut Program<'_>,

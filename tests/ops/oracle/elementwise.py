@@ -106,7 +106,11 @@ def one_input() -> None:
     case("Reciprocal", [np.int32([1, -1, 2])], np.int32([1, -1, 0]), legacy=(1, 11))
     refusal("Reciprocal", [np.int32([0])], "division of 1 by zero", legacy=(1, 11))
 
-    for name, number, test in [("isinf", 1, np.isinf), ("isnan", 2, np.isnan), ("isfinite", 3, np.isfinite)]:
+    for name, number, test in [
+        ("isinf", 1, np.isinf),
+        ("isnan", 2, np.isnan),
+        ("isfinite", 3, np.isfinite),
+    ]:
         for x in (SPECIAL, np.float16(SPECIAL), np.float64([1e300]), np.uint64([2**64 - 1])):
             case(name, [x], test(x), legacy=(2, number))
 
@@ -241,7 +245,11 @@ def two_inputs() -> None:
 
 def logic() -> None:
     x, y = np.array([[False], [True]]), np.array([False, True])
-    for name, number, function in [("and", 7, np.logical_and), ("or", 8, np.logical_or), ("xor", 9, np.logical_xor)]:
+    for name, number, function in [
+        ("and", 7, np.logical_and),
+        ("or", 8, np.logical_or),
+        ("xor", 9, np.logical_xor),
+    ]:
         case(f"boolean_{name}", [x, y], function(x, y))
         case(f"boolean_{name}", [np.int32(x) * 2, np.int32(y)], np.int32(function(x, y)))
         case(name, [x, y], function(x, y), legacy=(2, number))
@@ -297,7 +305,14 @@ def choices() -> None:
         refusal(name, [rows[:2], a, b], "each row, found [2] and [3, 2]")
         refusal(name, [each, a, b.T], "one shape, found [3, 2] and [2, 3]")
         refusal(name, [each, a], "expected 3 inputs, found 2")
-    for condition in (each, rows, mask.reshape(2, 1, 5), np.zeros(3), np.array(True), np.ones((0, 2))):
+    for condition in (
+        each,
+        rows,
+        mask.reshape(2, 1, 5),
+        np.zeros(3),
+        np.array(True),
+        np.ones((0, 2)),
+    ):
         case("Where", [condition], np.argwhere(condition).astype(np.int64))
 
 

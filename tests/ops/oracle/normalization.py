@@ -83,7 +83,11 @@ def batches() -> None:
     refusal("biasadd", [x, scattered(3)], "found [2, 3, 4] and [3]")
     refusal("biasadd", [scattered(3), scattered(3)], "axis 1 is out of range", bools=[True])
 
-    layouts: list[tuple[list[int], tuple[int, ...]]] = [([], (4,)), ([1], (3, 1)), ([0, 2], (2, 1, 4))]
+    layouts: list[tuple[list[int], tuple[int, ...]]] = [
+        ([], (4,)),
+        ([1], (3, 1)),
+        ([0, 2], (2, 1, 4)),
+    ]
     for axes, dims in layouts:
         mean, root, gamma, beta = (scattered(*dims, start=start) for start in (1, 5, 9, 13))
         for has_gamma, has_beta in [(0, 0), (1, 0), (0, 1), (1, 1)]:

@@ -76,7 +76,13 @@ def folds() -> None:
     case("reduce_sum", [long], long.sum(1, dtype=np.int32), ints=[1])
     refusal("reduce_sum", [X32, np.float32([1])], "expected integers")
 
-    for name, value in [("sum", 0), ("prod", 1), ("max", -math.inf), ("min", math.inf), ("mean", math.nan)]:
+    for name, value in [
+        ("sum", 0),
+        ("prod", 1),
+        ("max", -math.inf),
+        ("min", math.inf),
+        ("mean", math.nan),
+    ]:
         case(f"reduce_{name}", [NONE], np.float32([value] * 2), ints=[1])
     case("reduce_max", [np.int8([])], np.int8(-128))
     case("reduce_min", [np.uint16([])], np.uint16(65535))
@@ -87,7 +93,10 @@ def folds() -> None:
 
 
 def statistics() -> None:
-    for name, legacy, number, fold in [("reduce_variance", "var", 0, np.var), ("reduce_stdev", "std", 1, np.std)]:
+    for name, legacy, number, fold in [
+        ("reduce_variance", "var", 0, np.var),
+        ("reduce_stdev", "std", 1, np.std),
+    ]:
         plain, corrected = fold(X32, axis=1), fold(X32, axis=1, ddof=1)
         case(name, [X32], plain, ints=[1])
         case(name, [X32], corrected, ints=[1], bools=[False, True])
@@ -104,7 +113,10 @@ def statistics() -> None:
 
 
 def searches() -> None:
-    for name, legacy, number, find in [("argmax", "imax", 0, np.argmax), ("argmin", "imin", 1, np.argmin)]:
+    for name, legacy, number, find in [
+        ("argmax", "imax", 0, np.argmax),
+        ("argmin", "imin", 1, np.argmin),
+    ]:
         for dtype in ("float32", "float64", "int8", "int64", "uint64", "bool"):
             x = X.astype(dtype)
             case(name, [x], find(x, 1), ints=[1])
