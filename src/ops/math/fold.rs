@@ -23,7 +23,8 @@ fn fold<T: Float>(run: &[T], start: T, lift: impl Fn(T) -> T, join: impl Fn(T, T
             absorb(&mut even, last, &lift, &join);
         }
         absorb(&mut even, &odd, &|lane| lane, &join);
-        let [a, b, c, d, e, f, g, h] = even;
+        // If the compiler sees how the lanes are joined, it narrows the loop above to suit that.
+        let [a, b, c, d, e, f, g, h] = core::hint::black_box(even);
         total = join(join(join(a, e), join(c, g)), join(join(b, f), join(d, h)));
     }
     for &element in rest {

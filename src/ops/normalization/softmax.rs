@@ -50,14 +50,18 @@ fn along_axis<T: Float>(
     rows.restore(&y)
 }
 
-/// Moves each row so that its greatest element is zero.
+/// Moves each row so that its greatest element is zero, and takes the powers of that.
 #[inline(always)]
-fn shift_rows<T: Float>(y: &mut [T], x: &[T], width: usize) {
+fn shifted_powers<T: Float>(y: &mut [T], x: &[T], width: usize) {
     for (y, x) in y.chunks_mut(width).zip(x.chunks(width)) {
         let largest = largest_of(x);
         for (y, &x) in y.iter_mut().zip(x) {
             *y = x - largest;
         }
+    }
+    // This pass ignores the ends of rows, so that short ones fill whole vectors too.
+    for y in y {
+        *y = y.exp_of_nonpositive();
     }
 }
 
@@ -65,11 +69,7 @@ fn softmax_rows<T: Float>(y: &mut [T], x: &[T], width: usize) {
     vectorized(
         #[inline(always)]
         || {
-            shift_rows(y, x, width);
-            // This pass ignores the ends of rows, so that short ones fill whole vectors too.
-            for y in &mut *y {
-                *y = y.exp_of_nonpositive();
-            }
+            shifted_powers(y, x, width);
             for row in y.chunks_mut(width) {
                 let scale = T::ONE / sum_of(row, |power| power);
                 for y in row {
@@ -84,16 +84,11 @@ fn log_softmax_rows<T: Float>(y: &mut [T], x: &[T], width: usize) {
     vectorized(
         #[inline(always)]
         || {
-            shift_rows(y, x, width);
-            for row in y.chunks_mut(width) {
-                let sum = sum_of(
-                    row,
-                    #[inline(always)]
-                    |y| y.exp_of_nonpositive(),
-                );
-                let offset = -sum.ln();
-                for y in row {
-                    *y += offset;
+            shifted_powers(y, x, width);
+            for (y, x) in y.chunks_mut(width).zip(x.chunks(width)) {
+                let (largest, logarithm) = (largest_of(x), sum_of(y, |power| power).ln());
+                for (y, &x) in y.iter_mut().zip(x) {
+                    *y = x - largest - logarithm;
                 }
             }
         },
