@@ -6,6 +6,7 @@ mod case;
 mod compare;
 mod direct;
 mod layers;
+mod lists;
 mod normalization;
 mod planned;
 mod registry;
