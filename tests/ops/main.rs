@@ -5,6 +5,7 @@
 mod case;
 mod compare;
 mod direct;
+mod layers;
 mod lists;
 mod normalization;
 mod planned;
