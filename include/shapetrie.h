@@ -70,24 +70,16 @@
 #if defined(ST_HAS_HEAP)
 // Stands for a bound that is left out of a slice.
 #define ST_NO_BOUND INT64_MIN
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The class of custom ops, whose numbers are the hashes of their names.
 #define ST_OP_CUSTOM 21
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The most outputs that can be given to a context.
 #define ST_MAX_OUTPUTS 65536
-#endif
 
-#if defined(ST_HAS_HEAP)
 // libnd4j's number for a loop, whose scopes are the condition and the body.
 #define ST_WHILE 0
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Its number for a branch, whose scopes are the condition, the false branch and the true branch.
 #define ST_CONDITIONAL 20
 #endif
@@ -242,7 +234,7 @@ typedef struct st_distribution {
 // What the start of an npy image says.
 typedef struct st_npy_header {
   // The words of the shape, with the image's dtype and order.
-  int64_t words[68];
+  int64_t words[ST_MAX_WORDS];
   // The number of bytes that the values take.
   uint64_t data_size;
   // Where the values start, in bytes from the start of the image.
@@ -256,9 +248,7 @@ typedef struct st_npy_header {
 // see each other's writes, and the buffer lasts until the last of them goes. Any number of threads
 // may read a buffer; while a call or the caller writes it, nothing else may use any part of it.
 typedef uint64_t st_array;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // An array's layout and memory. Each pointer is the array's, and lasts until its handle is
 // destroyed. Elements may be written through them only if `is_writable`.
 typedef struct st_array_info {
@@ -289,24 +279,16 @@ typedef struct st_array_info {
   // False for broadcasts, constants, read-only loans, and results that share an input or a weight.
   bool is_writable;
 } st_array_info;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Vectors in which equal lists of values share memory. Threads may share it.
 typedef uint64_t st_constant_cache;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // TAD packs by the handle of their shape. Threads may share it.
 typedef uint64_t st_tad_cache;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The shape and offsets of the sub-arrays that span some axes. It outlives its cache.
 typedef uint64_t st_tad_pack;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A pack's contents. Each pointer is the pack's, and lasts until its handle is destroyed.
 typedef struct st_tad_info {
   // The shape of every sub-array.
@@ -316,9 +298,7 @@ typedef struct st_tad_info {
   // The number of sub-arrays.
   size_t count;
 } st_tad_info;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A cache's counts.
 typedef struct st_cache_counts {
   // The values that it holds.
@@ -347,15 +327,11 @@ typedef struct st_thresholds {
   // TADs: 1 at first.
   size_t tads;
 } st_thresholds;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The inputs, arguments and outputs of an op that is run by itself, for one call at a time. It
 // keeps the arrays that it is given alive.
 typedef uint64_t st_context;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The arguments of an op; all zero for none. A call that takes them copies every list.
 typedef struct st_args {
   // libnd4j's "t" arguments.
@@ -385,14 +361,10 @@ typedef struct st_args {
   // The operand of a legacy scalar op, or 0.
   st_array scalar;
 } st_args;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A SameDiff graph that has been checked. It never changes, and threads may share it.
 typedef uint64_t st_graph;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The size of a graph.
 typedef struct st_graph_info {
   // Its nodes.
@@ -402,9 +374,7 @@ typedef struct st_graph_info {
   // The bytes of its stored arrays.
   size_t weight_bytes;
 } st_graph_info;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The address of a variable: an output of a node, or index 0 of one that no node makes.
 typedef struct st_address {
   // The node's id.
@@ -412,9 +382,7 @@ typedef struct st_address {
   // Which of its outputs.
   int32_t index;
 } st_address;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // What a graph declares of an input.
 typedef struct st_placeholder_info {
   // `rank` dims, with -1 for one that may change; null if none are declared. They are the
@@ -427,31 +395,21 @@ typedef struct st_placeholder_info {
   // Its dtype, or 0 if none is declared.
   st_dtype dtype;
 } st_placeholder_info;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A graph in the making, for one call at a time. Its variables go by their names.
 typedef uint64_t st_builder;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The inputs and wanted outputs of a run, for one call at a time. It can be used again, and keeps
 // the arrays that it is fed alive.
 typedef uint64_t st_request;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The results of a run: libnd4j's `VariablesSet`. Threads may share it, and its arrays outlive it.
 typedef uint64_t st_results;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Graphs under ids: libnd4j's `GraphHolder`. Any thread may replace or remove a graph while others
 // run it. It keeps its graphs and its interner alive.
 typedef uint64_t st_store;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // What one run may use. 0 stands for the default.
 typedef struct st_limits {
   // Iterations of all loops together, and calls: 10,000,000.
@@ -461,9 +419,7 @@ typedef struct st_limits {
   // The bytes of the arrays alive at once: 4 GiB, or 2 GiB on 32-bit targets.
   size_t bytes;
 } st_limits;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The inputs and outputs of a session or a function graph. The other fields may be zero.
 typedef struct st_signature {
   // The names of the inputs, in the order that runs give them.
@@ -481,15 +437,11 @@ typedef struct st_signature {
   // Whether to choose kernels as firmware does, so that a host can size its workspace.
   bool is_for_firmware;
 } st_signature;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A graph with fixed inputs and outputs, and a plan for each set of input shapes that it has met.
 // Threads may share it. It keeps its graph and its interner alive.
 typedef uint64_t st_session;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The memory that a run needs, besides the weights.
 typedef struct st_footprint {
   // The workspace, exactly: every intermediate value, all scratch, and the results.
@@ -501,30 +453,20 @@ typedef struct st_footprint {
   // How many kernels a run calls.
   size_t steps;
 } st_footprint;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The workspace in which a session runs, for one call at a time. It keeps the session alive.
 typedef uint64_t st_runner;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Numbered lists of ops: libnd4j's `GraphState`, for one call at a time. The loop or branch is node
 // 0, so ops read its value `e` at the address {0, e}.
 typedef uint64_t st_state;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A flag that stops the runs which watch it, before their next op. Threads may share it.
 typedef uint64_t st_flag;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The ops that had run at one moment, oldest first. It never changes, and threads may share it.
 typedef uint64_t st_trace;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // One op that ran. Each pointer is the trace's, and lasts until its handle is destroyed.
 typedef struct st_trace_info {
   // How long it took; 0 without the standard library.
@@ -552,39 +494,27 @@ typedef struct st_trace_info {
   // The id of the node or the context.
   int32_t node;
 } st_trace_info;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The registry of function and meta graphs: MindSpore's `FuncGraphLoopBreaker`. It owns none of
 // them, and they may outlive it. Threads may share it. It keeps its interner alive.
 typedef uint64_t st_lifecycle;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A graph with parameters and results, which can call others. Threads may share it.
 typedef uint64_t st_function;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Makes the function graph for `count` input shapes, which may be read until it returns. On `ST_OK`
 // the library takes over the handle in `function`. It may call the library, and runs on any thread.
 typedef st_status (*st_generate)(void *context,
                                  const int64_t *const *shapes,
                                  size_t count,
                                  st_function *function);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A graph that generates a function graph for each set of input shapes. Threads may share it.
 typedef uint64_t st_meta;
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Judges an argument of `st_check`. It may call the library, and runs on the thread that asks.
 typedef bool (*st_predicate)(void *context, const void *argument);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Keeps graphs alive and safe from sweeps until it is destroyed. For one call at a time.
 typedef uint64_t st_manager;
 #endif
@@ -797,15 +727,11 @@ const char *st_version(void);
 #if defined(ST_HAS_STD)
 // The status of the last call that failed on this thread, or `ST_OK` if none has.
 st_status st_error_status(void);
-#endif
 
-#if defined(ST_HAS_STD)
 // Why the last call that failed on this thread did, or "". The text is the library's. It lasts
 // until the thread exits, and the thread's next failure overwrites it.
 const char *st_error_message(void);
-#endif
 
-#if defined(ST_HAS_STD)
 // Forgets this thread's last failure.
 void st_error_clear(void);
 #endif
@@ -974,9 +900,7 @@ st_status st_try_intern(st_interner interner, const int64_t *words, st_shape *sh
 #if defined(ST_HAS_STD)
 // As `st_try_intern`, but retries `ST_BUSY` up to a deadline. While it retries it is not lock-free.
 st_status st_intern(st_interner interner, const int64_t *words, st_shape *shape);
-#endif
 
-#if defined(ST_HAS_STD)
 // Sets how long `st_intern` retries: 10 seconds at first.
 st_status st_interner_set_deadline(st_interner interner, uint32_t milliseconds);
 #endif
@@ -1064,9 +988,7 @@ st_status st_interner_audit(st_interner interner);
 // From now on, keeps a backtrace of each new shape that is stored through this handle. Misses are
 // then slow and not lock-free.
 st_status st_interner_record_origins(st_interner interner);
-#endif
 
-#if defined(ST_HAS_STD)
 // That backtrace as text, or `ST_NOT_FOUND`.
 st_status st_interner_origin(st_interner interner,
                              st_shape shape,
@@ -1134,9 +1056,7 @@ st_status st_npy_data(const void *image, size_t size, const void **data);
 #if defined(ST_HAS_HEAP)
 // A writable array of zeros with exactly this shape. One of rank 1 serves as libnd4j's data buffer.
 st_status st_array_create(const int64_t *words, st_array *array);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A writable row-major array that holds a copy of `size` bytes of elements.
 st_status st_array_from_data(st_dtype dtype,
                              const int64_t *dims,
@@ -1144,9 +1064,7 @@ st_status st_array_from_data(st_dtype dtype,
                              const void *data,
                              size_t size,
                              st_array *array);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // An array over lent memory, with no copy, whose first element is `offset` elements in. The memory
 // is initialised and aligned for the dtype, and bools in it stay 0 or 1. The library writes to it
 // only if `is_writable`.
@@ -1155,39 +1073,25 @@ st_status st_array_wrap(const struct st_memory *memory,
                         size_t offset,
                         bool is_writable,
                         st_array *array);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // An array of the same dtype over the buffer of `base`, starting `offset` elements into that.
 st_status st_array_create_over(st_array base, const int64_t *words, size_t offset, st_array *array);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A writable, contiguous copy with each element converted to `dtype`.
 st_status st_array_copy(st_array source, st_dtype dtype, st_order order, st_array *array);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Describes an array.
 st_status st_array_inspect(st_array array, struct st_array_info *info);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The handle of an array's shape, as from `st_try_intern`. The array does not depend on it.
 st_status st_array_intern(st_array array, st_interner interner, st_shape *shape);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Where a device finds the start of the buffer, libnd4j's "special" buffer; or `ST_NOT_FOUND`.
 st_status st_array_device_base(st_array array, uint64_t *base);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The elements as NumPy would print them.
 st_status st_array_format(st_array array, char *text, size_t capacity, size_t *length);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // NumPy's `source[start:end:step]` along one axis. Negative bounds count from the end.
 st_status st_array_slice(st_array source,
                          int64_t axis,
@@ -1195,56 +1099,36 @@ st_status st_array_slice(st_array source,
                          int64_t end,
                          int64_t step,
                          st_array *view);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Fixes the index along one axis, which is dropped.
 st_status st_array_index(st_array source, int64_t axis, int64_t index, st_array *view);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Reorders the axes: the new axis `i` is the old `axes[i]`.
 st_status st_array_permute(st_array source, const int64_t *axes, size_t rank, st_array *view);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The same elements under other dims. Fails with `ST_BAD_SHAPE` if that would take a copy.
 st_status st_array_reshape(st_array source, const int64_t *dims, size_t rank, st_array *view);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Repeats an array to other dims, as NumPy does.
 st_status st_array_broadcast(st_array source, const int64_t *dims, size_t rank, st_array *view);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The same array, noting that a device sees its buffer at `base`. Its views keep the address.
 st_status st_array_with_device_base(st_array source, uint64_t base, st_array *view);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Copies the elements out in row-major sequence, as a list of bytes.
 st_status st_array_read(st_array array, void *data, size_t capacity, size_t *size);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Overwrites `target` from `source`, which is broadcast and converted. They may share a buffer.
 st_status st_array_assign(st_array target, st_array source);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Sets every element to `value`, converted to the array's dtype.
 st_status st_array_fill(st_array target, double value);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Fills an array of any layout at random, and moves the generator on.
 st_status st_array_fill_random(st_array target,
                                struct st_generator *generator,
                                const struct st_distribution *distribution);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // libnd4j's `copyBuffer`: copies `count` elements between contiguous arrays, converting them.
 // Offsets follow each array's memory order, and the ranges may overlap.
 st_status st_array_copy_buffer(st_array target,
@@ -1252,43 +1136,31 @@ st_status st_array_copy_buffer(st_array target,
                                st_array source,
                                size_t source_offset,
                                size_t count);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // libnd4j's `estimateThreshold`: how many of `count` buffer elements, from the array's first on,
 // have an absolute value of at least `threshold`. They must be floats.
 st_status st_array_estimate_threshold(st_array array, size_t count, float threshold, size_t *found);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // An empty cache that holds at most `max_bytes`.
 st_status st_constant_cache_create(size_t max_bytes, st_constant_cache *cache);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A read-only vector of these integers, converted to `dtype`. It outlives the cache.
 st_status st_constant_from_int64(st_constant_cache cache,
                                  const int64_t *values,
                                  size_t count,
                                  st_dtype dtype,
                                  st_array *array);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The same for doubles.
 st_status st_constant_from_double(st_constant_cache cache,
                                   const double *values,
                                   size_t count,
                                   st_dtype dtype,
                                   st_array *array);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // An empty cache that holds at most `max_bytes`, and keeps `interner` alive.
 st_status st_tad_cache_create(st_interner interner, size_t max_bytes, st_tad_cache *cache);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The pack of an array's sub-arrays that span `axes`. With `keeps_rank`, the other axes stay in
 // their shape with dim 1.
 st_status st_tad_cache_pack(st_tad_cache cache,
@@ -1297,24 +1169,16 @@ st_status st_tad_cache_pack(st_tad_cache cache,
                             size_t axis_count,
                             bool keeps_rank,
                             st_tad_pack *pack);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Describes a pack.
 st_status st_tad_pack_inspect(st_tad_pack pack, struct st_tad_info *info);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A view of one sub-array of a pack that was made for the shape of `source`.
 st_status st_array_tad(st_array source, st_tad_pack pack, size_t index, st_array *view);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The counts of a constant cache, a TAD cache, a session's plans or a meta graph's functions.
 st_status st_cache_stats(st_object cache, struct st_cache_counts *counts);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Empties any of those caches.
 st_status st_cache_clear(st_object cache);
 #endif
@@ -1322,48 +1186,32 @@ st_status st_cache_clear(st_object cache);
 #if defined(ST_HAS_STD)
 // Opens a file of either format.
 st_status st_npy_open(const char *path, st_npy_file *file);
-#endif
 
-#if defined(ST_HAS_STD)
 // Opens a file in lent memory, which must not change. Arrays that are uncompressed, aligned and in
 // native byte order are read-only views of it, and others are copies.
 st_status st_npy_open_memory(const struct st_memory *memory, st_npy_file *file);
-#endif
 
-#if defined(ST_HAS_STD)
 // The number of arrays.
 st_status st_npy_count(st_npy_file file, size_t *count);
-#endif
 
-#if defined(ST_HAS_STD)
 // The name of an archive's array. Those of an npy file have none.
 st_status st_npy_name(st_npy_file file, size_t index, char *text, size_t capacity, size_t *length);
-#endif
 
-#if defined(ST_HAS_STD)
 // Reads an array by its place in the file.
 st_status st_npy_read(st_npy_file file, size_t index, st_array *array);
-#endif
 
-#if defined(ST_HAS_STD)
 // Reads an archive's array by its name.
 st_status st_npy_read_named(st_npy_file file, const char *name, st_array *array);
-#endif
 
-#if defined(ST_HAS_STD)
 // Saves an npy file, which is replaced whole or left as it was.
 st_status st_npy_save(const char *path, st_array array);
-#endif
 
-#if defined(ST_HAS_STD)
 // Saves `count` named arrays as an uncompressed npz file, in the same way.
 st_status st_npz_save(const char *path,
                       const char *const *names,
                       const st_array *arrays,
                       size_t count);
-#endif
 
-#if defined(ST_HAS_STD)
 // An array's npy image, as a list of bytes.
 st_status st_npy_encode(st_array array, void *image, size_t capacity, size_t *size);
 #endif
@@ -1372,74 +1220,46 @@ st_status st_npy_encode(st_array array, void *image, size_t capacity, size_t *si
 // libnd4j's `getAllOperations`: for each class its number, a space, "hash:number:name<<" for each
 // op, and ">>".
 st_status st_op_listing(char *text, size_t capacity, size_t *length);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The number under which libnd4j knows the custom op of this name.
 st_status st_op_hash(const char *name, int64_t *hash);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Reads the thresholds.
 st_status st_thresholds_get(struct st_thresholds *thresholds);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Sets the thresholds. As in libnd4j, 0 leaves one as it is.
 st_status st_thresholds_set(const struct st_thresholds *thresholds);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A context with no inputs or arguments. `node` is the number that traces know it by.
 st_status st_context_create(int32_t node, st_context *context);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Replaces the inputs. On failure they stay as they were.
 st_status st_context_set_inputs(st_context context, const st_array *inputs, size_t count);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Has each run write an output into `array`, converting to its dtype. With 0, runs make their own.
 st_status st_context_set_output(st_context context, size_t index, st_array array);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Replaces all the arguments. `args` may be null for none.
 st_status st_context_set_args(st_context context, const struct st_args *args);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Sets whether each result is also written into the input at its place. Off at first.
 st_status st_context_set_in_place(st_context context, bool is_in_place);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Runs the op with this name or alias. On failure no array has been written.
 st_status st_context_run(st_context context, const char *op);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The same, for the op with a class and number from `st_op_listing`.
 st_status st_context_run_numbered(st_context context, int32_t op_class, int64_t number);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The number of inputs.
 st_status st_context_input_count(st_context context, size_t *count);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The number of outputs of the last run that succeeded.
 st_status st_context_output_count(st_context context, size_t *count);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A new handle to one of those outputs. It may be a read-only view of an input.
 st_status st_context_output(st_context context, size_t index, st_array *array);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The shape of an op's output for `count` input shapes and the context's arguments, without
 // running. Fails with `ST_NOT_FOUND` past the last output.
 st_status st_context_infer(st_context context,
@@ -1449,9 +1269,7 @@ st_status st_context_infer(st_context context,
                            size_t index,
                            int64_t *words,
                            size_t capacity);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Reads a FlatGraph in lent memory, which must not change. Weights that are aligned and
 // little-endian are used where they lie, such as in flash.
 st_status st_graph_load(const struct st_memory *file, st_graph *graph);
@@ -1460,9 +1278,7 @@ st_status st_graph_load(const struct st_memory *file, st_graph *graph);
 #if (defined(ST_HAS_HEAP) && defined(ST_HAS_STD))
 // Reads a FlatGraph file.
 st_status st_graph_open(const char *path, st_graph *graph);
-#endif
 
-#if (defined(ST_HAS_HEAP) && defined(ST_HAS_STD))
 // Writes a FlatGraph file, which is replaced whole or left as it was. Of a graph from
 // `st_graph_load`, it lacks the properties that only ND4J reads.
 st_status st_graph_save(st_graph graph, const char *path);
@@ -1471,42 +1287,30 @@ st_status st_graph_save(st_graph graph, const char *path);
 #if defined(ST_HAS_HEAP)
 // Describes a graph.
 st_status st_graph_inspect(st_graph graph, struct st_graph_info *info);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Describes an input.
 st_status st_graph_placeholder(st_graph graph, size_t index, struct st_placeholder_info *info);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The name of an input.
 st_status st_graph_placeholder_name(st_graph graph,
                                     size_t index,
                                     char *text,
                                     size_t capacity,
                                     size_t *length);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A builder of an empty graph.
 st_status st_builder_create(st_builder *builder);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Adds an input, with -1 for each dim that may change.
 st_status st_builder_placeholder(st_builder builder,
                                  const char *name,
                                  st_dtype dtype,
                                  const int64_t *dims,
                                  size_t rank);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Adds a copy of an array as a weight.
 st_status st_builder_weight(st_builder builder, const char *name, st_array array);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Adds an op, and names its first `output_count` outputs. `args` may be null.
 st_status st_builder_op(st_builder builder,
                         const char *op,
@@ -1515,9 +1319,7 @@ st_status st_builder_op(st_builder builder,
                         size_t input_count,
                         const char *const *outputs,
                         size_t output_count);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Adds a call of the graph that `st_function_link` will link under the name `callee`. Each output
 // has a name and a dtype.
 st_status st_builder_call(st_builder builder,
@@ -1527,136 +1329,90 @@ st_status st_builder_call(st_builder builder,
                           const char *const *outputs,
                           const st_dtype *dtypes,
                           size_t output_count);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Checks and gives the graph. Whether or not that succeeds, the builder is empty again.
 st_status st_builder_finish(st_builder builder, st_graph *graph);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A request with no inputs. Unless something is fetched, a run gives the graph's own results.
 st_status st_request_create(st_request *request);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Gives the variable of this name a value, or another value. The elements are read when it runs.
 st_status st_request_feed(st_request request, const char *name, st_array array);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The same by address.
 st_status st_request_feed_at(st_request request, struct st_address address, st_array array);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Asks for the variable of this name as the next result.
 st_status st_request_fetch(st_request request, const char *name);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The same by address.
 st_status st_request_fetch_at(st_request request, struct st_address address);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Runs a graph once, op by op. For repeated runs a session is faster.
 st_status st_graph_run(st_graph graph, st_request request, st_results *results);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The number of results.
 st_status st_results_count(st_results results, size_t *count);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A new handle to the array of a result.
 st_status st_results_array(st_results results, size_t index, st_array *array);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The address of a result.
 st_status st_results_address(st_results results, size_t index, struct st_address *address);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The name of a result, or its address as text if it has none.
 st_status st_results_name(st_results results,
                           size_t index,
                           char *text,
                           size_t capacity,
                           size_t *length);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // An empty store, whose plans are keyed by shapes in `interner`.
 st_status st_store_create(st_interner interner, st_store *store);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Stores a graph, or fails with `ST_BAD_INPUT` if the id is in use.
 st_status st_store_register(st_store store, int64_t id, st_graph graph);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Stores a graph in place of any that has the id. No run finds the id empty in between.
 st_status st_store_replace(st_store store, int64_t id, st_graph graph);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Removes a graph. As in libnd4j, an unknown id is no failure.
 st_status st_store_unregister(st_store store, int64_t id);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Lists the ids in use, in no order.
 st_status st_store_ids(st_store store, int64_t *ids, size_t capacity, size_t *count);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Runs a stored graph, by a plan where it can, and gives copies of the results.
 st_status st_store_execute(st_store store, int64_t id, st_request request, st_results *results);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A session whose plans are keyed by shapes in `interner`.
 st_status st_session_create(st_graph graph,
                             st_interner interner,
                             const struct st_signature *signature,
                             st_session *session);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The footprint for `count` inputs of these shapes, without running. Fails with `ST_VALIDATION` if
 // shapes or control flow depend on values, so that the graph has no plan.
 st_status st_session_footprint(st_session session,
                                const int64_t *const *inputs,
                                size_t count,
                                struct st_footprint *footprint);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A runner that allocates its workspace, and grows it when a plan needs more.
 st_status st_runner_create(st_session session, st_runner *runner);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A runner in lent memory, which need not be initialised and is used from its first multiple of 8.
 // Nothing else may touch it until the loan ends. A run that needs more fails with `ST_TOO_SMALL`.
 st_status st_runner_create_in(const struct st_memory *workspace,
                               st_session session,
                               st_runner *runner);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Runs on the session's inputs, in order, and gives copies of the results.
 st_status st_runner_run(st_runner runner,
                         const st_array *inputs,
                         size_t count,
                         st_results *results);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Runs, and writes each result into an array of the same dims, converting to its dtype. No output
 // may share a buffer with an input or another output. Once the shapes have a plan, a run on one
 // thread with arrays of rank 4 or less allocates nothing.
@@ -1665,34 +1421,22 @@ st_status st_runner_run_into(st_runner runner,
                              size_t input_count,
                              const st_array *outputs,
                              size_t output_count);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A state with no scopes.
 st_status st_state_create(st_state *state);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Adds an empty scope, or fails with `ST_BAD_INPUT` if its id is taken.
 st_status st_state_register_scope(st_state state, int32_t scope);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Whether there is such a scope.
 st_status st_state_has_scope(st_state state, int32_t scope, bool *found);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Removes a scope. Here and below, an unknown one is `ST_KERNEL_FAILURE`, as in libnd4j.
 st_status st_state_forget_scope(st_state state, int32_t scope);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Puts a copy of an array at an address that no node has, for ops to read.
 st_status st_state_set_variable(st_state state, struct st_address address, st_array array);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Appends an op to a scope, as the node with the id `node`. `args` may be null.
 st_status st_state_attach(st_state state,
                           int32_t scope,
@@ -1701,18 +1445,14 @@ st_status st_state_attach(st_state state,
                           const struct st_args *args,
                           const struct st_address *inputs,
                           size_t count);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Appends a return, which makes its input `e` the value `e` of the loop or branch.
 st_status st_state_define_return(st_state state,
                                  int32_t scope,
                                  int32_t node,
                                  const struct st_address *inputs,
                                  size_t count);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Runs `ST_WHILE` or `ST_CONDITIONAL` over `scopes`, starting from the values `inputs`, and gives
 // new handles to the first `output_count` values at the end.
 st_status st_state_run(st_state state,
@@ -1723,81 +1463,51 @@ st_status st_state_run(st_state state,
                        size_t input_count,
                        st_array *outputs,
                        uint16_t output_count);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A copy of the generator that the random ops of a context, request, runner or state draw from.
 // With the standard library it starts from the clock.
 st_status st_get_generator(st_object runnable, struct st_generator *generator);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Replaces that generator.
 st_status st_set_generator(st_object runnable, const struct st_generator *generator);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Sets the limits of a request or a state, or the bytes of a context. A runner has its session's.
 st_status st_set_limits(st_object runnable, const struct st_limits *limits);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A flag that is not raised.
 st_status st_flag_create(st_flag *flag);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Raises or lowers a flag. While it is raised, runs that watch it fail with `ST_CANCELLED`.
 st_status st_flag_set(st_flag flag, bool is_raised);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Has a request, runner or state watch a flag, or with 0 none.
 st_status st_watch_flag(st_object runnable, st_flag flag);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Has a context, request, runner or state keep records of its last `capacity` ops, starting
 // afresh; 0 stops it. A traced run does not use a plan.
 st_status st_trace_start(st_object runnable, size_t capacity);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A copy of the records so far, or `ST_NOT_FOUND` if none are being kept.
 st_status st_trace_snapshot(st_object runnable, st_trace *trace);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The number of records.
 st_status st_trace_count(st_trace trace, size_t *count);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Describes a record.
 st_status st_trace_inspect(st_trace trace, size_t record, struct st_trace_info *info);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The name of a record's op.
 st_status st_trace_op(st_trace trace, size_t record, char *text, size_t capacity, size_t *length);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Points at the shape of an input. It is the trace's, and lasts until that handle is destroyed.
 st_status st_trace_input(st_trace trace, size_t record, size_t index, const int64_t **words);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Points at the shape of an output, on the same terms.
 st_status st_trace_output(st_trace trace, size_t record, size_t index, const int64_t **words);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // One of a record's "d" arguments.
 st_status st_trace_dtype(st_trace trace, size_t record, size_t index, st_dtype *dtype);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // One of its "s" arguments.
 st_status st_trace_string(st_trace trace,
                           size_t record,
@@ -1805,9 +1515,7 @@ st_status st_trace_string(st_trace trace,
                           char *text,
                           size_t capacity,
                           size_t *length);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A function graph in the current phase, whose parameters and results are those of `signature`.
 // A cell, the graph of a network cell, is spared by `st_lifecycle_drop_unused`.
 st_status st_function_create(st_lifecycle lifecycle,
@@ -1816,33 +1524,23 @@ st_status st_function_create(st_lifecycle lifecycle,
                              const struct st_signature *signature,
                              bool is_cell,
                              st_function *function);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Has a function's calls of `name` go to a function or meta graph of the same life cycle, itself
 // included. The link keeps nothing alive.
 st_status st_function_link(st_function function, const char *name, st_object callee);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Runs a function graph or a meta graph on its parameters, in order.
 st_status st_function_run(st_object callable,
                           const st_array *inputs,
                           size_t count,
                           st_results *results);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Whether a sweep has released a function's nodes and weights, so that it no longer runs.
 st_status st_function_is_dropped(st_function function, bool *is_dropped);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The phase that was current when a function was made.
 st_status st_function_phase(st_function function, char *text, size_t capacity, size_t *length);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A meta graph that keeps up to `cache_bytes` of what `generate` makes. `context` is lent until
 // `release`, which may be null, is called: when this call fails or the graph goes.
 st_status st_meta_create(st_lifecycle lifecycle,
@@ -1852,9 +1550,7 @@ st_status st_meta_create(st_lifecycle lifecycle,
                          void *context,
                          st_release release,
                          st_meta *meta);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Gives a function or meta graph a named predicate. If the name is taken the first stays, and
 // `is_added`, which may be null, gets false. `context` is lent until `release`, which may be null,
 // is called: when the predicate is not added, or its graph goes or is dropped by a sweep.
@@ -1864,14 +1560,10 @@ st_status st_checker_add(st_object callable,
                          void *context,
                          st_release release,
                          bool *is_added);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Runs a named predicate on `argument`, which is only passed on. An unknown name passes.
 st_status st_check(st_object callable, const char *name, const void *argument, bool *passes);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A registry without graphs, whose phases and plans use `interner`.
 st_status st_lifecycle_create(st_interner interner, st_lifecycle *lifecycle);
 #endif
@@ -1884,47 +1576,31 @@ st_status st_lifecycle_global(st_lifecycle *lifecycle);
 #if defined(ST_HAS_HEAP)
 // Names the compilation that function graphs made from now on belong to.
 st_status st_lifecycle_set_phase(st_lifecycle lifecycle, const char *phase);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // The number of live graphs, dropped ones included.
 st_status st_lifecycle_count(st_lifecycle lifecycle, size_t *count);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // `Dump`: that number and a line for each graph, as text.
 st_status st_lifecycle_dump(st_lifecycle lifecycle, char *text, size_t capacity, size_t *length);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // `BreakLoop`: drops every function graph that no manager holds, and empties every meta graph.
 // `survivors`, which may be null, gets the number of function graphs that something still holds.
 st_status st_lifecycle_break_loops(st_lifecycle lifecycle, size_t *survivors);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // `CleanMetaFuncGraphs`: empties every meta graph.
 st_status st_lifecycle_clear_meta_graphs(st_lifecycle lifecycle);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // `CleanUnusedFuncGraphs`: drops the function graphs of a phase, or with "" of every phase, but no
 // cell. `dropped`, which may be null, gets their number.
 st_status st_lifecycle_drop_unused(st_lifecycle lifecycle, const char *phase, size_t *dropped);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // `ClearCellGraphs`: drops the function graphs and cells of exactly this phase that no manager
 // holds. `dropped`, which may be null, gets their number.
 st_status st_lifecycle_clear_cells(st_lifecycle lifecycle, const char *phase, size_t *dropped);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // A manager of nothing.
 st_status st_manager_create(st_manager *manager);
-#endif
 
-#if defined(ST_HAS_HEAP)
 // Takes on a function graph, and every graph that its links lead to at this moment.
 st_status st_manager_manage(st_manager manager, st_function function);
 #endif
