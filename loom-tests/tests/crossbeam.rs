@@ -1,7 +1,7 @@
 //! Every race, with crossbeam's epochs.
 
-#[cfg(not(any(all(loom, crossbeam_loom), shuttle)))]
-compile_error!("loom must see crossbeam's atomics too: add `--cfg crossbeam_loom` to RUSTFLAGS");
+#[cfg(not(any(all(loom, crossbeam_loom, feature = "crossbeam-loom"), shuttle)))]
+compile_error!("loom needs `--cfg crossbeam_loom` in RUSTFLAGS, and the feature `crossbeam-loom`");
 
 mod races;
 

@@ -25,7 +25,7 @@ fn pass_a_handle(post: Ordering) {
             let pipeline = pipeline.clone();
             move || {
                 let shape = ShapeBuf::new(DType::F32, &[3, 4]).unwrap();
-                let handle = pipeline.shapes.intern(&shape).unwrap();
+                let handle = pipeline.shapes.try_intern(&shape).unwrap();
                 pipeline.mailbox.store(handle.to_bits(), post);
             }
         });

@@ -17,6 +17,7 @@
 pub mod board;
 pub mod calls;
 pub mod churn;
+pub mod draws;
 pub mod memory;
 #[cfg(target_arch = "arm")]
 pub mod meter;

@@ -2,9 +2,9 @@
 
 use std::{cell::Cell, sync::Arc};
 
-#[cfg(crossbeam_loom)]
+#[cfg(feature = "crossbeam-loom")]
 use super::lingering as thread;
-#[cfg(all(loom, not(crossbeam_loom)))]
+#[cfg(all(loom, not(feature = "crossbeam-loom")))]
 use loom::thread;
 #[cfg(shuttle)]
 use shuttle::thread;
@@ -26,13 +26,17 @@ pub fn check(preemptions: usize, model: fn()) {
 #[cfg(loom)]
 pub fn check_symmetric(preemptions: usize, model: fn()) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound.get_or_insert(if cfg!(crossbeam_loom) { 1 } else { preemptions });
+    builder.preemption_bound.get_or_insert(if cfg!(feature = "crossbeam-loom") {
+        1
+    } else {
+        preemptions
+    });
     // Reached only by a call that spins.
     builder.max_branches = 20_000;
     builder.check(move || {
         EXECUTIONS.set(EXECUTIONS.get() + 1);
         model();
-        #[cfg(crossbeam_loom)]
+        #[cfg(feature = "crossbeam-loom")]
         thread::dismiss();
     });
     let executions = EXECUTIONS.take();

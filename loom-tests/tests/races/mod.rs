@@ -6,7 +6,7 @@ mod checker;
 mod crowds;
 mod fixture;
 mod inserts;
-#[cfg(crossbeam_loom)]
+#[cfg(feature = "crossbeam-loom")]
 mod lingering;
 mod phases;
 mod readers;

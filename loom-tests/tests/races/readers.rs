@@ -8,7 +8,7 @@ use shapetrie::Handle;
 
 /// Runs a side that moves the epoch. Crossbeam's steps are too long for loom to look inside.
 fn advancing<T>(side: impl FnOnce() -> T) -> T {
-    if cfg!(crossbeam_loom) { in_one_go(side) } else { side() }
+    if cfg!(feature = "crossbeam-loom") { in_one_go(side) } else { side() }
 }
 
 /// In an interner of two slots that holds one shape: evicts it, and reuses its slot for shape 3.

@@ -5,6 +5,9 @@ mod frames;
 mod image;
 
 // The boards' own code.
+#[path = "../../src/draws.rs"]
+#[expect(dead_code)]
+mod draws;
 #[path = "../../src/memory.rs"]
 mod memory;
 #[path = "../../src/pattern.rs"]
@@ -20,6 +23,7 @@ use call_graph::CallGraph;
 use object::{Object, ObjectSegment};
 
 const USAGE: &str = "usage: host image FILE            write an arena for a board to attach to
+       host draws FILE            write random values for a board to compare
        host decode ELF            print the defmt frames on standard input
        host flash ELF BASE LIMIT  print the flash that ELF takes beyond BASE
        host recursion ASM         fail if the call graph may have a cycle
@@ -29,6 +33,11 @@ fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["image", file] => Ok(fs::write(file, image::build()?)?),
+        ["draws", file] => {
+            let mut bytes = Vec::new();
+            draws::emit_all(&mut |_, _, values| bytes.extend(values));
+            Ok(fs::write(file, bytes)?)
+        }
         ["decode", elf] => frames::print(&read(elf)?, io::stdin()),
         ["flash", elf, base, limit] => report("flash, bytes", flash(elf)? - flash(base)?, limit),
         ["recursion", assembly] => {
