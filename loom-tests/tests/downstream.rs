@@ -14,7 +14,8 @@ use shapetrie::{DType, Handle, ShapeBuf, StaticInterner};
 
 #[derive(Default)]
 struct Pipeline {
-    shapes: StaticInterner<2, 2, 8, 2>,
+    /// With a reserve below 16 each insert moves the epoch, whose fence would hide the bug below.
+    shapes: StaticInterner<2, 2, 16, 2>,
     mailbox: AtomicU64,
 }
 

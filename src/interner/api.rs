@@ -133,20 +133,43 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
                     }
                     return Ok(interned.handle);
                 }
-                Err(Refusal::AllResident) => {
-                    let available = self.config().capacity();
-                    return Err(InternError::Full { needed: available + 1, available });
-                }
-                Err(Refusal::NoFreeSlot) => {
+                Err(refusal) => {
                     let epoch = pin.epoch;
                     drop(pin);
-                    self.reclaim();
-                    if self.epochs.now(arena) == epoch {
-                        return Err(InternError::Busy { reserve: self.config().reserve() });
-                    }
+                    self.make_room(refusal, epoch, shape, hash)?;
                 }
             }
         }
+    }
+
+    /// Clears away what refused an insert in `epoch`, or says why another try would be no use.
+    #[inline(never)]
+    fn make_room(
+        &self,
+        refusal: Refusal,
+        epoch: Epoch,
+        shape: &Shape,
+        hash: u32,
+    ) -> Result<(), InternError> {
+        let arena = self.arena();
+        if let Refusal::NoFreeSlot = refusal {
+            self.reclaim();
+            if self.epochs.now(arena) != epoch {
+                return Ok(());
+            }
+            // Waiting for a slot is only worth while if there is a seat to go with it.
+            let pin = self.pinned();
+            if !arena.is_all_resident() {
+                return Err(InternError::Busy { reserve: self.config().reserve() });
+            }
+            // The last seat may have gone to this very shape.
+            if pin.is_linked(shape.words(), hash) {
+                return Ok(());
+            }
+        }
+        let available = self.config().capacity();
+        let full = InternError::Full { needed: available + 1, available };
+        arena.sweep_closing_phases().then_some(()).ok_or(full)
     }
 
     /// The shape's handle if it is interned. Inserts nothing, but counts as a use.
@@ -221,7 +244,10 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     /// If the handle is stale or its shape is resident.
     pub fn evict(&self, handle: Handle) -> Result<(), EvictError> {
         let pin = self.pinned();
-        pin.vacate(pin.live_leaf(handle, false).ok_or(Stale)?, Cause::Evicted)
+        pin.vacate(pin.live_leaf(handle, false).ok_or(Stale)?, Cause::Evicted)?;
+        drop(pin);
+        self.age_removals(1);
+        Ok(())
     }
 
     /// Drops every cached shape and says how many. Residents and peaks stay, and shapes that
@@ -238,7 +264,15 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
                 cleared += usize::from(pin.vacate(pin.arena.leaf(id), Cause::Cleared).is_ok());
             }
         }
+        self.age_removals(cleared);
         cleared
+    }
+
+    /// Moves the epoch a step for each removal. Otherwise retired slots would pile up in one epoch,
+    /// and the next reader to stall would hold them all back, though it can see none.
+    #[inline(always)]
+    fn age_removals(&self, removals: usize) {
+        (0..removals.min(Epoch::GRACE as usize)).all(|_| self.epochs.advance(self.arena()));
     }
 
     /// Frees every slot that has been retired so far; `false` if a pinned reader holds some back.

@@ -13,7 +13,8 @@ use crate::Shape;
 /// Keeps every shape borrowed through it in place, even one that is evicted meanwhile.
 ///
 /// While a guard lives, its interner reuses no slot, so inserts draw on the reserve and then get
-/// [`Busy`](super::InternError::Busy). A guard that is leaked does so for ever.
+/// [`Busy`](super::InternError::Busy). A guard that is leaked does so for ever, and its thread's
+/// `intern` stops retrying on any later interner at the same address.
 ///
 /// ```
 /// # use shapetrie::{DType, ShapeBuf, StaticInterner};

@@ -2,7 +2,7 @@
 //!
 //! A phase's state word is an *open* bit and a count of the calls inside it. Its bit in the
 //! leaves is reused only when it is closed and the last of those calls, the closer's sweep among
-//! them, has left.
+//! them, has left. Until then it is *closing*, and an insert that finds no seat sweeps it too.
 
 use core::fmt;
 
@@ -41,6 +41,8 @@ pub struct Phase {
 pub struct PhaseName(heapless::String<{ Phase::MAX_NAME_LEN }>);
 
 const OPEN: u32 = 1 << 31;
+/// The state while a phase's name is being written. Above any count, so that nobody joins it.
+const OPENING: u32 = 1 << 30;
 /// Fills a name's cells after its end; no UTF-8 text has this byte.
 const NAME_PADDING: u8 = 0xff;
 
@@ -123,8 +125,9 @@ impl<'a> Arena<'a> {
         padded.get_mut(..name.len()).ok_or(too_long)?.copy_from_slice(name.as_bytes());
 
         // Acquire: pairs with the last call to leave the phase that had this bit before.
-        let take =
-            |&index: &u32| self.phase(index)[0].compare_exchange(0, 1, Acquire, Relaxed).is_ok();
+        let take = |&index: &u32| {
+            self.phase(index)[0].compare_exchange(0, OPENING, Acquire, Relaxed).is_ok()
+        };
         let index = (0..Phase::MAX_OPEN as u32).find(take);
         let index = index.ok_or(PhaseError::TooMany { max: Phase::MAX_OPEN })?;
         let [state, generation, name_cells @ ..] = self.phase(index);
@@ -160,8 +163,24 @@ impl<'a> Arena<'a> {
         if inside.0.fetch_and(!OPEN, AcqRel) & OPEN == 0 {
             return Err(PhaseError::Closed);
         }
-        self.claimed_leaves().for_each(|leaf| leaf.release(phase.bit()));
+        self.sweep(phase.bit());
         Ok(())
+    }
+
+    /// Takes a closing phase's claims away, from inside it, and says whether there were any.
+    fn sweep(self, bit: u32) -> bool {
+        self.claimed_leaves().fold(false, |any, leaf| leaf.release(bit) | any)
+    }
+
+    /// Sweeps for closers and late claimers, which may be frozen; `false` if that frees nothing.
+    pub(super) fn sweep_closing_phases(self) -> bool {
+        (0..Phase::MAX_OPEN as u32).any(|index| {
+            let state = &self.phase(index)[0];
+            let join = |state| (1..OPENING).contains(&state).then(|| state + 1);
+            // Acquire: as in `close_phase`.
+            let inside = state.fetch_update(Acquire, Relaxed, join).map(|_| Inside(state));
+            inside.is_ok_and(|_inside| self.sweep(1 << index))
+        })
     }
 
     /// Runs `claim`, which makes a shape resident in `phase`, and takes the claim back if the

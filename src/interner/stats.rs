@@ -22,9 +22,9 @@ pub struct Stats {
     pub residents: usize,
     /// The size of the live shapes' words, at 8 bytes each, as libnd4j counts it.
     pub bytes: u64,
-    /// The highest `entries` ever reached.
+    /// The highest `entries` ever reached. An insert that overlapped a removal may be left out.
     pub peak_entries: usize,
-    /// The highest `bytes` ever reached.
+    /// The highest `bytes` ever reached, in the same sense.
     pub peak_bytes: u64,
     /// Shapes stored because they were not found.
     pub misses: u64,

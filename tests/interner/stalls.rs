@@ -11,6 +11,9 @@ use crate::{assert_nothing_leaks, interner, shape};
 
 for_each_kind!(
     a_parked_reader_costs_only_the_reserve,
+    earlier_removals_leave_a_stalled_reader_the_reserve,
+    residents_give_full_even_behind_a_reader,
+    capacity_returns_at_once_after_threads_exit_in_a_stall,
     intern_outwaits_a_reader,
     intern_does_not_wait_behind_its_own_guard,
     guards_beyond_the_table_protect_too,
@@ -49,6 +52,46 @@ fn a_parked_reader_costs_only_the_reserve<E: Epochs, H: ShapeHasher>() {
     });
     (200..400).for_each(|n| _ = shapes.try_intern(&shape(n)).unwrap());
     assert_eq!(shapes.len(), 16);
+    assert_nothing_leaks(shapes);
+}
+
+fn earlier_removals_leave_a_stalled_reader_the_reserve<E: Epochs, H: ShapeHasher>() {
+    for by_clearing in [true, false] {
+        let shapes = interner::<E, H>(64, 16);
+        let handles: Vec<_> = (0..64).map(|n| shapes.intern(&shape(n)).unwrap()).collect();
+        for (n, &handle) in handles[..16].iter().enumerate() {
+            match by_clearing {
+                true if n == 0 => assert_eq!(shapes.clear(), 64),
+                true => {}
+                false => shapes.evict(handle).unwrap(),
+            }
+            shapes.intern(&shape(100 + n)).unwrap();
+        }
+        let _reader = shapes.pin();
+        let stored = (200..).map_while(|n| shapes.try_intern(&shape(n)).ok()).count();
+        assert!(stored >= if by_clearing { 64 } else { 14 }, "only {stored} inserts");
+    }
+}
+
+fn residents_give_full_even_behind_a_reader<E: Epochs, H: ShapeHasher>() {
+    let shapes = interner::<E, H>(2, 2);
+    let (phase, _reader) = (shapes.open_phase("p").unwrap(), shapes.pin());
+    (0..2).for_each(|n| _ = shapes.try_intern(&shape(n)).unwrap());
+    (2..4).for_each(|n| _ = shapes.try_intern_in(phase, &shape(n)).unwrap());
+    assert_eq!(shapes.try_intern(&shape(4)), Err(InternError::Full { needed: 3, available: 2 }));
+    shapes.close_phase(phase).unwrap();
+    assert_eq!(shapes.try_intern(&shape(4)), Err(InternError::Busy { reserve: 2 }));
+}
+
+fn capacity_returns_at_once_after_threads_exit_in_a_stall<E: Epochs, H: ShapeHasher>() {
+    let shapes = &interner::<E, H>(2, 2);
+    let reader = shapes.pin();
+    assert!((0..5).any(|n| shapes.try_intern(&shape(n)).is_err()));
+    for _ in 0..256 {
+        thread::scope(|scope| scope.spawn(|| drop(shapes.pin())).join().unwrap());
+    }
+    drop(reader);
+    (10..20).for_each(|n| _ = shapes.try_intern(&shape(n)).unwrap());
     assert_nothing_leaks(shapes);
 }
 

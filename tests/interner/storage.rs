@@ -37,7 +37,21 @@ fn an_arena_takes_at_most_160_bytes_a_shape() {
     for capacity in (1024..5000).chain([65_536, 1_000_000, Config::MAX_CAPACITY]) {
         assert!(Config::new(capacity, 4).arena_bytes() <= 160 * capacity, "{capacity}");
     }
-    assert_eq!(size_of::<Inline<1024, 4, 64, 8>>(), Config::new(1024, 4).arena_bytes());
+    assert_eq!(size_of::<Inline<1024, 4, 64, 8>>(), Config::new(1024, 4).arena_bytes() + 64);
+}
+
+/// Each reserve pads the arena differently, and `new` compiles only if no cell lies in padding.
+#[test]
+fn a_static_holds_its_last_lane_whatever_the_padding() {
+    macro_rules! with_reserves {
+        ($($reserve:literal)+) => {$({
+            let shapes = StaticInterner::<13, 4, $reserve, 0>::new();
+            (0..100).for_each(|n| _ = shapes.try_intern(&crate::shape(n)).unwrap());
+            let moved = Box::new(shapes);
+            assert_eq!(moved.audit().unwrap().leaves.live, 13);
+        })+};
+    }
+    with_reserves!(64 65 66 67 68 69 70 71 72 73 74 75 76 77 78 79);
 }
 
 #[test]

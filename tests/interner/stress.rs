@@ -17,6 +17,10 @@ for_each_kind!(
     racing_residents_fill_the_capacity_exactly,
 );
 
+/// A sanitizer slows a call about this much.
+const SLOWDOWN: usize = if cfg!(sanitizer_controls) { 8 } else { 1 };
+const CALLS: usize = 64_000 / SLOWDOWN;
+
 /// Runs `work` on threads that start together.
 fn on_threads<T: Send>(threads: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let (start, work) = (&Barrier::new(threads), &work);
@@ -84,14 +88,14 @@ fn churn<E: Epochs, H: ShapeHasher>(threads: usize, capacity: usize) {
     let shapes = interner::<E, H>(capacity, 8);
     let universe: Vec<_> = (0..4 * capacity).map(shape).collect();
     let seen =
-        on_threads(threads, |seed| churn_once(&shapes, &universe, seed as u64, 64_000 / threads));
+        on_threads(threads, |seed| churn_once(&shapes, &universe, seed as u64, CALLS / threads));
     let mut all = HashMap::new();
     for (handle, number) in seen.into_iter().flatten() {
         assert_eq!(*all.entry(handle).or_insert(number), number, "one handle for two shapes");
     }
     let stats = shapes.stats();
     assert!(
-        stats.misses >= all.len() as u64 && stats.evictions > 100 * capacity as u64,
+        stats.misses >= all.len() as u64 && stats.evictions > (100 * capacity / SLOWDOWN) as u64,
         "{stats:?}"
     );
     assert_eq!(stats.residents, 0);

@@ -18,14 +18,15 @@ fn hashes() {
         ShapeBuf::strided(DType::F64, &[3, 1 << 33], &[-(1 << 33), 1]).unwrap(),
         ShapeBuf::new(DType::Bool, &[2; 32]).unwrap(),
     ];
-    assert_eq!(shapes.map(|shape| WordHasher::hash(&shape)), [0; 4]);
+    let hashes = shapes.map(|shape| WordHasher::hash(&shape));
+    assert_eq!(hashes, [1_081_159_167, 829_873_544, 946_014_758, 1_823_826_688]);
 }
 
 #[test]
 fn sizes() {
     let tiny = Config::new(1, 0).with_reserve(2).with_participants(0);
     let configs = [tiny, crate::CONFIG, Config::new(256, 4), Config::new(1024, 32)];
-    assert_eq!(configs.map(Config::arena_bytes), [0; 4]);
+    assert_eq!(configs.map(Config::arena_bytes), [1216, 12_928, 44_608, 649_920]);
 }
 
 /// A short history that leaves a mark in every part of the arena.

@@ -133,14 +133,14 @@ impl<'a, E: Epochs, H: ShapeHasher> Reference<'a, E, H> {
             }
             Some(handle) => Ok(handle),
             None if rank > max => Err(InternError::RankTooLarge { rank, max }),
+            None if residents == capacity => {
+                Err(InternError::Full { needed: capacity + 1, available: capacity })
+            }
             None if !self.readers.is_empty()
                 && outcome.is_err()
                 && self.real.stats().free_slots == 0 =>
             {
                 Err(InternError::Busy { reserve: config.reserve() })
-            }
-            None if residents == capacity => {
-                Err(InternError::Full { needed: capacity + 1, available: capacity })
             }
             None => Ok(self.store(shape, outcome.unwrap())),
         };

@@ -131,6 +131,26 @@ fn phase_bit_reuse_against_the_sweep() {
     });
 }
 
+/// An insert that sweeps for the closer must not take away a claim of the bit's next phase.
+#[test]
+fn a_helpers_sweep_against_phase_bit_reuse() {
+    check(2, || {
+        let shapes = tiny(1, 2);
+        let old = shapes.open_phase("old").unwrap();
+        let handle = shapes.try_intern_in(old, &shape(1)).unwrap();
+        let (claimed, _) = race(
+            &shapes,
+            move |s| {
+                s.close_phase(old).unwrap();
+                s.claim(s.open_phase("new").unwrap(), handle).is_ok()
+            },
+            |s| s.try_intern(&shape(FAR)),
+        );
+        assert_eq!(shapes.is_resident(handle), claimed);
+        audit(&shapes);
+    });
+}
+
 /// A claim in the old phase must neither survive into the new one nor undo the new one's.
 #[test]
 fn phase_bit_reuse_against_a_late_claim() {

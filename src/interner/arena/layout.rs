@@ -33,6 +33,12 @@ const ROOTS_PER_SEAT: usize = 3;
 /// The header, the phase table and the lane that is shared beyond the participant table.
 #[cfg(not(any(loom, shuttle)))]
 pub const FIXED_BYTES: usize = ROOTS_AT + LANE_BYTES;
+/// The end of the last lane's line, which no cell reaches.
+#[cfg(not(any(loom, shuttle)))]
+const UNUSED_BYTES: usize = LANE_BYTES - LANE_CELLS * CELL;
+/// The most by which the padding before the lanes can push a cell past the sum of the parts.
+#[cfg(not(any(loom, shuttle)))]
+pub const OVERHANG_BYTES: usize = LINE - CELL - UNUSED_BYTES;
 /// A seat and its roots: paid for each unit of capacity.
 pub const SEAT_BYTES: usize = (1 + ROOTS_PER_SEAT) * CELL;
 /// A leaf of rank 0, a branch and a pool cell: paid for each unit of capacity or reserve.
@@ -98,6 +104,12 @@ impl Layout {
 
     pub const fn bytes(&self) -> usize {
         self.bytes
+    }
+
+    /// Where the last cell ends.
+    #[cfg(not(any(loom, shuttle)))]
+    pub const fn used_bytes(&self) -> usize {
+        self.bytes - UNUSED_BYTES
     }
 }
 

@@ -126,8 +126,8 @@ impl<'a> Leaf<'a> {
 
 impl<'a> Arena<'a> {
     /// # Safety
-    /// For `'a`, `block` is aligned to 8 and holds `layout.bytes()` bytes that started as zeros
-    /// and are changed only through arenas with this layout.
+    /// For `'a`, `block` is aligned to 8 and holds `layout.used_bytes()` bytes that started as
+    /// zeros and are changed only through arenas with this layout.
     #[inline(always)]
     pub unsafe fn new(block: Block<'a>, layout: &'a Layout) -> Self {
         Self { block, layout }

@@ -43,12 +43,30 @@ struct Clock {
     /// The epoch that the latest deferred step leads to, so that a stalled reader does not make
     /// steps pile up.
     requested: AtomicU32,
+    /// The registrations that have ended, and how many of those a finished step came after. Each
+    /// leaves a bag in crossbeam's queue. Only advice, so `Relaxed`, and hidden from checkers.
+    departed: portable_atomic::AtomicUsize,
+    drained: portable_atomic::AtomicUsize,
+}
+
+/// A thread's membership of one collector.
+struct Registration {
+    clock: Weak<Clock>,
+    handle: LocalHandle,
+}
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        if let Some(clock) = self.clock.upgrade() {
+            clock.departed.fetch_add(1, Relaxed);
+        }
+    }
 }
 
 thread_local! {
     /// This thread's registration with each collector that it has used.
     #[allow(clippy::missing_const_for_thread_local, reason = "loom's macro has no const form")]
-    static HANDLES: RefCell<Vec<(Weak<Clock>, LocalHandle)>> = RefCell::default();
+    static HANDLES: RefCell<Vec<Registration>> = RefCell::default();
 }
 
 #[derive(Debug)]
@@ -58,20 +76,23 @@ pub struct Pin<'a> {
 }
 
 impl CrossbeamEpochs {
+    fn register(&self) -> Registration {
+        Registration { clock: Arc::downgrade(&self.clock), handle: self.collector.register() }
+    }
+
     fn guard(&self) -> Guard {
         let registered = HANDLES.try_with(|handles| {
             let mut handles = handles.try_borrow_mut().ok()?;
-            let own =
-                handles.iter().position(|(clock, _)| clock.as_ptr() == Arc::as_ptr(&self.clock));
+            let own = handles.iter().position(|it| it.clock.as_ptr() == Arc::as_ptr(&self.clock));
             let own = own.unwrap_or_else(|| {
-                handles.retain(|(clock, _)| clock.strong_count() > 0);
-                handles.push((Arc::downgrade(&self.clock), self.collector.register()));
+                handles.retain(|it| it.clock.strong_count() > 0);
+                handles.push(self.register());
                 handles.len() - 1
             });
-            Some(handles[own].1.pin())
+            Some(handles[own].handle.pin())
         });
         // A thread that is exiting has no list; a guard keeps its own registration alive.
-        registered.ok().flatten().unwrap_or_else(|| self.collector.register().pin())
+        registered.ok().flatten().unwrap_or_else(|| self.register().handle.pin())
     }
 }
 
@@ -96,9 +117,13 @@ impl Source for CrossbeamEpochs {
     fn advance(&self, arena: Arena<'_>) -> bool {
         /// Crossbeam runs deferred work two of its own epochs later, and a flush makes one step.
         const FLUSHES: usize = 3;
+        /// Half of the bags that a flush takes off the queue.
+        const BAGS_PER_FLUSH: usize = 4;
 
         let now = self.now(arena);
-        (0..FLUSHES).any(|_| {
+        let departed = self.clock.departed.load(Relaxed);
+        let backlog = departed.saturating_sub(self.clock.drained.load(Relaxed));
+        (0..FLUSHES + backlog / BAGS_PER_FLUSH).any(|_| {
             let guard = self.guard();
             // Relaxed: a step that is requested twice happens once.
             if self.clock.requested.swap(now.next().0, Relaxed) != now.next().0 {
@@ -108,6 +133,7 @@ impl Source for CrossbeamEpochs {
                 // Release: passes crossbeam's ordering on to the load in `now`.
                 guard.defer(move || {
                     clock.upgrade().map(|clock| {
+                        clock.drained.store(departed, Relaxed);
                         clock.epoch.compare_exchange(now.0, now.next().0, AcqRel, Relaxed)
                     })
                 });

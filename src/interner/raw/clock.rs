@@ -6,7 +6,7 @@
 use super::{Occupant, Pinned, index_of, search_ring, seat::Proposal};
 use crate::interner::{
     arena::{Arena, Header},
-    sync::{Acquire, Relaxed},
+    sync::{Acquire, Relaxed, fence},
 };
 
 /// Seats dealt to a lane at a time: a cache line of them.
@@ -61,10 +61,12 @@ impl Arena<'_> {
             return None;
         }
         search_ring(self.seats(), start, |cell| {
-            // Relaxed: a vacancy leads to nothing else.
             let replaces = Occupant(cell.load(Relaxed));
             replaces.leaf().is_none().then_some(replaces)
         })
+        // Acquire: pairs with the exchange in `replace`, so that the levels fell for this vacancy
+        // before they rise for us. Nothing else follows from a vacancy.
+        .inspect(|_| fence(Acquire))
     }
 
     #[cfg_attr(not(target_os = "none"), inline)]

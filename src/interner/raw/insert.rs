@@ -67,7 +67,7 @@ impl<'a> Pinned<'a> {
                 // Advice, hence Relaxed: the next attempt finds this leaf without a search.
                 self.oldest_victim().store(leaf.id, Relaxed);
                 // Look once more: the last seat may have gone to this very shape.
-                if self.search(words, hash).1 {
+                if self.is_linked(words, hash) {
                     continue;
                 }
                 return Err(Refusal::AllResident);

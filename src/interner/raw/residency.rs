@@ -24,11 +24,13 @@ impl Leaf<'_> {
     }
 
     /// Takes away a phase's claim. Needs no pin: if the leaf has been reused, the bit is either
-    /// clear or due to be cleared as well.
-    pub fn release(self, phase: u32) {
-        if self.holders() & phase != 0 {
+    /// clear or due to be cleared as well. Says whether there was such a claim.
+    pub fn release(self, phase: u32) -> bool {
+        let held = self.holders() & phase != 0;
+        if held {
             self.phases().fetch_and(!phase, Relaxed);
         }
+        held
     }
 }
 
@@ -38,6 +40,15 @@ impl<'a> Arena<'a> {
         let claimed =
             self.seats().iter().filter_map(|seat| Occupant(seat.load(Relaxed)).claimed_leaf());
         claimed.map(move |id| self.leaf(id))
+    }
+
+    /// Whether each seat held a resident when it was looked at.
+    #[inline]
+    pub fn is_all_resident(self) -> bool {
+        self.seats().iter().all(|seat| {
+            let claimed = self.leaf_in_range(Occupant(seat.load(Relaxed)).claimed_id());
+            claimed.is_some_and(|leaf| leaf.holders() != 0)
+        })
     }
 
     /// Shuts out further claims on an occupant; `false` if it is resident.

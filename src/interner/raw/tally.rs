@@ -1,8 +1,9 @@
 //! The counters behind the statistics. All are `Relaxed`: they order nothing.
 //!
 //! A *level* (entries, words) falls before the exchange that it accounts for and rises after it.
-//! So it never overstates, its peak was really reached, and at rest it is exact. When a shape
-//! replaces one of the same rank, neither level is written.
+//! So it never overstates and at rest it is exact. Its peak was really reached, but can miss the
+//! inserts that were between their exchange and their rise. When a shape replaces one of the same
+//! rank, neither level is written.
 
 use super::{Cause, Pinned};
 use crate::interner::{

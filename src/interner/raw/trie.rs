@@ -86,6 +86,12 @@ impl<'a> Pinned<'a> {
         (spot.edge, spot.found)
     }
 
+    /// Whether a leaf with these words is in the trie, live or not.
+    #[inline]
+    pub fn is_linked(&self, words: &[i64], hash: u32) -> bool {
+        self.search(words, hash).1
+    }
+
     /// Puts a written leaf where a descent for its words ended; `false` if that link has changed.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn link(&self, edge: Edge<'_>, leaf: Leaf<'_>, hash: u32) -> bool {

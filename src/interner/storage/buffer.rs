@@ -157,6 +157,10 @@ impl<'a, H: ShapeHasher> BufferInterner<'a, H> {
     /// `memory` is initialised and valid for reads and writes for `'a`. If it starts with the magic
     /// number, it holds an arena, and for `'a` the rules of `format` hold for it and it is not
     /// formatted again. The checks catch mistakes; they do not protect against a peer.
+    ///
+    /// A 64-bit peer reads a word in one access that a 32-bit peer writes in two. Rust's memory
+    /// model leaves such a race undefined, so peers of mixed width rest on the hardware: a torn
+    /// word must be the worst outcome, and the generation check then discards it.
     pub unsafe fn attach(memory: NonNull<[u8]>) -> Result<Self, ArenaError> {
         Buffer::check(memory, FIXED_BYTES)?;
         // SAFETY: the header is in bounds and aligned, as checked.

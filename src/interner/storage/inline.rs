@@ -53,19 +53,22 @@ mod bytes {
     use core::cell::UnsafeCell;
 
     use crate::interner::arena::layout::{
-        AXIS_BYTES, FIXED_BYTES, LANE_BYTES, SEAT_BYTES, SLOT_BYTES,
+        AXIS_BYTES, FIXED_BYTES, LANE_BYTES, OVERHANG_BYTES, SEAT_BYTES, SLOT_BYTES,
     };
 
     type Slots<const N: usize, const RANK: usize> =
         ([[u8; SLOT_BYTES]; N], [[[u8; AXIS_BYTES]; RANK]; N]);
     type Rest<const C: usize, const P: usize> =
-        ([u8; FIXED_BYTES], [[u8; SEAT_BYTES]; C], [[u8; LANE_BYTES]; P]);
+        ([u8; FIXED_BYTES + OVERHANG_BYTES], [[u8; SEAT_BYTES]; C], [[u8; LANE_BYTES]; P]);
 
-    /// As many bytes as the arena needs. Stable Rust cannot compute an array's length from const
+    /// As many bytes as the arena uses. Stable Rust cannot compute an array's length from const
     /// parameters, so this spells the sum as nested arrays; they do not say where anything lies.
+    pub type Used<const C: usize, const RANK: usize, const R: usize, const P: usize> =
+        (Slots<C, RANK>, Slots<R, RANK>, Rest<C, P>);
+
     #[repr(align(64))]
     pub struct Bytes<const C: usize, const RANK: usize, const R: usize, const P: usize>(
-        pub UnsafeCell<(Slots<C, RANK>, Slots<R, RANK>, Rest<C, P>)>,
+        pub UnsafeCell<Used<C, RANK, R, P>>,
     );
 
     // SAFETY: the bytes are reached only through an `Arena`, which is `Sync`.
@@ -89,7 +92,10 @@ impl<const C: usize, const RANK: usize, const R: usize, const P: usize, H>
     /// An empty interner.
     #[cfg(not(any(loom, shuttle)))]
     pub const fn new() -> Self {
-        const { assert!(size_of::<Inline<C, RANK, R, P>>() == Inline::<C, RANK, R, P>::LAYOUT.bytes()) };
+        const {
+            let used = Inline::<C, RANK, R, P>::LAYOUT.used_bytes();
+            assert!(size_of::<bytes::Used<C, RANK, R, P>>() >= used);
+        };
         // SAFETY: the storage is nothing but bytes.
         Self::from_parts(unsafe { core::mem::zeroed() }, FixedEpochs)
     }

@@ -64,10 +64,11 @@ impl SplitWord {
 }
 
 /// A `SeqCst` fence that directly follows a successful `SeqCst` read-modify-write. On x86 that
-/// operation is a full barrier already, so only the compiler needs holding back.
+/// operation is a full barrier already, so only the compiler needs holding back. Checkers
+/// go by the language's rules, and get the real fence.
 #[inline(always)]
 pub fn fence_after_rmw() {
-    if cfg!(all(any(target_arch = "x86", target_arch = "x86_64"), not(loom))) {
+    if cfg!(all(any(target_arch = "x86", target_arch = "x86_64"), not(any(loom, miri)))) {
         core::sync::atomic::compiler_fence(SeqCst);
     } else {
         fence(SeqCst);

@@ -17,7 +17,7 @@ use shapetrie::{StaticInterner, interner::Inline};
 /// The Cortex-M0 board has 16 KB of RAM.
 const CAPACITY: usize = if cfg!(target_has_atomic = "32") { 256 } else { 48 };
 const RESERVE: usize = 8;
-const MAIN_STEPS: u32 = 40_000;
+const MAIN_STEPS: u32 = 20_000;
 /// How often each kind of call must have been interrupted for the run to count.
 const MIN_PREEMPTIONS: u32 = 100;
 

@@ -36,7 +36,7 @@ const CALLS: [Call; 15] = [
 ];
 
 /// Handlers of several calls, which bring a cell back to a value that the frozen call has seen.
-const SEQUENCES: [&[Call]; 6] = [
+const SEQUENCES: [&[Call]; 7] = [
     // Goes round every slot.
     &[Intern(4), Intern(5), Intern(6), Intern(7), Intern(3), Intern(8), Intern(9), Intern(0)],
     &[Clear, Reclaim, Intern(3), Intern(0)],
@@ -44,6 +44,7 @@ const SEQUENCES: [&[Call]; 6] = [
     &[Intern(3), Evict(3), Reclaim, Intern(3)],
     &[Close, Open, InternIn(0), InternIn(3)],
     &[Claim(0), Close, Intern(4), Intern(0)],
+    &[Close, Intern(4), Open, InternIn(4)],
 ];
 
 /// One run: each frozen call is interrupted, at its step, by the next, and the last by `handler`.
@@ -135,13 +136,14 @@ fn one_frozen_call_blocks_nothing_with_crossbeam_epochs() {
 /// A helper is frozen too, in the middle of the work that it took over.
 #[test]
 fn two_frozen_calls_block_nothing() {
-    const PAIRS: [[Call; 2]; 6] = [
+    const PAIRS: [[Call; 2]; 7] = [
         [Intern(3), Intern(3)],
         [Intern(3), Intern(4)],
         [Evict(0), Evict(1)],
         [Evict(0), InternIn(0)],
         [Intern(3), Claim(0)],
         [InternIn(3), Close],
+        [Close, Intern(3)],
     ];
     const HANDLERS: [&[Call]; 3] = [&[Intern(3), Intern(0)], SEQUENCES[2], SEQUENCES[4]];
 

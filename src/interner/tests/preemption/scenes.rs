@@ -44,7 +44,14 @@ pub static SCENES: [Scene; 18] = [
     Scene { name: "stalled reader", stalled_reader: true, ..BASE },
     Scene { name: "last free seat", history: &[Intern(0), Intern(1)], ..BASE },
     Scene { name: "one vacant seat", capacity: 1, reserve: 4, history: &[], nested: true, ..BASE },
-    Scene { name: "two slots", capacity: 1, reserve: 1, history: &[Intern(0)], ..BASE },
+    Scene {
+        name: "two slots",
+        capacity: 1,
+        reserve: 1,
+        history: &[Intern(0)],
+        nested: true,
+        ..BASE
+    },
     Scene {
         name: "the last victim's slot is free again",
         capacity: 1,

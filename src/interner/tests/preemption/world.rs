@@ -98,6 +98,12 @@ impl<E: Epochs> World<E> {
         self.shapes.phases().any(|open| open == phase)
     }
 
+    fn open_phases_fill_it(&self) -> bool {
+        let open = self.shapes.phases().fold(0, |bits, phase| bits | phase.bit());
+        let held = self.shapes.arena().claimed_leaves().filter(|leaf| leaf.holders() & open != 0);
+        held.count() == self.scene.capacity
+    }
+
     /// Looks at the arena without changing it, and gives the number of the sighting.
     fn sight(&self) -> usize {
         let mut record = self.record.borrow_mut();
@@ -204,9 +210,13 @@ impl<E: Epochs> World<E> {
                 assert_eq!(self.shapes.stats().free_slots, 0, "busy with a slot free");
                 assert!(self.record.borrow().active > 0, "busy behind nobody");
                 assert!(!self.shapes.contains(known), "busy on a hit");
+                assert!(!alone || !self.open_phases_fill_it(), "busy when full");
                 self.record.borrow_mut().outcome.busy += 1;
             }
-            Err(InternError::Full { .. }) => assert!(self.sighted(start, |seen| seen.full)),
+            Err(InternError::Full { .. }) => {
+                assert!(self.sighted(start, |seen| seen.full));
+                assert!(!alone || self.open_phases_fill_it(), "full of a closed phase's shapes");
+            }
             Err(InternError::PhaseClosed) => assert!(!self.is_open(phase.unwrap())),
             Err(error) => panic!("{error}"),
         }
