@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Mutant:
     name: str
     file: str  # under src/interner
-    item: str  # the first function or constant of this name is changed
+    function: str  # the first of this name is changed
     old: str
     new: str
     suite: str
@@ -16,10 +16,10 @@ class Mutant:
 
 
 def edit(name: str, place: str, old: str, new: str, check: str, survives: str = "") -> Mutant:
-    """`place` is `file:item`, and `check` is a loom model or `suite:test`."""
-    file, item = place.split(":")
+    """`place` is `file:function`, and `check` is a loom model or `suite:test`."""
+    file, function = place.split(":")
     suite, _, test = check.rpartition(":")
-    return Mutant(name, f"{file}.rs", item, old, new, suite or "loom", test, survives)
+    return Mutant(name, f"{file}.rs", function, old, new, suite or "loom", test, survives)
 
 
 def relax(name: str, place: str, old: str, check: str, survives: str = "") -> Mutant:
@@ -88,7 +88,7 @@ MUTANTS: list[Mutant] = [
     edit("pool-no-grace", "raw/pool:retire", "self.epoch.tag(RETIRED)", "FREE", "readers::resolve_against"),
     edit("pool-unused-branch", "raw/trie:split", "self.free_branch(branch);", "", "equal_hashes"),
     # Epochs.
-    edit("epoch-grace", "epoch/mod:GRACE", "3;", "2;", "grace_covers"),
+    edit("epoch-grace", "epoch/mod:grace_is_over", "Self::GRACE", "2", "grace_covers"),
     edit("epoch-pin-fence", "epoch/fixed:try_lane", "fence_after_rmw();", "", "readers::pin_against"),
     edit("epoch-scan-fence", "epoch/fixed:advance", "fence(SeqCst);", "", "readers::pin_against"),
     edit("epoch-overflow-fence", "epoch/fixed:pin_shared", "fence(SeqCst);", "", "overflow_pin_against"),

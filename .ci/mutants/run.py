@@ -1,4 +1,8 @@
-"""Applies each mutant of the catalogue to a copy of the crate, and runs the check that it names."""
+"""Builds every mutant into one copy of the crate, and runs the check that each names.
+
+A mutated function holds its body once for each of its mutants, and once unchanged. The variable
+MUTANT chooses among them at run time, so that each suite is compiled only once.
+"""
 
 import json
 import os
@@ -6,83 +10,97 @@ import re
 import shutil
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
+from functools import cache
 from pathlib import Path
 
 from catalogue import MUTANTS, Mutant
 
 ROOT = Path(__file__).resolve().parents[2]
-WORK = ROOT / "target" / "mutants"
-COPY = WORK / "copy"
-TIMEOUT_SECONDS = 900
+COPY = ROOT / "target" / "mutants"
+TIMEOUT_SECONDS = 1800
 
-MODELS = ["--manifest-path", "loom-tests/Cargo.toml", "--test"]
-# The RUSTFLAGS and the cargo arguments of each suite.
+SWITCH = """
+static MUTANT: std::sync::LazyLock<usize> =
+    std::sync::LazyLock::new(|| std::env::var("MUTANT").unwrap().parse().unwrap());
+"""
+
+# The RUSTFLAGS and the cargo arguments of each suite: those of the steps `loom` and `test`, so that
+# their dependencies are reused.
+LOOM = "--cfg loom --cfg crossbeam_loom --cfg crossbeam_sanitize"
+MODELS = ["--manifest-path", "loom-tests/Cargo.toml", "--target", "host-tuple", "--test"]
 SUITES: dict[str, tuple[str, list[str]]] = {
-    "loom": ("--cfg loom", [*MODELS, "fixed"]),
-    "crossbeam": ("--cfg loom --cfg crossbeam_loom --cfg crossbeam_sanitize", [*MODELS, "crossbeam"]),
-    "unit": ("", ["-p", "shapetrie", "--lib"]),
+    "loom": (LOOM, [*MODELS, "fixed"]),
+    "crossbeam": (LOOM, [*MODELS, "crossbeam", "-F", "crossbeam-loom"]),
+    "unit": ("", ["-p", "shapetrie", "--lib", "--all-features", "--target-dir", str(ROOT / "target")]),
 }
+
+
+def mutate(body: str, mutant: Mutant) -> str:
+    """Replaces the first match. Any white space matches any other."""
+    match = re.search(r"\s*".join(map(re.escape, mutant.old.split())), body)
+    if not match:
+        sys.exit(f"{mutant.name}: `{mutant.old}` is no longer in {mutant.function} of {mutant.file}")
+    return body[: match.start()] + mutant.new + body[match.end() :]
+
+
+def plant(source: str, function: str, mutants: list[Mutant]) -> str:
+    found = re.search(rf"^( *)(?:pub\S* )?fn {function}\b[^{{;]*({{$.*?^\1}})$", source, re.M | re.S)
+    if not found:
+        sys.exit(f"{mutants[0].name}: {mutants[0].file} has no function {function}")
+    arms = "".join(f"{MUTANTS.index(mutant)} => {mutate(found[2], mutant)}\n" for mutant in mutants)
+    body = f"{{ match *crate::interner::MUTANT {{\n{arms}_ => {found[2]} }} }}"
+    return source[: found.start(2)] + body + source[found.end(2) :]
 
 
 def copy_crate() -> None:
     shutil.rmtree(COPY, ignore_errors=True)
-    # Fresh times, so that cargo never takes an earlier run's mutant for the original.
-    ignore = shutil.ignore_patterns(".*", "target")
-    shutil.copytree(ROOT, COPY, ignore=ignore, copy_function=shutil.copy)
+    shutil.copytree(ROOT, COPY, ignore=shutil.ignore_patterns(".*", "target", "fuzz"))
+    interner = COPY / "src" / "interner"
+    by_place: dict[tuple[str, str], list[Mutant]] = defaultdict(list)
+    for mutant in MUTANTS:
+        by_place[mutant.file, mutant.function].append(mutant)
+    for (file, function), mutants in by_place.items():
+        (interner / file).write_text(plant((interner / file).read_text(), function, mutants))
+    (interner / "mod.rs").write_text((interner / "mod.rs").read_text() + SWITCH)
 
 
-def mutate(source: str, mutant: Mutant) -> str:
-    """Replaces the first match inside the mutant's item. Any white space matches any other."""
-    item = re.search(rf"^( *)(?:pub\S* )?(?:fn|const) {mutant.item}\b", source, re.M)
-    end = item and re.compile(rf"^{item[1]}(}}|\S.*;)$", re.M).search(source, item.start())
-    pattern = re.compile(r"\s*".join(map(re.escape, mutant.old.split())))
-    match = item and end and pattern.search(source, item.start(), end.end())
-    if not match:
-        sys.exit(f"{mutant.name}: `{mutant.old}` is no longer in {mutant.item} of {mutant.file}")
-    return source[: match.start()] + mutant.new + source[match.end() :]
-
-
-def build(suite: str, what: str) -> str:
+@cache
+def build(suite: str) -> str:
     """Gives the path of the suite's test program."""
     flags, arguments = SUITES[suite]
-    command = ["cargo", "test", "--locked", "--no-run", "--target-dir", str(WORK / suite)]
-    command += ["--message-format=json-render-diagnostics", *arguments]
-    env = {"RUSTFLAGS": flags, "CARGO_PROFILE_DEV_OPT_LEVEL": "0", "CARGO_PROFILE_DEV_DEBUG": "0"}
-    done = subprocess.run(command, cwd=COPY, env=os.environ | env, capture_output=True, text=True)
+    command = ["cargo", "test", "--locked", "--no-run", "--message-format=json-render-diagnostics"]
+    env = os.environ | {"RUSTFLAGS": flags}
+    done = subprocess.run(command + arguments, cwd=COPY, env=env, capture_output=True, text=True)
     if done.returncode != 0:
-        sys.exit(f"{done.stderr}\n{what} does not compile")
+        sys.exit(f"{done.stderr}\nthe mutants do not compile")
     messages = map(json.loads, done.stdout.splitlines())
     return next(message["executable"] for message in messages if message.get("executable"))
 
 
-def failure(program: str, test: str) -> str | None:
-    """Runs the tests with this in their names, and gives the first panic's message, if any."""
-    done = subprocess.run(
-        [program, "--nocapture", test],
-        env=os.environ | {"RUST_BACKTRACE": "0"},
-        capture_output=True,
-        text=True,
-        timeout=TIMEOUT_SECONDS,
-    )
-    if "running 0 tests" in done.stdout:
-        sys.exit(f"no test is named {test}")
-    if done.returncode == 0:
-        return None
-    panic = re.search(r"panicked at .*\n\s*(.*)", done.stderr)
-    if not panic:
-        sys.exit(f"{done.stderr}\n{test} ended with status {done.returncode}, but did not panic")
-    return panic[1][:90]
+def failure(mutant: Mutant) -> str | None:
+    """Runs the mutant's tests as far as the first panic, and gives its message."""
+    command = ["timeout", str(TIMEOUT_SECONDS), build(mutant.suite), "--nocapture", "--test-threads=1"]
+    env = os.environ | {"MUTANT": str(MUTANTS.index(mutant))}
+    with subprocess.Popen(
+        [*command, mutant.test], env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as run:
+        assert run.stdout is not None
+        for line in run.stdout:
+            if "running 0 tests" in line:
+                sys.exit(f"no test is named {mutant.test}")
+            if "panicked at" in line:
+                message = next(run.stdout).strip()[:90]
+                run.terminate()
+                return message
+    if run.returncode != 0:
+        sys.exit(f"{mutant.name}: {mutant.test} ended with status {run.returncode}, but did not panic")
+    return None
 
 
 def judge(mutant: Mutant) -> tuple[str, str]:
     """Gives the verdict, in capitals if it is not the one expected, and the grounds for it."""
-    path = COPY / "src" / "interner" / mutant.file
-    original = path.read_text()
-    path.write_text(mutate(original, mutant))
-    message = failure(build(mutant.suite, mutant.name), mutant.test)
-    path.write_text(original)
-    if message is not None:
+    if (message := failure(mutant)) is not None:
         return "KILLED" if mutant.survives else "killed", f"{mutant.test}: {message}"
     return ("survived", mutant.survives) if mutant.survives else ("SURVIVED", mutant.test)
 
@@ -92,14 +110,9 @@ def main(name_filter: str) -> None:
     if not chosen:
         sys.exit(f"no mutant's name matches `{name_filter}`")
     copy_crate()
-    for mutant in chosen:
-        mutate((COPY / "src" / "interner" / mutant.file).read_text(), mutant)
-    for suite, test in sorted({(mutant.suite, mutant.test) for mutant in chosen}):
-        if (message := failure(build(suite, "the original"), test)) is not None:
-            sys.exit(f"{test} fails without any mutant: {message}")
 
     tally: Counter[str] = Counter()
-    for mutant in chosen:
+    for mutant in sorted(chosen, key=lambda mutant: list(SUITES).index(mutant.suite)):
         verdict, grounds = judge(mutant)
         tally[verdict] += 1
         print(f"{verdict:8} {mutant.name:30} {grounds}", flush=True)

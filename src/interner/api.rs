@@ -159,7 +159,7 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
             }
             // Waiting for a slot is only worth while if there is a seat to go with it.
             let pin = self.pinned();
-            if !arena.is_all_resident() {
+            if !pin.is_all_resident() {
                 return Err(InternError::Busy { reserve: self.config().reserve() });
             }
             // The last seat may have gone to this very shape.

@@ -4,7 +4,7 @@
 //! spoils any proposal made without it; from then on an evictor must *seal* the empty phase word
 //! before it proposes, and a sealed word takes no claim.
 
-use super::{Cause, Occupant, Pinned};
+use super::{Cause, Occupant, Pinned, search_ring};
 use crate::interner::{
     Phase,
     arena::{Arena, Leaf},
@@ -42,15 +42,6 @@ impl<'a> Arena<'a> {
         claimed.map(move |id| self.leaf(id))
     }
 
-    /// Whether each seat held a resident when it was looked at.
-    #[inline]
-    pub fn is_all_resident(self) -> bool {
-        self.seats().iter().all(|seat| {
-            let claimed = self.leaf_in_range(Occupant(seat.load(Relaxed)).claimed_id());
-            claimed.is_some_and(|leaf| leaf.holders() != 0)
-        })
-    }
-
     /// Shuts out further claims on an occupant; `false` if it is resident.
     #[inline]
     pub(super) fn seal(self, occupant: Occupant) -> bool {
@@ -62,6 +53,18 @@ impl<'a> Arena<'a> {
 }
 
 impl Pinned<'_> {
+    /// Whether each seat held a resident when it was looked at.
+    #[inline]
+    pub fn is_all_resident(&self) -> bool {
+        // The seat that this lane filled last is the likeliest to end the search.
+        let latest = self.lane.hand().load(Relaxed).wrapping_sub(1);
+        let other = search_ring(self.arena.seats(), latest, |seat| {
+            let claimed = self.arena.leaf_in_range(Occupant(seat.load(Relaxed)).claimed_id());
+            claimed.is_none_or(|leaf| leaf.holders() == 0).then_some(())
+        });
+        other.is_none()
+    }
+
     /// Makes a leaf that was live resident in a phase. If that fails, the leaf is dead.
     pub fn claim(&self, leaf: Leaf<'_>, phase: u32) -> bool {
         let claim_seat = |word| Occupant(word).is(leaf).then(|| Occupant(word).claimed().0);
