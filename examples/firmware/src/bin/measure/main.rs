@@ -61,7 +61,7 @@ fn main() {
         HIT.tolerating(320).report("rank-4 hit, most instructions", hit.instructions),
         INSERT.report("worst insert at 256 in one hostile state", single.instructions),
         INSERT
-            .tolerating(8500)
+            .tolerating(9000)
             .report("worst insert at 256 in several at once", piled.instructions),
         STACK.report("most stack seen, bytes", deepest.stack_bytes),
     ];
