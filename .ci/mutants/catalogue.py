@@ -18,8 +18,8 @@ class Mutant:
 def edit(name: str, place: str, old: str, new: str, check: str, survives: str = "") -> Mutant:
     """`place` is `file:function`, and `check` is a loom model or `suite:test`."""
     file, function = place.split(":")
-    suite, _, test = check.rpartition(":")
-    return Mutant(name, f"{file}.rs", function, old, new, suite or "loom", test, survives)
+    suite, test = check.split(":", 1) if check.startswith(("unit:", "crossbeam:")) else ("loom", check)
+    return Mutant(name, f"{file}.rs", function, old, new, suite, test, survives)
 
 
 def relax(name: str, place: str, old: str, check: str, survives: str = "") -> Mutant:

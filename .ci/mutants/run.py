@@ -62,6 +62,9 @@ def copy_crate() -> None:
         by_place[mutant.file, mutant.function].append(mutant)
     for (file, function), mutants in by_place.items():
         (interner / file).write_text(plant((interner / file).read_text(), function, mutants))
+    # Inlined, the copies would overflow the small stacks of loom's threads.
+    for path in interner.rglob("*.rs"):
+        path.write_text(path.read_text().replace("inline(always)", "inline"))
     (interner / "mod.rs").write_text((interner / "mod.rs").read_text() + SWITCH)
 
 

@@ -20,6 +20,7 @@ for_each_kind!(
 /// A sanitizer slows a call about this much.
 const SLOWDOWN: usize = if cfg!(sanitizer_controls) { 8 } else { 1 };
 const CALLS: usize = 64_000 / SLOWDOWN;
+const ROUNDS: usize = 30 / SLOWDOWN;
 
 /// Runs `work` on threads that start together.
 fn on_threads<T: Send>(threads: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
@@ -86,6 +87,7 @@ fn churn_once<E: Epochs, H: ShapeHasher>(
 
 fn churn<E: Epochs, H: ShapeHasher>(threads: usize, capacity: usize) {
     let shapes = interner::<E, H>(capacity, 8);
+    shapes.set_retry_deadline(shapes.retry_deadline() * SLOWDOWN as u32);
     let universe: Vec<_> = (0..4 * capacity).map(shape).collect();
     let seen =
         on_threads(threads, |seed| churn_once(&shapes, &universe, seed as u64, CALLS / threads));
@@ -116,7 +118,7 @@ fn sixty_four_threads_churn<E: Epochs, H: ShapeHasher>() {
 
 fn racing_threads_agree_on_handles<E: Epochs, H: ShapeHasher>() {
     let universe: Vec<_> = (0..200).map(shape).collect();
-    for _ in 0..30 {
+    for _ in 0..ROUNDS {
         let shapes = interner::<E, H>(200, 4);
         let handles = on_threads(4, |_| {
             universe.iter().map(|shape| shapes.intern(shape).unwrap()).collect::<Vec<_>>()
@@ -128,7 +130,7 @@ fn racing_threads_agree_on_handles<E: Epochs, H: ShapeHasher>() {
 }
 
 fn racing_residents_fill_the_capacity_exactly<E: Epochs, H: ShapeHasher>() {
-    for _ in 0..30 {
+    for _ in 0..ROUNDS {
         let shapes = interner::<E, H>(100, 4);
         let phase = shapes.open_phase("load").unwrap();
         let accepted = on_threads(4, |thread| {
