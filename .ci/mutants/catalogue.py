@@ -78,7 +78,7 @@ MUTANTS: list[Mutant] = [
     edit("trie-help-prune", "raw/trie:descend", "self.prune(edge);", "", FROZEN),
     edit("trie-which-leaf-went", "raw/trie:unlink_from_branch", "== Some(leaf)", ".is_some()", "both_siblings_doomed"),
     edit("trie-help-unlink", "raw/insert:adopt", "self.discard(leaf);", "", FROZEN),
-    edit("trie-duplicate", "raw/insert:link_again", "return false", "return true", "same_shape_inserted"),
+    edit("trie-lost-link", "raw/insert:intern", "!self.link(edge, leaf, hash)", "!self.link(edge, leaf, hash) && false", "same_shape_inserted"),
     # The pool.
     relax("pool-take-acquire", "raw/pool:try_take", "TAKEN, Acquire", "given_back"),
     relax("pool-give-release", "raw/pool:set_slot", "state, Release", "given_back"),

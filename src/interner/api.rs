@@ -143,7 +143,8 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     }
 
     /// Clears away what refused an insert in `epoch`, or says why another try would be no use.
-    #[inline(never)]
+    #[cfg_attr(not(target_os = "none"), inline(never))]
+    #[cfg_attr(target_os = "none", inline(always))]
     fn make_room(
         &self,
         refusal: Refusal,

@@ -74,24 +74,12 @@ impl<'a> Pinned<'a> {
             };
             self.oldest_victim().store(proposal.replaces.leaf().unwrap_or(0), Relaxed);
             self.arena.write(leaf, words, hash, proposal, phase);
-            if !self.link(edge, leaf, hash) && !self.link_again(leaf, words, hash) {
+            if !self.link(edge, leaf, hash) {
                 self.give_back(leaf);
             } else if self.settle_own(leaf, words.len(), proposal, phase != 0) {
                 return Ok(Interned { handle: leaf.handle(), stored: true });
             } else {
                 self.discard(leaf);
-            }
-        }
-    }
-
-    /// Links a leaf whose first attempt lost a race; `false` if its words have been linked since.
-    #[cold]
-    fn link_again(&self, leaf: Leaf<'_>, words: &[i64], hash: u32) -> bool {
-        loop {
-            match self.search(words, hash) {
-                (_, true) => return false,
-                (edge, false) if self.link(edge, leaf, hash) => return true,
-                _ => {}
             }
         }
     }

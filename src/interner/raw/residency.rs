@@ -4,7 +4,7 @@
 //! spoils any proposal made without it; from then on an evictor must *seal* the empty phase word
 //! before it proposes, and a sealed word takes no claim.
 
-use super::{Cause, Occupant, Pinned, search_ring};
+use super::{Cause, Occupant, Pinned};
 use crate::interner::{
     Phase,
     arena::{Arena, Leaf},
@@ -56,13 +56,10 @@ impl Pinned<'_> {
     /// Whether each seat held a resident when it was looked at.
     #[inline]
     pub fn is_all_resident(&self) -> bool {
-        // The seat that this lane filled last is the likeliest to end the search.
-        let latest = self.lane.hand().load(Relaxed).wrapping_sub(1);
-        let other = search_ring(self.arena.seats(), latest, |seat| {
+        self.arena.seats().iter().all(|seat| {
             let claimed = self.arena.leaf_in_range(Occupant(seat.load(Relaxed)).claimed_id());
-            claimed.is_none_or(|leaf| leaf.holders() == 0).then_some(())
-        });
-        other.is_none()
+            claimed.is_some_and(|leaf| leaf.holders() != 0)
+        })
     }
 
     /// Makes a leaf that was live resident in a phase. If that fails, the leaf is dead.
