@@ -49,3 +49,16 @@ fn a_released_handle_resolves() {
 fn a_relaxed_handle_is_caught() {
     pass_a_handle(Relaxed);
 }
+
+/// The example of docs/verification.md.
+#[test]
+fn two_threads_get_one_handle() {
+    let mut bounded = loom::model::Builder::new();
+    bounded.preemption_bound.get_or_insert(2);
+    bounded.check(|| {
+        let shapes = std::sync::Arc::new(StaticInterner::<1, 0, 2, 2>::new());
+        let intern = move || shapes.try_intern(&ShapeBuf::scalar(DType::F32)).unwrap();
+        let other = thread::spawn(intern.clone());
+        assert_eq!(intern(), other.join().unwrap());
+    });
+}

@@ -87,6 +87,7 @@ impl<'a> Pinned<'a> {
     /// The handle of the leaf that a search found, made live and resident if need be. If the leaf
     /// is dead, gets it out of the way.
     #[cold]
+    #[cfg_attr(target_os = "none", inline(always))]
     fn adopt(&self, edge: Edge<'_>, phase: u32) -> Option<Handle> {
         let leaf = self.arena.leaf(edge.link.id());
         if self.settle(leaf) && (phase == 0 || self.claim(leaf, phase)) {
