@@ -9,8 +9,8 @@
 //! 4. [`runs`] hands the kernel whatever is contiguous in place, and passes the rest through tiles
 //!    on the stack, by way of [`grid`].
 //!
-//! On one thread nothing here allocates. [`operand`] and [`kernel`] hold the unsafe code: they
-//! turn elements into opaque bytes for the steps above, and back.
+//! On one thread nothing here allocates. [`operand`] and [`kernel`] hold the unsafe code that
+//! turns elements into opaque bytes for the steps above, and back.
 
 mod grid;
 mod kernel;
@@ -20,13 +20,15 @@ mod positions;
 mod reduce;
 mod runs;
 mod threads;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod turn;
 
 pub(crate) use kernel::{Written, copy, fill_indexed, map, update, zip};
 pub(crate) use operand::{Existing, Source, Target};
 pub(crate) use positions::Positions;
 pub(crate) use reduce::{Reducer, count, reduce};
-pub(crate) use threads::Cost;
 pub use threads::Thresholds;
+pub(crate) use threads::{Cost, share};
 
 /// A byte of an element, or of memory that is to hold one. The engine moves these without
 /// looking at them.
@@ -39,5 +41,12 @@ const TILE_BYTES: usize = if cfg!(target_pointer_width = "64") { 4096 } else { 2
 /// inlined into it gains, so mark the closure `#[inline(always)]`.
 #[inline(always)]
 pub(crate) fn vectorized<R>(body: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(body)
+    core::cfg_select! {
+        // AVX-512 is left to matrix products: a third copy of every loop is not worth its build time.
+        any(target_arch = "x86", target_arch = "x86_64") => match pulp::x86::V3::try_new() {
+            Some(simd) => pulp::Simd::vectorize(simd, body),
+            None => body(),
+        },
+        _ => pulp::Arch::new().dispatch(body),
+    }
 }

@@ -1,0 +1,14 @@
+//! The built-in ops, against the fixtures that the scripts in `oracle/` compute with NumPy.
+
+#![cfg(feature = "std")]
+
+mod case;
+mod compare;
+mod direct;
+mod layers;
+mod lists;
+mod normalization;
+mod planned;
+mod registry;
+mod robustness;
+mod sampling;
