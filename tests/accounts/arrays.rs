@@ -1,15 +1,6 @@
-//! What arrays allocate, count and split. All of it is process-wide, so these tests have a
-//! process of their own and take turns.
+//! Arrays, caches and NumPy files.
 
-#![cfg(feature = "std")]
-#![expect(unsafe_code)]
-
-use std::{
-    alloc::{GlobalAlloc, Layout, System},
-    cell::Cell,
-    io::Cursor,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::io::Cursor;
 
 use shapetrie::{
     ArrayError, DType, NdArray, ShapeBuf, StaticInterner,
@@ -18,42 +9,7 @@ use shapetrie::{
     random::Generator,
 };
 
-thread_local! {
-    static REQUESTED: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-// SAFETY: every call goes to the system allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        REQUESTED.set(REQUESTED.get() + layout.size());
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promise.
-        unsafe { System.dealloc(start, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-/// The bytes that this thread asks for during `work`.
-fn allocated_by<T>(work: impl FnOnce() -> T) -> usize {
-    let before = REQUESTED.get();
-    drop(std::hint::black_box(work()));
-    REQUESTED.get() - before
-}
-
-fn take_turn() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    Thresholds::set_elements(usize::MAX);
-    turn
-}
+use crate::{counting::allocated_by, take_turn};
 
 #[test]
 fn views_allocate_only_above_rank_4() {

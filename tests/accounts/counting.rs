@@ -1,0 +1,45 @@
+//! A global allocator that keeps accounts for each thread.
+
+#![expect(unsafe_code)]
+
+use std::{
+    alloc::{GlobalAlloc, Layout, System},
+    cell::Cell,
+};
+
+thread_local! {
+    static REQUESTED: Cell<usize> = const { Cell::new(0) };
+    static RETURNED: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: every call goes to the system allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        REQUESTED.set(REQUESTED.get() + layout.size());
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        RETURNED.set(RETURNED.get() + layout.size());
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(start, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// The bytes that this thread asks for during `work`.
+pub fn allocated_by<T>(work: impl FnOnce() -> T) -> usize {
+    let before = REQUESTED.get();
+    drop(std::hint::black_box(work()));
+    REQUESTED.get() - before
+}
+
+/// The bytes that this thread has asked for and not given back.
+pub fn held() -> isize {
+    REQUESTED.get().wrapping_sub(RETURNED.get()) as isize
+}

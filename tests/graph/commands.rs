@@ -1,0 +1,209 @@
+//! `shapetrie run`, `ops`, and `inspect`, `size` and `convert` on graphs.
+
+use std::{fs, io::Cursor, path::Path, process::Command};
+
+use serde_json::{Value, json};
+use shapetrie::{
+    DType::{F32, F64},
+    NdArray,
+    graph::{Model, OpRef},
+    npy::{self, NpzWriter},
+    ops::{Args, OpClass},
+};
+use tempfile::TempDir;
+
+use crate::{assert_says, model, scalar, wave};
+
+/// A folder to run in, which starts with the example model and its points.
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        for name in ["moons.fb", "points.npy"] {
+            let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/models").join(name);
+            fs::copy(source, folder.path(name)).unwrap();
+        }
+        folder
+    }
+
+    fn path(&self, name: &str) -> std::path::PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// What a command prints on stdout if it succeeds, and else on stderr.
+    fn run(&self, line: &str) -> Result<String, String> {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_shapetrie"));
+        let done = command.args(line.split(' ')).current_dir(&self.0).output().unwrap();
+        let [stdout, stderr] = [done.stdout, done.stderr].map(|it| String::from_utf8(it).unwrap());
+        assert!(!(stdout.clone() + &stderr).contains('\u{1b}') && !stderr.contains("panicked"));
+        if done.status.success() { Ok(stdout) } else { Err(stderr) }
+    }
+
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.run(line).unwrap()).unwrap()
+    }
+
+    fn saved(&self, name: &str) -> Vec<(String, NdArray)> {
+        npy::load_all(self.path(name))
+            .unwrap()
+            .into_iter()
+            .map(|it| (it.name.unwrap(), it.array))
+            .collect()
+    }
+}
+
+/// "y" with a loss whose op is unknown.
+fn with_unknown_loss() -> Model {
+    let mut model = model(F32, |builder, x| {
+        let (y, label) = (builder.op("neg", [x]), builder.placeholder("label", F32, &[]));
+        builder.op("add", [y, label]);
+        y
+    });
+    model.nodes[1].op = OpRef::new(OpClass::CUSTOM, 1, "hinge_loss");
+    model
+}
+
+#[test]
+fn the_example_model_classifies_its_points() {
+    let folder = Folder::new();
+    let printed = folder.run("run moons.fb --input x=points.npy").unwrap();
+    assert!(printed.starts_with("\"probabilities\": float32 [4, 2]\n[["), "{printed}");
+
+    let points = npy::load(folder.path("points.npy")).unwrap().cast(F64).unwrap();
+    npy::save_npz(folder.path("in.npz"), [("x", &points)]).unwrap();
+    folder.run("run moons.fb --inputs in.npz --output probabilities --output logits --output logits --out out.npz").unwrap();
+    let [(name, probabilities), (other, _)] = &folder.saved("out.npz")[..] else { panic!() };
+    assert_eq!([name, other], ["probabilities", "logits"]);
+    for (point, class) in (0..).zip([0, 0, 1, 1]) {
+        assert!(probabilities.get::<f32>(&[point, class]).unwrap() > 0.9);
+    }
+    assert_says(
+        folder.run("run moons.fb --inputs in.npz --profile").unwrap(),
+        &["matmul", "[4, 2] [2, 16] -> [4, 16]"],
+    );
+}
+
+#[test]
+fn mistakes_say_what_would_be_right_and_write_nothing() {
+    let folder = Folder::new();
+    npy::save(folder.path("wide.npy"), &wave(&[1, 3])).unwrap();
+    for (arguments, parts) in [
+        ("--seed 1", &["missing inputs: \"x\""][..]),
+        ("--input y=points.npy", &["\"y\"", "the inputs are: \"x\""]),
+        ("--input x=points.npy --output probs", &["\"probs\"", "\"probabilities\""]),
+        ("--input x=points.npy --input x=points.npy", &["twice"]),
+        ("--input x=absent.npy", &["absent.npy"]),
+        ("--input points.npy", &["NAME=X.npy"]),
+        ("--inputs points.npy", &["--input NAME=FILE", "\"x\""]),
+        ("--input x=wide.npy", &["matmul_", "[1, 3]", "[2, 16]"]),
+        ("--input x=points.npy --max-bytes 100", &["limit of 100"]),
+    ] {
+        assert_says(
+            folder.run(&format!("run moons.fb --out out.npz {arguments}")).unwrap_err(),
+            parts,
+        );
+        assert!(!folder.path("out.npz").exists());
+    }
+}
+
+#[test]
+fn containers_and_damaged_files_are_refused_by_every_command() {
+    let folder = Folder::new();
+    let file = fs::read(folder.path("moons.fb")).unwrap();
+    let mut archive = NpzWriter::new(Cursor::new(Vec::new()));
+    archive.add("sdnb", &scalar(0_u8)).unwrap();
+    let mut archive = archive.finish().unwrap().into_inner();
+    archive[30..38].copy_from_slice(b"mod.sdnb");
+    for (contents, cause) in
+        [(&archive[..], ".sdz"), (b"SDNB\0\0\0\x01", "SDNB"), (&file[..200], "truncated")]
+    {
+        fs::write(folder.path("saved"), contents).unwrap();
+        for line in [
+            "run saved",
+            "inspect saved",
+            "inspect saved --dot",
+            "size saved",
+            "convert saved out.fb",
+        ] {
+            assert_says(folder.run(line).unwrap_err(), &["\"saved\"", cause]);
+        }
+        assert!(!folder.path("out.fb").exists());
+    }
+}
+
+#[test]
+fn inspect_describes_a_graph_even_if_it_cannot_run() {
+    let folder = Folder::new();
+    let summary = folder.json("inspect moons.fb --json");
+    assert_eq!(summary["inputs"], json!([{"name": "x", "dtype": "float32", "shape": [-1, 2]}]));
+    assert_eq!(
+        (&summary["outputs"][0]["name"], &summary["weight_bytes"]),
+        (&json!("probabilities"), &json!(328))
+    );
+    assert_eq!(summary["ops"], json!({"add": 2, "matmul": 2, "relu": 1, "softmax": 1}));
+    assert_says(folder.run("inspect moons.fb --dot").unwrap(), &["digraph", "hidden/weights"]);
+
+    let mut model = with_unknown_loss();
+    (model.nodes[0].op, model.variables[0].name) =
+        (OpRef::new(OpClass::CUSTOM, 2, "\u{1b}c"), "\u{1b}[2J".into());
+    model.save(folder.path("odd.zip")).unwrap();
+    assert_says(
+        folder.run("inspect odd.zip").unwrap(),
+        &["unsupported ops:\n  \"\\u{1b}c\"\n  \"hinge_loss\""],
+    );
+    assert_says(folder.run("run odd.zip").unwrap_err(), &["unsupported ops", "hinge_loss"]);
+}
+
+#[test]
+fn an_unsupported_loss_is_left_out_by_run_and_by_convert() {
+    let folder = Folder::new();
+    with_unknown_loss().save(folder.path("trained.fb")).unwrap();
+    let printed = folder.run("run trained.fb --input x=points.npy").unwrap();
+    folder.run("convert trained.fb trained.fb").unwrap();
+    assert_eq!(folder.run("run trained.fb --input x=points.npy"), Ok(printed));
+    let summary = folder.json("inspect trained.fb --json");
+    assert_eq!(
+        (&summary["unsupported_ops"], summary["inputs"].as_array().unwrap().len()),
+        (&json!([]), 1)
+    );
+    assert_says(folder.run("convert trained.fb out.npz").unwrap_err(), &["is a graph"]);
+}
+
+#[test]
+fn a_seed_replays_random_ops() {
+    let folder = Folder::new();
+    let dropping =
+        model(F32, |it, x| it.op_with("dropout_inverted", [x], Args::new().with_floats([0.5])));
+    dropping.save(folder.path("drop.fb")).unwrap();
+    npy::save(folder.path("x.npy"), &wave(&[64])).unwrap();
+    let run = |seed: &str| folder.run(&format!("run drop.fb --input x=x.npy{seed}")).unwrap();
+    assert_eq!(run(" --seed -3"), run(" --seed -3"));
+    assert_ne!(run(""), run(""));
+}
+
+#[test]
+fn size_gives_the_workspace_for_the_dims_asked() {
+    let folder = Folder::new();
+    let sizes = folder.json("size moons.fb --input x=10x2 --json");
+    // The hidden layer, and the logits that are made from it.
+    assert_eq!(
+        (&sizes["workspace_bytes"], &sizes["weight_bytes"]),
+        (&json!(4 * 10 * (16 + 2)), &json!(328))
+    );
+    assert_says(
+        folder.run("size moons.fb --input x=1x2").unwrap(),
+        &["workspace", "StaticInterner<1, 2>"],
+    );
+    assert_says(folder.run("size moons.fb").unwrap_err(), &["missing inputs: \"x\""]);
+    assert_says(folder.run("size moons.fb --input x=-1x2").unwrap_err(), &["-1x2"]);
+    assert_says(folder.run("size moons.fb --input x=1x3").unwrap_err(), &["matmul_"]);
+}
+
+#[test]
+fn ops_lists_names_numbers_and_aliases() {
+    let folder = Folder::new();
+    assert_says(folder.run("ops").unwrap(), &["-273014250715117663  mmul", "next_iteration"]);
+    let tanh = json!({"name": "tanh", "class": 3, "number": 29, "aliases": []});
+    assert!(folder.json("ops --json").as_array().unwrap().contains(&tanh));
+}
