@@ -14,7 +14,8 @@ use shapetrie::{DType, Handle, ShapeBuf, StaticInterner};
 
 #[derive(Default)]
 struct Pipeline {
-    shapes: StaticInterner<2, 2, 8, 2>,
+    /// With a reserve below 16 each insert moves the epoch, whose fence would hide the bug below.
+    shapes: StaticInterner<2, 2, 16, 2>,
     mailbox: AtomicU64,
 }
 
@@ -25,7 +26,7 @@ fn pass_a_handle(post: Ordering) {
             let pipeline = pipeline.clone();
             move || {
                 let shape = ShapeBuf::new(DType::F32, &[3, 4]).unwrap();
-                let handle = pipeline.shapes.intern(&shape).unwrap();
+                let handle = pipeline.shapes.try_intern(&shape).unwrap();
                 pipeline.mailbox.store(handle.to_bits(), post);
             }
         });
@@ -47,4 +48,17 @@ fn a_released_handle_resolves() {
 #[should_panic = "the handle overtook its shape"]
 fn a_relaxed_handle_is_caught() {
     pass_a_handle(Relaxed);
+}
+
+/// The example of docs/verification.md.
+#[test]
+fn two_threads_get_one_handle() {
+    let mut bounded = loom::model::Builder::new();
+    bounded.preemption_bound.get_or_insert(2);
+    bounded.check(|| {
+        let shapes = std::sync::Arc::new(StaticInterner::<1, 0, 2, 2>::new());
+        let intern = move || shapes.try_intern(&ShapeBuf::scalar(DType::F32)).unwrap();
+        let other = thread::spawn(intern.clone());
+        assert_eq!(intern(), other.join().unwrap());
+    });
 }

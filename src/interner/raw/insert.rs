@@ -67,14 +67,14 @@ impl<'a> Pinned<'a> {
                 // Advice, hence Relaxed: the next attempt finds this leaf without a search.
                 self.oldest_victim().store(leaf.id, Relaxed);
                 // Look once more: the last seat may have gone to this very shape.
-                if self.search(words, hash).1 {
+                if self.is_linked(words, hash) {
                     continue;
                 }
                 return Err(Refusal::AllResident);
             };
             self.oldest_victim().store(proposal.replaces.leaf().unwrap_or(0), Relaxed);
             self.arena.write(leaf, words, hash, proposal, phase);
-            if !self.link(edge, leaf, hash) && !self.link_again(leaf, words, hash) {
+            if !self.link(edge, leaf, hash) {
                 self.give_back(leaf);
             } else if self.settle_own(leaf, words.len(), proposal, phase != 0) {
                 return Ok(Interned { handle: leaf.handle(), stored: true });
@@ -84,21 +84,10 @@ impl<'a> Pinned<'a> {
         }
     }
 
-    /// Links a leaf whose first attempt lost a race; `false` if its words have been linked since.
-    #[cold]
-    fn link_again(&self, leaf: Leaf<'_>, words: &[i64], hash: u32) -> bool {
-        loop {
-            match self.search(words, hash) {
-                (_, true) => return false,
-                (edge, false) if self.link(edge, leaf, hash) => return true,
-                _ => {}
-            }
-        }
-    }
-
     /// The handle of the leaf that a search found, made live and resident if need be. If the leaf
     /// is dead, gets it out of the way.
     #[cold]
+    #[cfg_attr(target_os = "none", inline(always))]
     fn adopt(&self, edge: Edge<'_>, phase: u32) -> Option<Handle> {
         let leaf = self.arena.leaf(edge.link.id());
         if self.settle(leaf) && (phase == 0 || self.claim(leaf, phase)) {

@@ -24,11 +24,13 @@ impl Leaf<'_> {
     }
 
     /// Takes away a phase's claim. Needs no pin: if the leaf has been reused, the bit is either
-    /// clear or due to be cleared as well.
-    pub fn release(self, phase: u32) {
-        if self.holders() & phase != 0 {
+    /// clear or due to be cleared as well. Says whether there was such a claim.
+    pub fn release(self, phase: u32) -> bool {
+        let held = self.holders() & phase != 0;
+        if held {
             self.phases().fetch_and(!phase, Relaxed);
         }
+        held
     }
 }
 
@@ -51,6 +53,15 @@ impl<'a> Arena<'a> {
 }
 
 impl Pinned<'_> {
+    /// Whether each seat held a resident when it was looked at.
+    #[inline]
+    pub fn is_all_resident(&self) -> bool {
+        self.arena.seats().iter().all(|seat| {
+            let claimed = self.arena.leaf_in_range(Occupant(seat.load(Relaxed)).claimed_id());
+            claimed.is_some_and(|leaf| leaf.holders() != 0)
+        })
+    }
+
     /// Makes a leaf that was live resident in a phase. If that fails, the leaf is dead.
     pub fn claim(&self, leaf: Leaf<'_>, phase: u32) -> bool {
         let claim_seat = |word| Occupant(word).is(leaf).then(|| Occupant(word).claimed().0);
