@@ -150,7 +150,8 @@ typedef struct st_config {
   size_t participants;
 } st_config;
 
-// Ends a loan. It runs on whichever thread lets go last, and must not call the library.
+// Ends a loan. It runs on whichever thread lets go last. Of the library, it may call only
+// `st_destroy`.
 typedef void (*st_release)(void *context);
 
 // Memory that stays the caller's, and is lent to the library. The struct itself is only read during
@@ -736,8 +737,8 @@ const char *st_error_message(void);
 void st_error_clear(void);
 #endif
 
-// Gives up a handle, which is stale from now on. Never waits, and may be called in any order, from
-// any thread or exit handler. The object itself goes once no call or other object is using it.
+// Gives up a handle, which is stale from now on. It may be called in any order, from any thread or
+// exit handler, and does not wait for the object: that goes once no call or other object uses it.
 st_status st_destroy(st_object object);
 
 // Destroys every handle in the process, as `st_destroy` would. Meant for an exit handler.
@@ -888,8 +889,8 @@ st_status st_interner_create(const struct st_config *config, st_interner *intern
 
 #if defined(ST_HAS_STD)
 // A new handle to the process-wide interner, which Rust code shares and which is never freed. The
-// first use makes it: with `config`, or if that is null for 4096 shapes of any rank. Later,
-// `config` must be null or the same.
+// first use makes it. `config` may be null, for 4096 shapes of any rank or for the interner as it
+// is; otherwise it must be the same each time.
 st_status st_interner_global(const struct st_config *config, st_interner *interner);
 #endif
 
@@ -1218,7 +1219,7 @@ st_status st_npy_encode(st_array array, void *image, size_t capacity, size_t *si
 
 #if defined(ST_HAS_HEAP)
 // libnd4j's `getAllOperations`: for each class its number, a space, "hash:number:name<<" for each
-// op, and ">>".
+// op, and ">>". The last class, 119, has the logic ops, which run only in graphs and states.
 st_status st_op_listing(char *text, size_t capacity, size_t *length);
 
 // The number under which libnd4j knows the custom op of this name.
@@ -1462,7 +1463,7 @@ st_status st_state_run(st_state state,
                        const st_array *inputs,
                        size_t input_count,
                        st_array *outputs,
-                       uint16_t output_count);
+                       size_t output_count);
 
 // A copy of the generator that the random ops of a context, request, runner or state draw from.
 // With the standard library it starts from the clock.

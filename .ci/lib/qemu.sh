@@ -3,16 +3,9 @@
 TOOLS=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)/.tools
 
 unpack_qemu() {
-  local wanted=(qemu-system-arm qemu-system-misc) debs=$TOOLS/qemu/debs missing deb
-  # Private package lists, so that this needs no root.
-  local apt=(apt-get -qq -o "Dir::State::Lists=$debs/lists" -o "Dir::Cache=$debs/cache")
+  source "$(dirname "${BASH_SOURCE[0]}")/debian.sh"
   rm -rf "$TOOLS/qemu"
-  mkdir -p "$debs/lists/partial" "$debs/cache"
-  "${apt[@]}" update
-  missing=$("${apt[@]}" install -s --no-install-recommends "${wanted[@]}" | awk '/^Inst/ { print $2 }')
-  (cd "$debs" && "${apt[@]}" download $missing "${wanted[@]}")
-  for deb in "$debs"/*.deb; do dpkg -x "$deb" "$TOOLS/qemu/root"; done
-  rm -rf "$debs"
+  unpack_debs "$TOOLS/qemu/root" qemu-system-arm qemu-system-misc
 
   # Wrappers keep the unpacked libraries away from every other program.
   local multiarch name

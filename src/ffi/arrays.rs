@@ -13,9 +13,9 @@ use super::{
     handles::{st_interner, st_shape},
     interner::interned,
     shapes::{order_of, st_dtype, st_order},
-    status::{ST_BAD_PARAMS, ST_NOT_FOUND, st_status},
+    status::{ST_BAD_LENGTH, ST_BAD_PARAMS, ST_NOT_FOUND, st_status},
 };
-use crate::{DType, NdArray, Order};
+use crate::{DType, NdArray, Order, ShapeBuf, array::Buffer};
 
 /// Elements of one dtype, laid over a buffer by a shape that never changes. Arrays over one buffer
 /// see each other's writes, and the buffer lasts until the last of them goes. Any number of threads
@@ -39,14 +39,13 @@ pub extern "C" fn st_array_from_data(
     array: Out<st_array>,
 ) -> st_status {
     give(array, || {
-        let shape = crate::ShapeBuf::new(DType::from_code(dtype)?, dims.list(rank)?)?;
-        let copy = crate::array::Buffer::copy_of(data.bytes(size)?)?;
+        let shape = ShapeBuf::new(DType::from_code(dtype)?, dims.list(rank)?)?;
         let needed = i128::from(shape.len()) * shape.dtype().size() as i128;
         if needed != size as i128 {
             let message = format_args!("the elements take {needed} bytes, not {size}");
-            return Err(fail(super::status::ST_BAD_LENGTH, message));
+            return Err(fail(ST_BAD_LENGTH, message));
         }
-        array::insert(NdArray::from_buffer(&shape, copy, 0)?)
+        array::insert(NdArray::from_buffer(&shape, Buffer::copy_of(data.bytes(size)?)?, 0)?)
     })
 }
 

@@ -19,14 +19,17 @@ pub extern "C" fn st_array_read(
     size: Out<usize>,
 ) -> st_status {
     call(|| {
-        let (array, data) = (array::get(array)?, data.into_bytes());
+        let array = array::get(array)?;
         let needed = array.len() * array.dtype().size();
-        if capacity < needed {
-            return data.write_list(capacity, &size, needed, []);
+        let places = data.as_ptr().cast::<u8>().cast_const();
+        let own = array.buffer_bytes().as_ptr_range();
+        let is_apart = places >= own.end || places.wrapping_add(needed) <= own.start;
+        match array.as_bytes(Order::RowMajor) {
+            Ok(bytes) if is_apart => data.write_bytes(capacity, &size, needed, || Ok(bytes)),
+            _ => data.write_bytes(capacity, &size, needed, || {
+                Ok(array.frozen()?.buffer().slice(0..needed)?)
+            }),
         }
-        // By way of a copy, as `data` may be the array's own memory.
-        let copy = array.to_contiguous(Order::RowMajor)?;
-        data.write_list(capacity, &size, needed, copy.as_bytes(Order::RowMajor)?.iter().copied())
     })
 }
 

@@ -1,7 +1,10 @@
 //! Function graphs, meta graphs and their checkers.
 
 use alloc::{boxed::Box, format, string::String, vec::Vec};
-use core::ffi::{c_char, c_void};
+use core::{
+    ffi::{c_char, c_void},
+    ptr,
+};
 
 use super::{
     arrays::st_array,
@@ -14,7 +17,7 @@ use super::{
     lifecycle::st_lifecycle,
     requests::{insert_results, st_results},
     sessions::st_signature,
-    status::{ST_NULL_POINTER, ST_OK, st_status},
+    status::{ST_BAD_INPUT, ST_NULL_POINTER, ST_OK, st_status},
 };
 use crate::{
     Shape,
@@ -30,7 +33,21 @@ pub type st_function = u64;
 /// A graph that generates a function graph for each set of input shapes. Threads may share it.
 pub type st_meta = u64;
 
-objects::kinds!(Function => FunctionGraph, Meta => MetaGraph);
+/// Ids mean something only within one life cycle, so a function remembers its own.
+pub(super) struct Function {
+    pub graph: FunctionGraph,
+    lifecycle: Lifecycle,
+}
+
+objects::kinds!(Function => Function, Meta => MetaGraph);
+
+impl Function {
+    /// Whether `id` names, in this function's life cycle, the very graph that has these checkers.
+    fn can_call(&self, id: GraphId, checkers: &Checkers) -> bool {
+        self.lifecycle.find_function(id).is_some_and(|it| ptr::eq(it.checkers(), checkers))
+            || self.lifecycle.find_meta(id).is_some_and(|it| ptr::eq(it.checkers(), checkers))
+    }
+}
 
 fn not_callable(kind: Kind) -> super::boundary::Failure {
     wrong_kind(kind, "st_function or st_meta")
@@ -39,7 +56,7 @@ fn not_callable(kind: Kind) -> super::boundary::Failure {
 fn with_callable<R>(callable: st_object, body: impl FnOnce(GraphId, &Checkers) -> R) -> Outcome<R> {
     match Id::parse(callable)?.kind {
         Kind::Function => {
-            objects::get::<FunctionGraph>(callable).map(|it| body(it.id(), it.checkers()))
+            objects::get::<Function>(callable).map(|it| body(it.graph.id(), it.graph.checkers()))
         }
         Kind::Meta => objects::get::<MetaGraph>(callable).map(|it| body(it.id(), it.checkers())),
         kind => Err(not_callable(kind)),
@@ -59,11 +76,9 @@ pub extern "C" fn st_function_create(
 ) -> st_status {
     give(function, || {
         let make = if is_cell { Lifecycle::cell } else { Lifecycle::function };
-        objects::insert(make(
-            &*objects::get(lifecycle)?,
-            name.text()?,
-            signature.get()?.over(graph)?,
-        )?)
+        let lifecycle: Lifecycle = objects::cloned(lifecycle)?;
+        let graph = make(&lifecycle, name.text()?, signature.get()?.over(graph)?)?;
+        objects::insert(Function { graph, lifecycle })
     })
 }
 
@@ -76,8 +91,11 @@ pub extern "C" fn st_function_link(
     callee: st_object,
 ) -> st_status {
     call(|| {
-        objects::get::<FunctionGraph>(function)?
-            .link(name.text()?, with_callable(callee, |id, _| id)?);
+        let (function, name) = (objects::get::<Function>(function)?, name.text()?);
+        let id =
+            with_callable(callee, |id, checkers| function.can_call(id, checkers).then_some(id))?;
+        let foreign = || fail(ST_BAD_INPUT, "the callee belongs to another life cycle");
+        function.graph.link(name, id.ok_or_else(foreign)?);
         Ok(())
     })
 }
@@ -93,7 +111,7 @@ pub extern "C" fn st_function_run(
     give(results, || {
         let inputs = array::get_all(&inputs, count)?;
         insert_results(match Id::parse(callable)?.kind {
-            Kind::Function => objects::get::<FunctionGraph>(callable)?.run(&inputs)?,
+            Kind::Function => objects::get::<Function>(callable)?.graph.run(&inputs)?,
             Kind::Meta => objects::get::<MetaGraph>(callable)?.run(&inputs)?,
             kind => return Err(not_callable(kind)),
         })
@@ -106,7 +124,7 @@ pub extern "C" fn st_function_is_dropped(
     function: st_function,
     is_dropped: Out<bool>,
 ) -> st_status {
-    give(is_dropped, || Ok(objects::get::<FunctionGraph>(function)?.is_dropped()))
+    give(is_dropped, || Ok(objects::get::<Function>(function)?.graph.is_dropped()))
 }
 
 /// The phase that was current when a function was made.
@@ -117,7 +135,7 @@ pub extern "C" fn st_function_phase(
     capacity: usize,
     length: Out<usize>,
 ) -> st_status {
-    call(|| text.write_text(capacity, &length, objects::get::<FunctionGraph>(function)?.phase()))
+    call(|| text.write_text(capacity, &length, objects::get::<Function>(function)?.graph.phase()))
 }
 
 /// Makes the function graph for `count` input shapes, which may be read until it returns. On `ST_OK`
@@ -153,14 +171,18 @@ pub extern "C" fn st_meta_create(
             // SAFETY: the caller gave this function for this context, and the pointers are live.
             let status =
                 unsafe { generate(context.pointer(), words.as_ptr(), words.len(), &mut handle) };
-            let function = (status == ST_OK).then(|| objects::cloned::<FunctionGraph>(handle).ok());
-            function.flatten().inspect(|_| _ = st_destroy(handle)).ok_or_else(|| {
-                let why = format!("its generator gave no function graph, with status {status}");
-                RunError::Variable {
-                    name: own_name.clone(),
-                    error: Box::new(OpError::Other(why.into())),
-                }
-            })
+            let function = (status == ST_OK).then(|| objects::get::<Function>(handle).ok());
+            function
+                .flatten()
+                .map(|it| it.graph.clone())
+                .inspect(|_| _ = st_destroy(handle))
+                .ok_or_else(|| {
+                    let why = format!("its generator gave no function graph, with status {status}");
+                    RunError::Variable {
+                        name: own_name.clone(),
+                        error: Box::new(OpError::Other(why.into())),
+                    }
+                })
         };
         objects::insert(objects::get::<Lifecycle>(lifecycle)?.meta(name, cache_bytes, generate))
     })

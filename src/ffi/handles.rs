@@ -17,8 +17,8 @@ pub type st_shape = u64;
 /// An open phase of one interner. It is closed, not destroyed.
 pub type st_phase = u64;
 
-/// Gives up a handle, which is stale from now on. Never waits, and may be called in any order, from
-/// any thread or exit handler. The object itself goes once no call or other object is using it.
+/// Gives up a handle, which is stale from now on. It may be called in any order, from any thread or
+/// exit handler, and does not wait for the object: that goes once no call or other object uses it.
 #[unsafe(no_mangle)]
 pub extern "C" fn st_destroy(object: st_object) -> st_status {
     call(|| match Id::parse(object)? {

@@ -92,8 +92,8 @@ pub extern "C" fn st_interner_create(
 }
 
 /// A new handle to the process-wide interner, which Rust code shares and which is never freed. The
-/// first use makes it: with `config`, or if that is null for 4096 shapes of any rank. Later,
-/// `config` must be null or the same.
+/// first use makes it. `config` may be null, for 4096 shapes of any rank or for the interner as it
+/// is; otherwise it must be the same each time.
 #[cfg(feature = "std")]
 #[unsafe(no_mangle)]
 pub extern "C" fn st_interner_global(

@@ -8,11 +8,11 @@ use super::{
         interners::lease,
         objects::{self, Exclusive, Ref},
     },
-    functions::st_function,
+    functions::{Function, st_function},
     handles::st_interner,
     status::st_status,
 };
-use crate::graph::lifecycle::{FunctionGraph, Lifecycle, Manager};
+use crate::graph::lifecycle::{Lifecycle, Manager};
 
 /// The registry of function and meta graphs: MindSpore's `FuncGraphLoopBreaker`. It owns none of
 /// them, and they may outlive it. Threads may share it. It keeps its interner alive.
@@ -116,9 +116,9 @@ pub extern "C" fn st_manager_create(manager: Out<st_manager>) -> st_status {
 #[unsafe(no_mangle)]
 pub extern "C" fn st_manager_manage(manager: st_manager, function: st_function) -> st_status {
     call(|| {
-        let function = objects::get::<FunctionGraph>(function)?;
+        let function = objects::get::<Function>(function)?;
         objects::with(manager, |manager: &mut Manager| {
-            manager.manage(&function);
+            manager.manage(&function.graph);
             Ok(())
         })
     })

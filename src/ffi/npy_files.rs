@@ -113,6 +113,6 @@ pub extern "C" fn st_npy_encode(
             .try_reserve_exact(needed)
             .or(Err(crate::ArrayError::OutOfMemory { bytes: needed }))?;
         npy::write(&mut bytes, &**array)?;
-        image.into_bytes().write_list(capacity, &size, bytes.len(), bytes)
+        image.write_bytes(capacity, &size, bytes.len(), || Ok(bytes))
     })
 }

@@ -1,7 +1,7 @@
 //! The list of ops, their arguments, and the thresholds for threads.
 
 use alloc::string::String;
-use core::ffi::c_char;
+use core::{ffi::c_char, fmt};
 
 use super::{
     arrays::st_array,
@@ -12,6 +12,7 @@ use super::{
 use crate::{
     DType,
     array::Thresholds,
+    graph::Logic,
     ops::{Args, OpClass, Registry, Spelling, name_hash},
 };
 
@@ -46,14 +47,19 @@ pub(super) fn op_numbered(class: i32, number: i64) -> Outcome<Spelling> {
 }
 
 /// libnd4j's `getAllOperations`: for each class its number, a space, "hash:number:name<<" for each
-/// op, and ">>".
+/// op, and ">>". The last class, 119, has the logic ops, which run only in graphs and states.
 #[unsafe(no_mangle)]
 pub extern "C" fn st_op_listing(
     text: Out<c_char>,
     capacity: usize,
     length: Out<usize>,
 ) -> st_status {
-    call(|| text.write_text(capacity, &length, registry().listing()))
+    let listing = fmt::from_fn(|f| {
+        write!(f, "{}{} ", registry().listing(), OpClass::LOGIC.0)?;
+        Logic::ALL.iter().try_for_each(|&op| write!(f, "-1:{}:{}<<", op as i32, op.name()))?;
+        f.write_str(">>")
+    });
+    call(|| text.write_text(capacity, &length, listing))
 }
 
 /// The number under which libnd4j knows the custom op of this name.

@@ -117,10 +117,12 @@ pub extern "C" fn st_state_run(
     inputs: In<st_array>,
     input_count: usize,
     outputs: Out<st_array>,
-    output_count: u16,
+    output_count: usize,
 ) -> st_status {
     change(state, |state| {
-        let (values, wanted) = (array::get_all(&inputs, input_count)?, usize::from(output_count));
+        let (values, wanted) = (array::get_all(&inputs, input_count)?, output_count);
+        let too_many = |_| fail(ST_BAD_LENGTH, format_args!("no logic op has {wanted} outputs"));
+        let output_count = u16::try_from(wanted).map_err(too_many)?;
         if wanted != 0 {
             outputs.check()?;
         }

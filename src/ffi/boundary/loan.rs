@@ -4,7 +4,8 @@ use core::{ffi::c_void, ptr::NonNull};
 
 use super::{In, Out, Outcome, pointers::checked};
 
-/// Ends a loan. It runs on whichever thread lets go last, and must not call the library.
+/// Ends a loan. It runs on whichever thread lets go last. Of the library, it may call only
+/// `st_destroy`.
 pub type st_release = Option<unsafe extern "C" fn(context: *mut c_void)>;
 
 /// Memory that stays the caller's, and is lent to the library. The struct itself is only read during

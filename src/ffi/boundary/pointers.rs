@@ -13,7 +13,7 @@ use core::{
 
 use super::{Outcome, fail};
 use crate::{
-    Shape, ShapeBuf, ShapeError,
+    DType, Shape, ShapeBuf, ShapeError,
     ffi::status::{ST_BAD_LENGTH, ST_BAD_PARAMS, ST_NULL_POINTER, ST_TOO_SMALL},
     shape::{MAX_RANK, word_count},
 };
@@ -111,8 +111,12 @@ impl In<i64> {
     pub(crate) fn words(&self) -> Outcome<&[i64]> {
         let word = *self.get()?;
         self.list(match usize::try_from(word) {
-            // The second of four words is the options, which are never 0.
-            Ok(0) if matches!(self.list(2)?, [_, 0]) => 6,
+            Ok(0) => match *self.list(4)? {
+                // The options are the second of four words and the fourth of six. Words that have
+                // them in neither place are invalid, and there may be only four.
+                [_, 0, _, options] if DType::from_options(options).is_ok() => 6,
+                _ => 4,
+            },
             Ok(rank @ ..=MAX_RANK) => word_count(rank),
             _ => return Err(ShapeError::BadRankWord { word }.into()),
         })
@@ -222,9 +226,20 @@ impl Out<c_void> {
         self.0
     }
 
+    /// A list of `len` bytes, which are made only if they are wanted and fit.
     #[cfg(feature = "alloc")]
-    pub(crate) fn into_bytes(self) -> Out<u8> {
-        Out(self.0.cast())
+    pub(crate) fn write_bytes<B: AsRef<[u8]>>(
+        &self,
+        capacity: usize,
+        size: &Out<usize>,
+        len: usize,
+        make: impl FnOnce() -> Outcome<B>,
+    ) -> Outcome {
+        let start = Out(self.0.cast::<u8>());
+        if capacity < len {
+            return start.write_list(capacity, size, len, []);
+        }
+        start.write_list(capacity, size, len, make()?.as_ref().iter().copied())
     }
 }
 
