@@ -4,23 +4,21 @@ set -euo pipefail
 
 usage() {
   cat >&2 <<USAGE
-usage: $0 [--no-std | --no-heap] [--target TRIPLE] [--debug] PREFIX
+usage: $0 [--no-std | --no-heap] [--target TRIPLE] PREFIX
 
   --no-std   a static library that needs only malloc, free and abort
   --no-heap  one that needs only abort: the interner, shapes, generators and npy headers
   --target   Rust's name for the machine, such as thumbv7em-none-eabihf
-  --debug    quick to build and slow to run
 USAGE
   exit 2
 }
 
-features=(--features ffi) types=staticlib,cdylib defines= target= profile=release rustc_flags=()
+features=(--features ffi) types=staticlib,cdylib defines= target=
 while [ $# -gt 1 ]; do
   case $1 in
     --no-std) features=(--no-default-features --features ffi-panic,alloc) defines=" -DST_NO_STD" ;;
     --no-heap) features=(--no-default-features --features ffi-panic) defines=" -DST_NO_HEAP" ;;
     --target) target=$2 && shift ;;
-    --debug) profile=dev rustc_flags+=(-Copt-level=0) ;;
     *) usage ;;
   esac
   shift
@@ -32,19 +30,19 @@ cd "$(dirname "$0")/../.."
 
 if [ -n "$defines" ]; then
   types=staticlib
-  export CARGO_PROFILE_RELEASE_PANIC=abort CARGO_PROFILE_DEV_PANIC=abort
+  export CARGO_PROFILE_RELEASE_PANIC=abort
   export CARGO_PROFILE_RELEASE_LTO=true CARGO_PROFILE_RELEASE_CODEGEN_UNITS=1
   export CARGO_PROFILE_RELEASE_OPT_LEVEL=${CARGO_PROFILE_RELEASE_OPT_LEVEL:-s}
 fi
 
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
-cargo rustc --locked --package shapetrie --lib --profile $profile "${features[@]}" \
+cargo rustc --locked --package shapetrie --lib --release "${features[@]}" \
   ${target:+--target "$target"} --crate-type $types --color never \
-  -- --print native-static-libs ${rustc_flags[@]+"${rustc_flags[@]}"} 2>&1 | tee "$log" >&2
+  -- --print native-static-libs 2>&1 | tee "$log" >&2
 
 built=$(cargo metadata --no-deps --format-version 1 | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')
-built=$built/$target/${profile/dev/debug}
+built=$built/$target/release
 cp include/shapetrie.h "$prefix/include"
 # Removed first, so that a program which has the old library mapped keeps it.
 rm -f "$prefix"/lib/libshapetrie.{a,so,dylib}

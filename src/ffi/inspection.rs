@@ -144,7 +144,9 @@ pub extern "C" fn st_interner_origin(
 ) -> st_status {
     call(|| {
         let absent = || fail(super::status::ST_NOT_FOUND, "the shape has no recorded origin");
-        let origin = lease(interner)?.origin(super::boundary::Id::shape(shape)?);
+        let (interner, shape) = (lease(interner)?, super::boundary::Id::shape(shape)?);
+        let origin = interner.origin(shape);
+        interner.contains(shape).then_some(()).ok_or(crate::Stale)?;
         text.write_text(capacity, &length, origin.ok_or_else(absent)?)
     })
 }
