@@ -1,5 +1,5 @@
 //! Trains the example model, a classifier of two interleaved half circles, and saves it as a
-//! SameDiff graph beside some points to try it on.
+//! SameDiff graph beside some points to try it on, and its output for them.
 //!
 //! ```sh
 //! cargo run --release --example train_moons -- examples/models
@@ -7,7 +7,7 @@
 
 use std::{env, error::Error, f32::consts::PI, path::PathBuf};
 
-use shapetrie::{DType, NdArray, graph::GraphBuilder, npy, ops::Registry, random::Generator};
+use shapetrie::{ArrayError, DType, NdArray, graph::{Graph, GraphBuilder, Request, Var}, npy, ops::Registry, random::Generator};
 
 const HIDDEN: usize = 16;
 
@@ -50,6 +50,20 @@ impl Network {
     }
 }
 
+fn dense(
+    builder: &mut GraphBuilder<'_>,
+    name: &str,
+    input: Var,
+    (weights, bias): (&[f32], &[f32]),
+) -> Result<Var, ArrayError> {
+    let (columns, rows) = (bias.len() as i64, (weights.len() / bias.len()) as i64);
+    let weights = NdArray::from_slice(&[rows, columns], weights)?;
+    let weights = builder.weight(&format!("{name}/weights"), weights);
+    let bias = builder.weight(&format!("{name}/bias"), NdArray::from_slice(&[columns], bias)?);
+    let product = builder.op("matmul", [input, weights]);
+    Ok(builder.op("add", [product, bias]))
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = PathBuf::from(env::args_os().nth(1).ok_or("name the folder to write to")?);
     let (mut generator, mut network) = (Generator::seeded(119), Network::default());
@@ -61,39 +75,21 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let registry = Registry::standard();
     let mut builder = GraphBuilder::new(&registry);
-    let dense = |input,
-                 name: &str,
-                 weights: &[f32],
-                 bias: &[f32],
-                 builder: &mut GraphBuilder<'_>| {
-        let (columns, rows) = (bias.len() as i64, (weights.len() / bias.len()) as i64);
-        let weights = builder
-            .weight(&format!("{name}/weights"), NdArray::from_slice(&[rows, columns], weights)?);
-        let bias = builder.weight(&format!("{name}/bias"), NdArray::from_slice(&[columns], bias)?);
-        let product = builder.op("matmul", [input, weights]);
-        Ok::<_, Box<dyn Error>>(builder.op("add", [product, bias]))
-    };
     let x = builder.placeholder("x", DType::F32, &[-1, 2]);
-    let sums = dense(
-        x,
-        "hidden",
-        network.hidden_weights.as_flattened(),
-        &network.hidden_bias,
-        &mut builder,
-    )?;
+    let layer = (network.hidden_weights.as_flattened(), &network.hidden_bias[..]);
+    let sums = dense(&mut builder, "hidden", x, layer)?;
     let hidden = builder.op("relu", [sums]);
-    let logits = dense(
-        hidden,
-        "output",
-        network.output_weights.as_flattened(),
-        &network.output_bias,
-        &mut builder,
-    )?;
+    let layer = (network.output_weights.as_flattened(), &network.output_bias[..]);
+    let logits = dense(&mut builder, "output", hidden, layer)?;
     builder.name(logits, "logits");
     let probabilities = builder.op("softmax", [logits]);
     builder.name(probabilities, "probabilities");
-    builder.finish()?.save(folder.join("moons.fb"))?;
+    let model = builder.finish()?;
+    model.save(folder.join("moons.fb"))?;
 
     let points = [0, 0, 1, 1].map(|class| point(&mut generator, class));
-    Ok(npy::save(folder.join("points.npy"), &NdArray::from_slice(&[4, 2], points.as_flattened())?)?)
+    let points = NdArray::from_slice(&[4, 2], points.as_flattened())?;
+    npy::save(folder.join("points.npy"), &points)?;
+    let outputs = Graph::new(model, &registry)?.run(Request::new().feed("x", points))?;
+    Ok(npy::save(folder.join("probabilities.npy"), &outputs["probabilities"])?)
 }

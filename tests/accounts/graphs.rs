@@ -85,20 +85,21 @@ fn repeated_runs_allocate_nothing_whichever_known_shape_comes() {
 fn memory_stays_under_a_known_bound_over_thousands_of_shapes() {
     const CACHE: usize = 256 << 10;
     let (_turn, registry) = (take_turn(), Registry::standard());
-    let model = model(&registry, &[-1, 2], |builder, x| {
-        let [w, b] = [&[2, 3][..], &[3]].map(|dims| builder.constant(wave(dims)));
-        let x = builder.op("xw_plus_b", [x, w, b]);
-        builder.op("softmax", [x])
+    let model = model(&registry, &[-1; 4], |builder, x| {
+        let x = builder.op("multiply", [x, x]);
+        builder.op_with("reduce_sum", [x], Args::new().with_ints([3]))
     });
     let graph = Graph::new(model, &registry).unwrap();
     let session =
         graph.session().input("x").output("y").plan_cache_bytes(CACHE).build(interner(64)).unwrap();
-    let rows = wave(&[3000, 2]);
-    let workspace = session.footprint(&[rows.shape()]).unwrap().workspace_bytes;
+    let largest = wave(&[7; 4]);
+    let workspace = session.footprint(&[largest.shape()]).unwrap().workspace_bytes;
 
     let (mut runner, before, mut most) = (session.runner(), held(), 0);
     for round in 0..10_000 {
-        let inputs = [rows.view().slice_axis(0, ..1 + round * 7 % 3000).unwrap()];
+        let dims = [1, 7, 49, 343].map(|period| 1 + round / period % 7);
+        let elements = &largest.as_slice::<f32>().unwrap()[..dims.iter().product::<i64>() as usize];
+        let inputs = [View::from_slice(&dims, elements).unwrap()];
         assert!(runner.run(&inputs).unwrap().is_planned());
         most = most.max(held() - before);
     }
