@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 
 #include "check.h"
 
@@ -21,9 +22,22 @@ static st_status generate(void *context, const int64_t *const *shapes, size_t co
   return st_function_create(world[LIFECYCLE], "made", world[GRAPH], &signature, false, made);
 }
 
+static void unmap(void *arena) {
+  CHECK(munmap(arena, ST_ARENA_BYTES(8, 2)) == 0);
+  open_loans--;
+}
+
+// Pages of its own, so that a worker which is late for it crashes even at full speed.
+static st_memory lend_arena(void) {
+  void *arena = mmap(NULL, ST_ARENA_BYTES(8, 2), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CHECK(arena != MAP_FAILED);
+  open_loans++;
+  return (st_memory){arena, ST_ARENA_BYTES(8, 2), unmap, arena};
+}
+
 // Objects that hold each other in every way that the API allows, over lent memory.
 static void make_world(void) {
-  st_memory arena = lend(NULL, ST_ARENA_BYTES(8, 2)), workspace = lend(NULL, 4096);
+  st_memory arena = lend_arena(), workspace = lend(NULL, 4096);
   st_memory model = lend_file(MODEL), points = lend_file(POINTS);
   OK(st_interner_create_in(&arena, &(st_config){.capacity = 8, .max_rank = 2}, &world[INTERNER]));
   OK(st_npy_open_memory(&points, &world[FILE_]));
@@ -184,6 +198,13 @@ static void at_exit(void) {
   OK(st_request_feed(request, "x", world[POINTS_]));
   OK(st_store_replace(world[STORE], 1, world[GRAPH]));
   OK(st_store_execute(world[STORE], 1, request, &results));
+
+  // This is the first op that is worth the pool of threads.
+  st_array large;
+  OK(st_array_create(VECTOR(4096), &large));
+  OK(st_context_set_inputs(world[CONTEXT], ARRAYS(large)));
+  OK(st_context_run(world[CONTEXT], "exp"));
+
   FAILS(ST_NULL_HANDLE, st_destroy(0));
   CHECK(strcmp(st_error_message(), "the handle is 0") == 0);
   destroy_under_workers();
