@@ -6,7 +6,7 @@ usage() {
   cat >&2 <<USAGE
 usage: $0 [--no-std | --no-heap] [--target TRIPLE] PREFIX
 
-  --no-std   a static library that needs only malloc, free and abort
+  --no-std   a static library that needs only malloc, calloc, free and abort
   --no-heap  one that needs only abort: the interner, shapes, generators and npy headers
   --target   Rust's name for the machine, such as thumbv7em-none-eabihf
 USAGE

@@ -17,6 +17,9 @@ void *malloc(size_t size) {
   return heap + used - words;
 }
 
+// No block is used twice, so each is still zero.
+void *calloc(size_t count, size_t size) { return size && count > SIZE_MAX / size ? NULL : malloc(count * size); }
+
 void free(void *block) { freed += block != NULL; }
 
 void on_tick(void) {}
