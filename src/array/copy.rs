@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::{
-    Array, ArrayError, Element, NdArray, Storage, StorageMut, View,
+    Array, ArrayError, Element, NdArray, SPECIALISED, Storage, StorageMut, View,
     engine::{self, Cost, Source, Target, Written},
     layout::Layout,
 };
@@ -129,6 +129,8 @@ pub(crate) fn convert(target: Target<'_>, source: Source<'_>) -> Result<Written,
     let (from, to) = (source.layout().dtype(), target.layout().dtype());
     if from == to {
         return engine::copy(target, source);
+    } else if !SPECIALISED {
+        return engine::convert(target, source);
     }
     match_dtype!(from, A => match_dtype!(to, B => {
         engine::map(target, source, Cost::Light, A::cast::<B>)

@@ -44,7 +44,7 @@ pub(crate) struct Layout {
 impl Drop for Layout {
     /// Moves the words out to drop them. Dropping them in place would pass on the layout's address,
     /// and every new layout would then be built in memory and copied.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn drop(&mut self) {
         if let Some(words) = self.spilled.take() {
             release(words);
@@ -58,7 +58,7 @@ fn release(_words: Arc<[i64]>) {}
 
 impl Clone for Layout {
     /// The words are copied last, and so straight to their place.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn clone(&self) -> Self {
         let (spilled, key) = (self.spilled.clone(), self.key.clone());
         Self { spilled, key, ..*self }
@@ -119,7 +119,7 @@ impl Layout {
     }
 
     /// The dense layout of checked dims that hold `len` elements, and not none.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn packed(dtype: DType, order: Order, dims: &[i64], len: usize) -> Self {
         Self::derive_knowing(
             dims.len(),
@@ -166,7 +166,7 @@ impl Layout {
     pub(super) fn derive(
         rank: usize,
         kind: Kind,
-        fill: impl FnOnce(&mut [i64], &mut [i64]),
+        mut fill: impl FnMut(&mut [i64], &mut [i64]),
     ) -> Self {
         Self::derive_knowing(
             rank,
@@ -182,6 +182,24 @@ impl Layout {
     /// As [`derive`](Self::derive), where `fill` also gives the facts.
     #[inline(always)]
     fn derive_knowing(
+        rank: usize,
+        dtype: DType,
+        mut fill: impl FnMut(&mut [i64], &mut [i64]) -> Facts,
+    ) -> Self {
+        match SPECIALISED {
+            true => Self::assemble(rank, dtype, fill),
+            false => Self::assemble_any(rank, dtype, &mut fill),
+        }
+    }
+
+    /// One copy of [`assemble`](Self::assemble) for every caller.
+    #[inline(never)]
+    fn assemble_any(rank: usize, dtype: DType, fill: &mut Fill<'_>) -> Self {
+        Self::assemble(rank, dtype, fill)
+    }
+
+    #[inline(always)]
+    fn assemble(
         rank: usize,
         dtype: DType,
         fill: impl FnOnce(&mut [i64], &mut [i64]) -> Facts,
@@ -436,6 +454,8 @@ struct Facts {
     column_major: bool,
 }
 
+type Fill<'a> = dyn FnMut(&mut [i64], &mut [i64]) -> Facts + 'a;
+
 impl Facts {
     /// Of some elements without gaps, which lie in `either` order if they are all on one axis.
     #[inline(always)]
@@ -445,7 +465,7 @@ impl Facts {
         Self { len, ews: 1, order, hollow: false, row_major, column_major }
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn of(dims: &[i64], strides: &[i64], kind: Kind) -> Self {
         let axes = dims.iter().copied().zip(strides.iter().copied());
         let (ews, order) = strides::infer_ews_and_order(axes, kind.order);

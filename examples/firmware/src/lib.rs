@@ -18,13 +18,37 @@ pub mod board;
 pub mod calls;
 pub mod churn;
 pub mod draws;
+#[cfg(all(feature = "alloc", target_arch = "arm"))]
+pub mod inference;
 pub mod memory;
 #[cfg(target_arch = "arm")]
 pub mod meter;
 pub mod pattern;
 pub mod script;
 
+use semihosting::io::Write;
 pub use semihosting::{eprintln, print, println, process::exit};
+
+/// Prints a line without linking the code that formats.
+pub fn say(line: &str) {
+    if let Ok(mut out) = semihosting::io::stdout() {
+        let _ = [line, "\n"].map(|part| out.write_all(part.as_bytes()));
+    }
+}
+
+/// As `assert!`, but the message outlasts [`entry_without_texts!`].
+pub fn check(holds: bool, otherwise: &str) {
+    if !holds {
+        say(otherwise);
+        exit(1)
+    }
+}
+
+/// As `unwrap`, but without linking the texts of all errors.
+#[track_caller]
+pub fn or_exit<T, E>(result: Result<T, E>) -> T {
+    result.unwrap_or_else(|_| panic!("a call failed"))
+}
 
 /// Runs `$main` on the first core. QEMU exits with 0 if it returns and with 1 if it panics.
 #[macro_export]
@@ -43,6 +67,20 @@ macro_rules! entry {
         fn start() -> ! {
             $main();
             $crate::exit(0)
+        }
+    };
+}
+
+/// As [`entry!`], but a panic does not say why, which lets the linker drop its text.
+#[macro_export]
+macro_rules! entry_without_texts {
+    ($main:path) => {
+        $crate::entry!(@start $main);
+
+        #[panic_handler]
+        fn panic(_: &core::panic::PanicInfo) -> ! {
+            $crate::say("a call failed, or the heap ran out");
+            $crate::exit(1)
         }
     };
 }

@@ -82,8 +82,11 @@ fn copy_sized<const SIZE: usize, const SIDE: usize>(
     from: Grid,
 ) {
     let (out, input) = (out.as_chunks_mut::<SIZE>().0, input.as_chunks::<SIZE>().0);
+    if !SPECIALISED && (to.column, from.column) != (1, 1) {
+        return copy_in_bands(extent, columns, out, to, input, from);
+    }
     let turns = to.column == 1 && from.is_crosswise();
-    if turns && SPECIALISED && copy_channels(extent, out, to, input, from) {
+    if turns && copy_channels(extent, out, to, input, from) {
         return;
     }
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
@@ -91,7 +94,7 @@ fn copy_sized<const SIZE: usize, const SIDE: usize>(
         return super::turn::transpose::<SIZE, SIDE>(extent, (out, to), (input, from));
     }
     match (to.column, from.column) {
-        _ if columns < NARROW && rows > columns => {
+        _ if SPECIALISED && columns < NARROW && rows > columns => {
             copy_in_bands((columns, rows), 256, out, to.transposed(), input, from.transposed());
         }
         (1, 1) => (0..rows).for_each(|row| {

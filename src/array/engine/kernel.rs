@@ -17,7 +17,7 @@ use super::{
 use crate::array::{ArrayError, Element};
 
 /// Says that every element of a [`Target`] now holds a valid value.
-pub(crate) struct Written(());
+pub(crate) struct Written(pub(super) ());
 
 /// Copies a broadcast source of the same dtype.
 #[inline]

@@ -12,6 +12,7 @@
 //! On one thread nothing here allocates. [`operand`] and [`kernel`] hold the unsafe code that
 //! turns elements into opaque bytes for the steps above, and back.
 
+mod conversion;
 mod grid;
 mod kernel;
 mod operand;
@@ -23,6 +24,7 @@ mod threads;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod turn;
 
+pub(crate) use conversion::convert;
 pub(crate) use kernel::{Written, copy, fill_indexed, map, update, zip};
 pub(crate) use operand::{Existing, Source, Target};
 pub(crate) use positions::Positions;

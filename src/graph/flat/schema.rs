@@ -3,7 +3,7 @@
 #![expect(unsafe_code)]
 
 use flatbuffers::{
-    Follow, ForwardsUOffset, InvalidFlatbuffer, Table, VOffsetT, Vector, Verifiable, Verifier,
+    Follow, ForwardsUOffset, InvalidFlatbuffer, Table, TableVerifier, VOffsetT, Vector, Verifiable, Verifier,
     field_index_to_field_offset,
 };
 
@@ -11,6 +11,44 @@ type Text<'a> = ForwardsUOffset<&'a str>;
 type List<'a, T> = ForwardsUOffset<Vector<'a, T>>;
 type Texts<'a> = List<'a, Text<'a>>;
 type Tables<'a, T> = List<'a, ForwardsUOffset<T>>;
+
+type Visited<'v, 'o, 'b> = Result<TableVerifier<'v, 'o, 'b>, InvalidFlatbuffer>;
+
+/// How to verify one slot. A list of these takes far less flash than a call for each.
+struct Field {
+    name: &'static str,
+    slot: VOffsetT,
+    visit: for<'v, 'o, 'b> fn(TableVerifier<'v, 'o, 'b>, &Self) -> Visited<'v, 'o, 'b>,
+}
+
+impl Field {
+    const fn of<T: Verifiable>(name: &'static str, slot: VOffsetT) -> Self {
+        Self { name, slot, visit: visit::<T> }
+    }
+}
+
+fn visit<'v, 'o, 'b, T: Verifiable>(
+    table: TableVerifier<'v, 'o, 'b>,
+    field: &Field,
+) -> Visited<'v, 'o, 'b> {
+    table.visit_field::<T>(field.name, field.slot, false)
+}
+
+fn verify(verifier: &mut Verifier, at: usize, fields: &[Field]) -> Result<(), InvalidFlatbuffer> {
+    let table = verifier.visit_table(at)?;
+    fields.iter().try_fold(table, |table, field| (field.visit)(table, field))?.finish();
+    Ok(())
+}
+
+/// Not inlined, so that there is one copy for each type and not for each slot.
+///
+/// # Safety
+/// The slot must have been verified as a `T`.
+#[inline(never)]
+unsafe fn field<'a, T: Follow<'a> + 'a>(table: &Table<'a>, slot: VOffsetT) -> Option<T::Inner> {
+    // SAFETY: the caller's promise.
+    unsafe { table.get::<T>(slot, None) }
+}
 
 /// Gives each table a verifier and accessors for the same slots and types, and a module of the
 /// same name in lower case with each slot's offset, for the writer.
@@ -35,10 +73,8 @@ macro_rules! tables {
 
         impl<'a> Verifiable for $table<'a> {
             fn run_verifier(verifier: &mut Verifier, at: usize) -> Result<(), InvalidFlatbuffer> {
-                let table = verifier.visit_table(at)?;
-                $(let table = table.visit_field::<$type>(stringify!($field), $slots::$field, false)?;)*
-                table.finish();
-                Ok(())
+                let fields = const { &[$(Field::of::<$type>(stringify!($field), $slots::$field)),*] };
+                verify(verifier, at, fields)
             }
         }
 
@@ -46,7 +82,7 @@ macro_rules! tables {
             #[allow(dead_code, reason = "some slots are only written")]
             pub fn $field(self) -> Option<<$type as Follow<'a>>::Inner> {
                 // SAFETY: the verifier above has checked this slot, as this type.
-                unsafe { self.0.get::<$type>($slots::$field, None) }
+                unsafe { field::<$type>(&self.0, $slots::$field) }
             }
         )*}
     )*};
@@ -139,8 +175,7 @@ impl<'a> Follow<'a> for AnyRoot<'a> {
 
 impl Verifiable for AnyRoot<'_> {
     fn run_verifier(verifier: &mut Verifier, at: usize) -> Result<(), InvalidFlatbuffer> {
-        verifier.visit_table(at)?.finish();
-        Ok(())
+        verify(verifier, at, &[])
     }
 }
 

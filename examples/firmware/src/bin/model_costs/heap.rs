@@ -8,8 +8,7 @@ use core::{
 };
 
 use embedded_alloc::LlffHeap;
-
-use crate::HEAP_BYTES;
+use firmware::inference::HEAP_BYTES;
 
 struct Counting;
 
