@@ -148,7 +148,8 @@ impl Wiring {
 
     /// The stored value of each variable that has one, by slot.
     pub fn stored(&self, model: &Model) -> Result<Vec<(Slot, Tensor)>, LoadError> {
-        let mut stored = Vec::new();
+        let mut stored =
+            Vec::with_capacity(model.variables.iter().filter(|it| it.value.is_some()).count());
         for (slot, variable) in model.variables.iter().enumerate() {
             let at = |fault| LoadError::Value { owner: variable.name.clone(), fault };
             match &variable.value {
@@ -183,6 +184,7 @@ impl Wirer<'_> {
     /// Gives variable `n` the slot `n`, and each node a task.
     fn declare_tasks(&mut self, registry: &Registry) -> Result<(), LoadError> {
         let model = self.model;
+        self.wiring.values.reserve_exact(model.variables.len());
         for (index, variable) in model.variables.iter().enumerate() {
             self.add_value(Value { id: variable.id, variable: Some(index), ..Value::default() });
         }

@@ -29,7 +29,7 @@ pub(crate) enum Halt {
 
 impl Program<'_> {
     /// Finishes a plan that is to give `outputs`.
-    pub(crate) fn compile(self, outputs: Vec<Tensor>) -> Result<Compiled, OpError> {
+    pub(crate) fn compile(self, mut outputs: Vec<Tensor>) -> Result<Compiled, OpError> {
         if outputs.iter().any(|output| output.text().is_some()) {
             return Err(OpError::Strings);
         }
@@ -50,6 +50,7 @@ impl Program<'_> {
             (step, order)
         };
         let steps = steps.into_iter().map(with_order).collect();
+        outputs.shrink_to_fit();
         Ok(Compiled { steps, slots, outputs, workspace_bytes: total as usize })
     }
 }

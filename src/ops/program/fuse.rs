@@ -39,22 +39,24 @@ fn slot_of(tensor: &Tensor) -> Option<usize> {
 }
 
 /// Gives back the steps that `outputs` need, fused where they can be.
-pub(super) fn simplify(steps: Vec<Kept>, outputs: &[Tensor], slots: usize) -> Vec<Kept> {
+pub(super) fn simplify(mut steps: Vec<Kept>, outputs: &[Tensor], slots: usize) -> Vec<Kept> {
     let mut readers = vec![0_usize; slots];
     outputs.iter().filter_map(slot_of).for_each(|slot| readers[slot] += 1);
-    let mut needed = Vec::new();
-    for step in steps.into_iter().rev() {
+    steps.reverse();
+    steps.retain(|step| {
         // A step without results is a check.
-        if step.results().next().is_none() || step.results().any(|it| readers[it.slot] != 0) {
+        let is_needed =
+            step.results().next().is_none() || step.results().any(|it| readers[it.slot] != 0);
+        if is_needed {
             step.reads.iter().filter_map(slot_of).for_each(|slot| readers[slot] += 1);
-            needed.push(step);
         }
-    }
+        is_needed
+    });
 
     let mut fused: Vec<Kept> = Vec::new();
     // For each slot that a linear step writes and one step reads, the place of the former.
     let mut products: Vec<Option<usize>> = vec![None; slots];
-    for step in needed.into_iter().rev() {
+    for step in steps.into_iter().rev() {
         let host = step.reads.iter().enumerate().find_map(|(operand, read)| {
             products[slot_of(read)?].filter(|&host| absorb(&mut fused[host], &step, operand))
         });

@@ -64,6 +64,14 @@ impl fmt::Debug for Kept {
     }
 }
 
+/// Most steps read two tensors and write one, and a plan keeps whatever room their lists have.
+fn push_snugly<T>(list: &mut Vec<T>, item: T) {
+    if list.len() < 4 {
+        list.reserve_exact(1);
+    }
+    list.push(item);
+}
+
 impl<'a> Program<'a> {
     /// Begins a step.
     pub fn step(&mut self) -> Step<'_, 'a> {
@@ -90,7 +98,7 @@ impl Step<'_, '_> {
 
     /// Has the kernel read a tensor as it is, through [`Io::source`].
     pub(crate) fn read_strided(&mut self, tensor: &Tensor) -> Read<Strided> {
-        self.reads.push(tensor.clone());
+        push_snugly(&mut self.reads, tensor.clone());
         Read(self.reads.len() - 1, PhantomData)
     }
 
@@ -126,7 +134,7 @@ impl Step<'_, '_> {
         }
         let window = Window::dense(dtype, dims)?;
         self.program.budget.check_alone(window.layout().byte_len())?;
-        self.writes.push(Written { window, is_scratch: scratch, slot: 0 });
+        push_snugly(&mut self.writes, Written { window, is_scratch: scratch, slot: 0 });
         Ok(self.writes.len() - 1)
     }
 
@@ -201,7 +209,8 @@ impl Program<'_> {
         }
         let pending =
             |it: &Written| Tensor { window: it.window.clone(), place: Place::Slot(it.slot) };
-        let results = step.results().map(pending).collect();
+        let mut results = Vec::with_capacity(step.writes.len());
+        results.extend(step.results().map(pending));
         self.steps.push(step);
         results
     }

@@ -28,7 +28,7 @@ fn main() {
     heap::init();
     let (clock, workspace) = (Stopwatch::calibrated(), inference::workspace());
     let (trial, instructions) = clock.time(Trial::load);
-    println!("load: {instructions} instructions, {} bytes of heap", heap::used());
+    println!("load: {instructions} instructions, {} bytes of heap, peak {}", heap::used(), heap::peak());
     (1..=trial.rows).for_each(|rows| measure(&trial, rows, workspace, &clock));
     run_under_interrupts(&trial, workspace);
     drop(trial);
@@ -57,6 +57,7 @@ fn measure(trial: &Trial, rows: usize, workspace: &mut [u8], clock: &Stopwatch) 
     let (first, allocations) = (run(&mut runner), heap::allocations());
     let again = run(&mut runner);
     assert_eq!(heap::allocations(), allocations, "a repeated run allocated");
+    println!("TMP {} {} {:?} {}", heap::used(), heap::peak(), session.plan_stats(), gauges::stack_bytes());
     println!("batch {rows}: workspace {needed} bytes; {first} instructions at first, then {again}");
 }
 
