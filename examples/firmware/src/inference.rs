@@ -28,15 +28,15 @@ const OPS: &[Op] = &[
 ];
 
 const IS_LENET: bool = cfg!(feature = "lenet");
-pub const HEAP_BYTES: usize = if IS_LENET { 48 << 10 } else { 40 << 10 };
-const WORKSPACE_BYTES: usize = if IS_LENET { 256 << 10 } else { 1 << 10 };
+pub const HEAP_BYTES: usize = if IS_LENET { 48 << 10 } else { 17_920 };
+const WORKSPACE_BYTES: usize = if IS_LENET { 256 << 10 } else { 512 };
 /// Enough runs for interrupts to turn the interner over many times.
-pub const RUNS: usize = if IS_LENET { 6 } else { 300 };
+pub const RUNS: usize = if IS_LENET { 6 } else { 1500 };
 
-pub type Arena = Inline<12, 4, 4, 2>;
+pub type Arena = Inline<8, 4, 4, 2>;
 
 /// The interner that keys the plans, and that interrupts use too.
-pub static SHAPES: StaticInterner<12, 4, 4, 2> = StaticInterner::new();
+pub static SHAPES: StaticInterner<8, 4, 4, 2> = StaticInterner::new();
 
 /// A file in flash, aligned so that its arrays need no copy.
 macro_rules! flashed {

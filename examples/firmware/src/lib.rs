@@ -18,7 +18,7 @@ pub mod board;
 pub mod calls;
 pub mod churn;
 pub mod draws;
-#[cfg(all(feature = "alloc", target_arch = "arm"))]
+#[cfg(all(feature = "alloc", target_abi = "eabihf"))]
 pub mod inference;
 pub mod memory;
 #[cfg(target_arch = "arm")]

@@ -72,6 +72,8 @@ fn plan(target: &Target<'_>, sources: &[Source<'_>]) -> Result<Option<Plan>, Arr
     Ok((target.layout.len() != 0).then(|| Plan::broadcasting(&operands[..=sources.len()])))
 }
 
+/// Not inlined, as its tiles would then be on the stack of every call.
+#[inline(never)]
 fn apply_planned(
     target: Target<'_>,
     sources: &[Source<'_>],
@@ -189,6 +191,11 @@ pub(super) fn copy(target: Target<'_>, source: Source<'_>) -> Result<(), ArrayEr
         let kernel: &Kernel<'_> = &|out, inputs| out.copy_from_slice(inputs[0]);
         return apply(target, &[source], Access::Write, Cost::Light, kernel);
     }
+    copy_planned(target, source)
+}
+
+#[inline(never)]
+fn copy_planned(target: Target<'_>, source: Source<'_>) -> Result<(), ArrayError> {
     let Some(plan) = plan(&target, &[source])? else { return Ok(()) };
     let (size, parts) =
         (target.layout.dtype().size(), threads::parts(target.layout.len(), Cost::Light));

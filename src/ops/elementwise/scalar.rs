@@ -11,7 +11,10 @@ pub(crate) fn constant(
     value: f64,
     dtype: DType,
 ) -> Result<Tensor, OpError> {
-    program.cast(&Tensor::scalar(value)?, dtype)
+    match dtype {
+        DType::F32 => Tensor::scalar(value as f32),
+        _ => program.cast(&Tensor::scalar(value)?, dtype),
+    }
 }
 
 /// The input, and its operand at rank 0.

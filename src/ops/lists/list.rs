@@ -20,7 +20,7 @@ fn reserve(program: &mut Program<'_>, more: u64) -> Result<(), OpError> {
             "at most 2^20",
         ));
     }
-    program.check_room::<Tensor>(places)?;
+    program.check_room_for_tensors(places)?;
     program.lists.places = places as usize;
     Ok(())
 }

@@ -22,7 +22,7 @@ fn indices_or_all(indices: &Tensor, len: i64) -> Result<Vec<i64>, OpError> {
 }
 
 fn elements(program: &Program<'_>, list: List, indices: &[i64]) -> Result<Vec<Tensor>, OpError> {
-    program.check_room::<Tensor>(indices.len() as u64)?;
+    program.check_room_for_tensors(indices.len() as u64)?;
     indices.iter().map(|&index| list.get(program, index)).collect()
 }
 

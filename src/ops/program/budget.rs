@@ -3,7 +3,7 @@
 use portable_atomic::{AtomicUsize, Ordering::Relaxed};
 use portable_atomic_util::Arc;
 
-use crate::ops::OpError;
+use crate::ops::{OpError, Tensor};
 
 /// The bytes held by one run. Accesses are Relaxed: only that run's thread acts on the count.
 #[derive(Debug)]
@@ -56,5 +56,10 @@ impl super::Program<'_> {
     /// Checks that `count` values of `T` fit the run's limit, before a rule collects so many.
     pub(crate) fn check_room<T>(&self, count: u64) -> Result<(), OpError> {
         self.budget.check(count.saturating_mul(size_of::<T>() as u64))
+    }
+
+    /// The same for tensors, each with a window of its own.
+    pub(crate) fn check_room_for_tensors(&self, count: u64) -> Result<(), OpError> {
+        self.check_room::<(Tensor, [u8; Tensor::WINDOW_BYTES])>(count)
     }
 }

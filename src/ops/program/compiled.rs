@@ -29,7 +29,7 @@ pub(crate) enum Halt {
 
 impl Program<'_> {
     /// Finishes a plan that is to give `outputs`.
-    pub(crate) fn compile(self, mut outputs: Vec<Tensor>) -> Result<Compiled, OpError> {
+    pub(crate) fn compile(self, outputs: Vec<Tensor>) -> Result<Compiled, OpError> {
         if outputs.iter().any(|output| output.text().is_some()) {
             return Err(OpError::Strings);
         }
@@ -50,7 +50,6 @@ impl Program<'_> {
             (step, order)
         };
         let steps = steps.into_iter().map(with_order).collect();
-        outputs.shrink_to_fit();
         Ok(Compiled { steps, slots, outputs, workspace_bytes: total as usize })
     }
 }
@@ -87,10 +86,14 @@ impl Compiled {
                 + step.reads.capacity() * size_of::<Tensor>()
                 + step.writes.capacity() * size_of::<super::step::Written>()
         };
+        // A window that several share is counted for each.
+        let written = self.steps.iter().flat_map(|(step, _)| &step.writes).map(|it| &*it.window);
+        let windows = self.tensors().map(Tensor::window).chain(written);
         self.steps.capacity() * size_of::<(Kept, [usize; 3])>()
             + self.steps.iter().map(step_bytes).sum::<usize>()
             + size_of_val(&self.slots[..])
-            + size_of_val(&self.outputs[..])
+            + self.outputs.capacity() * size_of::<Tensor>()
+            + windows.map(|it| Tensor::WINDOW_BYTES + it.layout().heap_bytes()).sum::<usize>()
             + self.constant_bytes()
     }
 

@@ -68,7 +68,7 @@ impl Derived {
     ) -> Vec<Tensor> {
         let own = made.iter().filter_map(Tensor::held).filter(|held| !held.is_weight);
         let bytes = own.map(|held| held.array.buffer_bytes().len()).sum::<usize>()
-            + (sources.len() + made.len()) * size_of::<Tensor>();
+            + (sources.len() + made.len()) * (size_of::<Tensor>() + Tensor::WINDOW_BYTES);
         let state = &mut *self.state.lock();
         if let Some(winner) = Self::find(state, hash, recipe, sources) {
             return winner;

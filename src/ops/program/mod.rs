@@ -20,6 +20,7 @@ use alloc::vec::Vec;
 use core::cell::RefCell;
 
 use portable_atomic::{AtomicUsize, Ordering::Relaxed};
+use portable_atomic_util::Arc;
 
 pub(crate) use compiled::{Compiled, Halt};
 pub(crate) use derived::Derived;
@@ -158,7 +159,7 @@ impl<'a> Program<'a> {
 
     /// Declares the plan's next input.
     pub(crate) fn input(&mut self, shape: &Shape) -> Result<Tensor, OpError> {
-        let window = Window::of(&Layout::new(shape)?);
+        let window = Arc::new(Window::of(&Layout::new(shape)?));
         self.inputs += 1;
         Ok(Tensor { window, place: Place::Input(self.inputs - 1) })
     }

@@ -3,6 +3,8 @@
 use alloc::{boxed::Box, vec::Vec};
 use core::{fmt, marker::PhantomData};
 
+use portable_atomic_util::Arc;
+
 use super::{
     Io, Origin, Program, Tensor,
     fuse::{Epilogue, Role},
@@ -39,7 +41,7 @@ pub(crate) struct Strided;
 /// A row-major array that a step writes.
 #[derive(Debug)]
 pub(super) struct Written {
-    pub window: Window,
+    pub window: Arc<Window>,
     pub is_scratch: bool,
     /// Its slot, once the step is kept.
     pub slot: usize,
@@ -62,14 +64,6 @@ impl fmt::Debug for Kept {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Kept").field("reads", &self.reads).finish_non_exhaustive()
     }
-}
-
-/// Most steps read two tensors and write one, and a plan keeps whatever room their lists have.
-fn push_snugly<T>(list: &mut Vec<T>, item: T) {
-    if list.len() < 4 {
-        list.reserve_exact(1);
-    }
-    list.push(item);
 }
 
 impl<'a> Program<'a> {
@@ -98,7 +92,7 @@ impl Step<'_, '_> {
 
     /// Has the kernel read a tensor as it is, through [`Io::source`].
     pub(crate) fn read_strided(&mut self, tensor: &Tensor) -> Read<Strided> {
-        push_snugly(&mut self.reads, tensor.clone());
+        self.reads.push(tensor.clone());
         Read(self.reads.len() - 1, PhantomData)
     }
 
@@ -132,9 +126,9 @@ impl Step<'_, '_> {
         if self.writes.len() == Self::MAX_WRITES {
             return Err(OpError::Other("a step writes too many arrays".into()));
         }
-        let window = Window::dense(dtype, dims)?;
+        let window = Arc::new(Window::dense(dtype, dims)?);
         self.program.budget.check_alone(window.layout().byte_len())?;
-        push_snugly(&mut self.writes, Written { window, is_scratch: scratch, slot: 0 });
+        self.writes.push(Written { window, is_scratch: scratch, slot: 0 });
         Ok(self.writes.len() - 1)
     }
 
@@ -209,8 +203,7 @@ impl Program<'_> {
         }
         let pending =
             |it: &Written| Tensor { window: it.window.clone(), place: Place::Slot(it.slot) };
-        let mut results = Vec::with_capacity(step.writes.len());
-        results.extend(step.results().map(pending));
+        let results = step.results().map(pending).collect();
         self.steps.push(step);
         results
     }

@@ -19,7 +19,8 @@ use crate::{
 /// plan runs. [`Program::reshape`](super::Program::reshape) is the one that may have to copy.
 #[derive(Clone)]
 pub struct Tensor {
-    pub(super) window: Window,
+    /// Shared, since rules pass many tensors by value, and a microcontroller's stack is small.
+    pub(super) window: Arc<Window>,
     pub(super) place: Place,
 }
 
@@ -49,8 +50,11 @@ impl From<NdArray> for Tensor {
 }
 
 impl Tensor {
+    /// The heap that a window takes, with its reference counts.
+    pub(super) const WINDOW_BYTES: usize = size_of::<(Window, [usize; 2])>();
+
     fn holding(held: Held) -> Self {
-        Self { window: Window::of(held.array.layout()), place: Place::Known(Arc::new(held)) }
+        Self { window: Arc::new(Window::of(held.array.layout())), place: Place::Known(Arc::new(held)) }
     }
 
     pub(super) fn charged(array: NdArray, _charge: Option<Charge>) -> Self {
@@ -182,7 +186,7 @@ impl Tensor {
         &self,
         change: impl FnOnce(Window) -> Result<Window, ArrayError>,
     ) -> Result<Self, OpError> {
-        Ok(Self { window: change(self.window.clone())?, place: self.place.clone() })
+        Ok(Self { window: Arc::new(change(self.window().clone())?), place: self.place.clone() })
     }
 
     /// As [`Array::slice`](crate::array::Array::slice).

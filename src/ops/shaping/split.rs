@@ -14,7 +14,7 @@ fn check_parts(program: &Program<'_>, parts: i64) -> Result<(), OpError> {
     if parts > MAX_PARTS {
         return Err(OpError::argument("the number of parts", parts, "at most 2^20"));
     }
-    program.check_room::<Tensor>(parts as u64)
+    program.check_room_for_tensors(parts as u64)
 }
 
 pub(super) fn unstack_rule(
