@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     array::Buffer,
-    ops::{OpClass, OpError, Registry, Target, Tensor, program::Derived},
+    ops::{OpError, Registry, Target, Tensor, program::Derived},
 };
 
 /// A graph whose ops are found and whose links and loops are checked.
@@ -57,16 +57,14 @@ impl Graph {
 
     /// Checks a model, in time linear in its size.
     ///
+    /// Loss and gradient ops that `registry` lacks are left out, with what is computed from them.
+    ///
     /// # Errors
     /// If `registry` lacks ops, all of which are listed, or if there is a dangling input, a cycle,
     /// or a loop or scope that is malformed.
     pub fn new(mut model: Model, registry: &Registry) -> Result<Self, LoadError> {
-        // ND4J keeps the arguments of `var` and `std` in properties alone.
-        for node in model.nodes.iter_mut().filter(|node| node.op.class == OpClass::SUMMARY_STATS) {
-            let keeps_dims = node.flag("keepDims").unwrap_or(node.args.bool_or(0, false));
-            let is_corrected = node.flag("biasCorrected").or(node.args.bools.get(1).copied());
-            node.args.bools = [keeps_dims].into_iter().chain(is_corrected).collect();
-        }
+        model.drop_unsupported_losses(registry)?;
+        model.gather_arguments();
         let wiring = Wiring::new(&model, registry)?;
         let frames = Frames::new(&model, &wiring)?;
         let stored = wiring.stored(&model)?;

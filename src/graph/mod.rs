@@ -30,6 +30,7 @@
 //! | run libnd4j's scope-based `while` and `if` | [`GraphState`] |
 //! | have graphs call and generate each other | [`lifecycle`] |
 
+mod arguments;
 mod builder;
 mod controls;
 mod dot;

@@ -2,14 +2,26 @@
 
 use alloc::{string::String, vec::Vec};
 
-use super::{Logic, Map, Model, Node, VarId, Variable, VariableKind, results::WITHOUT_RESULT};
-use crate::ops::name_hash;
+use super::{
+    LoadError, Logic, Map, Model, Node, VarId, Variable, VariableKind, results::WITHOUT_RESULT,
+};
+use crate::ops::{Registry, name_hash};
 
 impl Node {
-    /// ND4J's loss ops all say so in their names.
+    /// ND4J's loss ops say so in their names, and so do the ops of a backward pass, which count too.
     pub(super) fn is_loss(&self) -> bool {
-        self.op.name.split('_').any(|word| word == "loss")
+        let name = &self.op.name;
+        name.split('_').any(|word| word == "loss" || word == "bp")
+            || name.contains("cross_entropy")
+            || name.ends_with("derivative")
     }
+}
+
+/// What becomes of the placeholders and stored arrays that only removed nodes read.
+#[derive(Clone, Copy, PartialEq)]
+enum Orphans {
+    Kept,
+    Removed,
 }
 
 impl Model {
@@ -30,17 +42,38 @@ impl Model {
         self.variables.iter().filter(is_final).collect()
     }
 
-    /// Removes the loss ops, what is computed from them, and the labels and constants that only
-    /// they read. A loss that is built from ordinary ops stays, as nothing marks where it begins.
+    /// Removes the loss and gradient ops, what is computed from them, and the labels and constants
+    /// that only they read. A loss that is built from ordinary ops stays, as nothing marks where it begins.
     ///
     /// The training configuration and the updater's state are never read in the first place.
     pub fn strip_training(&mut self) {
+        self.remove(Node::is_loss, Orphans::Removed);
+    }
+
+    /// Removes the loss and gradient ops that `registry` lacks, and what is computed from them, so
+    /// that a trained graph still predicts. Labels stay, as callers may go on feeding them.
+    ///
+    /// Fails with every unsupported op, losses included, unless that leaves something to run.
+    pub(super) fn drop_unsupported_losses(&mut self, registry: &Registry) -> Result<(), LoadError> {
+        let goes = |node: &Node| node.is_loss() && node.op.resolve(registry).is_none();
+        if self.nodes.iter().any(goes) {
+            let unsupported = self.unsupported_ops(registry);
+            self.remove(goes, Orphans::Kept);
+            if self.nodes.is_empty() || !self.unsupported_ops(registry).is_empty() {
+                return Err(LoadError::Unsupported(unsupported));
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the chosen nodes and all that follows from them.
+    fn remove(&mut self, is_chosen: impl Fn(&Node) -> bool, orphans: Orphans) {
         let mut readers: Map<i32, Vec<usize>> = Map::default();
         for (place, node) in self.nodes.iter().enumerate() {
             node.inputs.iter().for_each(|input| readers.entry(input.node).or_default().push(place));
         }
         let mut gone: Map<i32, ()> = Map::default();
-        let mut pending: Vec<&Node> = self.nodes.iter().filter(|node| node.is_loss()).collect();
+        let mut pending: Vec<&Node> = self.nodes.iter().filter(|node| is_chosen(node)).collect();
         while let Some(node) = pending.pop() {
             if gone.insert(node.id, ()).is_none() {
                 pending
@@ -55,7 +88,8 @@ impl Model {
         let mut names: Map<String, ()> = Map::default();
         self.variables.retain(|variable| {
             let is_given = variable.kind != VariableKind::Computed;
-            let goes = is_gone(variable.id.node) || is_given && is_orphaned(variable.id);
+            let goes = is_gone(variable.id.node)
+                || orphans == Orphans::Removed && is_given && is_orphaned(variable.id);
             names.extend(goes.then(|| (variable.name.clone(), ())));
             !goes
         });

@@ -21,7 +21,7 @@ impl List {
     fn create(&mut self) -> Result<NdArray, OpError> {
         self.context.set_inputs([int(2)]);
         let outputs = self.context.run(Op::builtin("tensorarrayv3").unwrap().spelling())?;
-        assert_eq!(outputs[1..], [flow()]);
+        assert_eq!(outputs[1..], [outputs[0].cast(DType::F32).unwrap()]);
         Ok(outputs[0].clone())
     }
 
@@ -65,6 +65,16 @@ fn a_list_grows_and_gives_back_what_was_written() {
     assert_eq!(list.call("tensorarrayreadv3", [int(0)]), Ok(int(6)));
 
     list.handle = list.create().unwrap();
+    assert_eq!(list.call("size_list", []), Ok(int(0)));
+}
+
+#[test]
+fn a_flow_stands_for_its_list() {
+    let mut list = List::new();
+    list.handle = list.create().unwrap();
+    list.handle = list.call("write_list", [int(2), int(5)]).unwrap();
+    assert_eq!(list.call("size_list", []), Ok(int(3)));
+    list.handle = flow();
     assert_eq!(list.call("size_list", []), Ok(int(0)));
 }
 

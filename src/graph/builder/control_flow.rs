@@ -2,7 +2,7 @@
 
 use alloc::{format, vec};
 
-use super::{GraphBuilder, Var};
+use super::{GraphBuilder, Var, identity};
 use crate::{
     graph::{LoadError, Logic, Map, Property},
     ops::Args,
@@ -127,7 +127,12 @@ impl GraphBuilder<'_> {
         [sides[0], sides[1]]
     }
 
-    fn enter(&mut self, var: Var, frame: usize, is_constant: bool) -> Var {
+    fn enter(&mut self, mut var: Var, frame: usize, is_constant: bool) -> Var {
+        // ND4J's `enter` looks for its input under the part of the name before any colon.
+        if self.model.variables[var.0].name.contains(':') {
+            let (dtype, region) = (self.dtype(var), self.origins[var.0].1);
+            var = self.raw_node(identity(), &[var], Args::new(), &[dtype], region)[0];
+        }
         let entered = self.logic(Logic::Enter, &[var], frame);
         let node = self.last_node();
         node.args.ints = vec![frame as i64];

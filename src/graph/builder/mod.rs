@@ -1,6 +1,7 @@
 //! Making a model in Rust.
 
 mod control_flow;
+mod java;
 
 use alloc::{format, string::String, vec, vec::Vec};
 
@@ -49,6 +50,10 @@ pub struct GraphBuilder<'r> {
 /// A variable of the [`GraphBuilder`] that gave it. Another builder may panic on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Var(usize);
+
+fn identity() -> OpRef {
+    OpRef::new(OpClass::CUSTOM, name_hash("identity"), "identity")
+}
 
 impl<'r> GraphBuilder<'r> {
     /// An empty model, whose ops are named as in `registry`.
@@ -139,17 +144,23 @@ impl<'r> GraphBuilder<'r> {
         self.op_with_outputs(name, inputs, args, 1)[0]
     }
 
-    /// The first `count` outputs of an op.
+    /// The first `count` outputs of an op. Of an op's spellings, this takes one that ND4J loads.
     pub fn op_with_outputs(
         &mut self,
         name: &str,
         inputs: impl IntoIterator<Item = Var>,
-        args: Args,
+        mut args: Args,
         count: usize,
     ) -> Vec<Var> {
-        let inputs: Vec<Var> = inputs.into_iter().collect();
+        let mut inputs: Vec<Var> = inputs.into_iter().collect();
         match self.registry.find(name) {
-            Some(spelling) => self.apply(spelling, &inputs, args, count),
+            Some(spelling) => {
+                let dtypes: Vec<DType> = inputs.iter().map(|&input| self.dtype(input)).collect();
+                let spelling = java::respell(spelling, &dtypes, &mut args);
+                let axes = java::take_axes_for_input(spelling, inputs.len(), &mut args);
+                inputs.extend(axes.map(|axes| self.vector(&axes)));
+                self.apply(spelling, &inputs, args, count)
+            }
             None => {
                 let op = OpRef::new(OpClass::CUSTOM, name_hash(name), name);
                 self.node(op, &inputs, args, &vec![DType::F32; count])
@@ -162,7 +173,7 @@ impl<'r> GraphBuilder<'r> {
         let dtypes: Vec<DType> = inputs.iter().map(|&input| self.dtype(input)).collect();
         let dtype = |output| op.op().output_dtype(&dtypes, &args, output).unwrap_or(DType::F32);
         let outputs: Vec<DType> = (0..count).map(dtype).collect();
-        self.node(op.into(), inputs, args, &outputs)
+        self.node(java::reference(op), inputs, args, &outputs)
     }
 
     /// Calls the function graph that is [linked](super::lifecycle::FunctionGraph::link) under
@@ -190,6 +201,7 @@ impl<'r> GraphBuilder<'r> {
         let (id, place) = (self.fresh_id(), self.model.nodes.len());
         let name = format!("{}_{id}", op.name);
         let mut node = Node {
+            properties: java::properties(&op, &args),
             args,
             ..Node::new(id, &name, op, inputs.iter().map(|&it| self.id(it)).collect())
         };
@@ -221,8 +233,7 @@ impl<'r> GraphBuilder<'r> {
     /// The same value, but only once the node that makes `first` has run, such as an `Assert`.
     pub fn after(&mut self, first: Var, value: Var) -> Var {
         let (value, dtype) = (self.capture(value), self.dtype(value));
-        let op = OpRef::new(OpClass::CUSTOM, name_hash("identity"), "identity");
-        let copy = self.node(op, &[value], Args::new(), &[dtype])[0];
+        let copy = self.node(identity(), &[value], Args::new(), &[dtype])[0];
         let names = self.origins[first.0].0.map(|node| self.model.nodes[node].name.clone());
         self.last_node().control_deps.extend(names);
         copy

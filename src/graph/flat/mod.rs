@@ -1,6 +1,7 @@
 //! SameDiff's FlatGraph files.
 
 mod arrays;
+mod mend;
 mod read;
 mod schema;
 mod write;

@@ -32,6 +32,9 @@ impl Model {
     /// Arrays that are little-endian and aligned, as [`to_bytes`](Self::to_bytes) writes them, stay
     /// in `file`. With [`Buffer::from_static`] they are used in place from flash.
     ///
+    /// The loops of ND4J 1.0.0-M2.1 are mended: their unused counters are dropped, and each `enter`
+    /// is given the `isConstant` that it lacks.
+    ///
     /// # Errors
     /// If the file is damaged, is of an unsupported generation, or holds unsupported data.
     pub fn read(file: &Buffer) -> Result<Self, LoadError> {
@@ -47,7 +50,7 @@ impl Model {
             _ => OutputMode::Implicit,
         };
         let at = |owner: Option<&str>, fault| LoadError::Value { owner: text(owner), fault };
-        Ok(Self {
+        let mut model = Self {
             variables: try_list(graph.variables(), |it| {
                 variable(it, file).map_err(|fault| at(it.name(), fault))
             })?,
@@ -57,7 +60,9 @@ impl Model {
             outputs: list(graph.outputs(), pair),
             output_mode,
             losses: texts(graph.loss_variables()),
-        })
+        };
+        model.mend_loops();
+        Ok(model)
     }
 }
 
@@ -170,7 +175,7 @@ fn node(flat: FlatNode<'_>, file: &Buffer, keep: Keep) -> Result<Node, ValueFaul
         axes: list(flat.dimensions(), i64::from),
         scalar,
     };
-    let has_effect = logic == Some(Logic::Enter) || class == OpClass::SUMMARY_STATS;
+    let has_effect = logic == Some(Logic::Enter) || op.has_arguments_in_properties();
     let properties = flat.properties().filter(|_| keep == Keep::All || has_effect);
     Ok(Node {
         id: flat.id().unwrap_or(0),

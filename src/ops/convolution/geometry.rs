@@ -138,7 +138,10 @@ impl Axis {
         let extent = (self.taps - 1) * self.dilation + 1;
         match (input, padding) {
             (Input::Cells, Padding::Given) => {
-                let slack = Some(self.cells + 2 * self.pad - extent).filter(|&it| it >= 0)?;
+                // As in ND4J, a lone window may overhang by less than a stride.
+                let overhang = if self.cells > 0 { self.stride - 1 } else { 0 };
+                let slack =
+                    Some(self.cells + 2 * self.pad - extent).filter(|&it| it >= -overhang)?;
                 self.windows = slack / self.stride + 1;
             }
             (Input::Cells, _) => self.windows = (self.cells + self.stride - 1) / self.stride,

@@ -14,19 +14,22 @@ pub(super) fn constant_as(call: &Call<'_>, value: u8) -> Result<Vec<Tensor>, OpE
 }
 
 pub(super) fn dtype(value: Option<DType>, args: &Args) -> DType {
-    value.unwrap_or(if args.floats.is_empty() { DType::I32 } else { DType::F32 })
+    let of_argument = if args.floats.is_empty() { DType::I32 } else { DType::F32 };
+    args.dtypes.first().copied().or(value).unwrap_or(of_argument)
 }
 
 pub(super) fn fill(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let ([shape], value) = call.between(2)?;
+    let dtype = dtype(value.first().map(Tensor::dtype), call.args);
     let value = match (value, &call.args.floats[..]) {
-        ([value], _) => single_value(program, value, value.dtype())?,
-        (_, &[value, ..]) => Tensor::scalar(value as f32)?,
+        ([value], _) => single_value(program, value, dtype)?,
+        (_, &[value, ..]) => Tensor::scalar(value)?,
+        _ if dtype != DType::I32 => Tensor::scalar(call.args.int(0)?)?,
         _ => {
             let value = call.args.int(0)?;
             let too_wide = |_| OpError::argument("the value", value, "an int32");
             Tensor::scalar(i32::try_from(value).map_err(too_wide)?)?
         }
     };
-    Ok(vec![value.broadcast(&shape.ints()?)?])
+    Ok(vec![program.cast(&value, dtype)?.broadcast(&shape.ints()?)?])
 }

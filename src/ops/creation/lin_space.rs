@@ -9,7 +9,7 @@ use crate::{
 };
 
 pub(super) fn dtype(first_input: Option<DType>, args: &Args) -> DType {
-    first_input.or(args.dtypes.first().copied()).unwrap_or(DType::F32)
+    args.dtypes.first().copied().or(first_input).unwrap_or(DType::F32)
 }
 
 pub(super) fn lin_space(

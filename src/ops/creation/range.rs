@@ -1,4 +1,7 @@
 //! `range`.
+//!
+//! As in ND4J, an element that is less than a whole step from the limit is kept only if it is nearer
+//! to zero than the limit is.
 
 use alloc::{vec, vec::Vec};
 use core::fmt;
@@ -84,8 +87,11 @@ fn uncountable(given: impl fmt::Debug) -> OpError {
 fn whole(given: &[i64]) -> Result<(Progression, i64), OpError> {
     let [start, limit, delta] = bounds(given)?;
     let distance = if (limit > start) == (delta > 0) { limit.abs_diff(start) } else { 0 };
-    let count = distance.div_ceil(delta.unsigned_abs()).try_into();
-    Ok((Progression::Whole(start, delta), count.map_err(|_| uncountable(given))?))
+    let steps = i64::try_from(distance / delta.unsigned_abs()).map_err(|_| uncountable(given))?;
+    let progression = Progression::Whole(start, delta);
+    let is_last_kept =
+        distance != 0 && progression.at::<i64>(steps).unsigned_abs() < limit.unsigned_abs();
+    Ok((progression, steps.checked_add(is_last_kept.into()).ok_or_else(|| uncountable(given))?))
 }
 
 /// Operands that are only as exact as an `f32` are counted in that precision. Otherwise 0.1 would
@@ -98,5 +104,8 @@ fn real(given: &[f64], is_single: bool) -> Result<(Progression, i64), OpError> {
     } else if is_single && steps < f64::from(1 << f32::MANTISSA_DIGITS) {
         steps = f64::from(steps as f32);
     }
-    Ok((Progression::Real(start, delta), libm::ceil(steps).max(0.) as i64))
+    let (progression, whole_steps) = (Progression::Real(start, delta), steps.max(0.) as i64);
+    let is_last_kept =
+        steps > whole_steps as f64 && progression.at::<f64>(whole_steps).abs() < limit.abs();
+    Ok((progression, whole_steps + i64::from(is_last_kept)))
 }

@@ -16,6 +16,7 @@ use crate::{
         Call, OpError, Program, Tensor,
         math::{Float, Number},
         program::{Activation, Role},
+        shaping::single_value,
         working::{common, is_float},
     },
     shape::axes::position,
@@ -139,6 +140,11 @@ pub(super) fn clip_by_value(
     call: &Call<'_>,
     program: &mut Program<'_>,
 ) -> Result<Vec<Tensor>, OpError> {
+    if let [x, low, high] = call.inputs {
+        let mut bound = |input| single_value(program, input, x.dtype());
+        let (low, high) = (bound(low)?, bound(high)?);
+        return Ok(vec![clamp(program, x, [&low, &high])?]);
+    }
     let [x] = call.exactly()?;
     let (low, high) = (call.args.float(0)?, call.args.float(1)?);
     if low.partial_cmp(&high).is_none_or(|order| order.is_gt()) {

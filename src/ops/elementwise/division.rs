@@ -50,6 +50,23 @@ pub(super) fn floor_modulo(
     })
 }
 
+/// The remainder that has the sign of `x`.
+pub(super) fn remainder(
+    program: &mut Program<'_>,
+    x: &Tensor,
+    y: &Tensor,
+) -> Result<Tensor, OpError> {
+    of_either(program, [x, y], libm::fmod, |x, y| x.checked_rem(y).ok_or_else(|| by_zero(x)))
+}
+
+/// What [`floor_divide`] leaves: floats take the sign of `y`, and integers that of `x`.
+pub(super) fn modulo(program: &mut Program<'_>, x: &Tensor, y: &Tensor) -> Result<Tensor, OpError> {
+    match is_float(common(x.dtype(), y.dtype())) {
+        true => floor_modulo(program, x, y),
+        false => remainder(program, x, y),
+    }
+}
+
 pub(super) fn power(program: &mut Program<'_>, x: &Tensor, y: &Tensor) -> Result<Tensor, OpError> {
     if y.rank() == 0 && y.first() == Ok(2_f64) {
         let x = program.cast(x, common(x.dtype(), y.dtype()))?;

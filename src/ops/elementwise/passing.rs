@@ -24,10 +24,10 @@ pub(super) fn identity_n(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Ten
     Ok(call.inputs.to_vec())
 }
 
-pub(super) fn assign(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
-    let [x, y] = call.exactly()?;
+/// `y`, in the dtype of `x` and the dims of both.
+pub(super) fn second(program: &mut Program<'_>, x: &Tensor, y: &Tensor) -> Result<Tensor, OpError> {
     let dims = broadcast_dims(&[x, y])?;
-    Ok(vec![program.cast(y, x.dtype())?.broadcast(&dims)?])
+    program.cast(y, x.dtype())?.broadcast(&dims)
 }
 
 pub(super) fn cast_dtype(_: &[DType], args: &Args, _: usize) -> Option<DType> {

@@ -2,7 +2,10 @@
 
 use alloc::vec::Vec;
 
-use crate::ops::{OpError, Program, Tensor, shaping::single_int};
+use crate::{
+    DType,
+    ops::{OpError, Program, Tensor, shaping::single_int},
+};
 
 /// The most lists and elements, gaps included, that one run can have in all.
 const MAX_PLACES: usize = 1 << 20;
@@ -26,15 +29,26 @@ fn reserve(program: &mut Program<'_>, more: u64) -> Result<(), OpError> {
 }
 
 impl List {
-    /// Makes an empty list, and gives its handle.
-    pub fn create(program: &mut Program<'_>) -> Result<Tensor, OpError> {
+    /// Makes an empty list.
+    pub fn create(program: &mut Program<'_>) -> Result<Self, OpError> {
         reserve(program, 1)?;
         program.lists.all.push(Vec::new());
-        Tensor::scalar(program.lists.all.len() as i32 - 1)
+        Ok(Self(program.lists.all.len() - 1))
     }
 
+    pub fn handle(self) -> Result<Tensor, OpError> {
+        Tensor::scalar(self.0 as i32)
+    }
+
+    /// Exact, as there are at most [`MAX_PLACES`] lists.
+    pub fn flow(self) -> Result<Tensor, OpError> {
+        Tensor::scalar(self.0 as f32)
+    }
+
+    /// The list of a handle or a flow.
     pub fn find(program: &Program<'_>, handle: &Tensor) -> Result<Self, OpError> {
-        let number = single_int(handle)?;
+        let is_flow = (handle.dtype(), handle.rank()) == (DType::F32, 0);
+        let number = if is_flow { handle.first()? } else { single_int(handle)? };
         let place = usize::try_from(number).ok().filter(|&it| it < program.lists.all.len());
         place.map(Self).ok_or_else(|| OpError::argument("the handle", number, "that of a list"))
     }

@@ -1,8 +1,8 @@
 //! Tensor arrays: lists of tensors that last for one run.
 //!
 //! The rules keep the lists themselves and add no steps but to join elements. So handles and
-//! indices must be known, while the elements may be pending. A flow only orders the nodes of a
-//! graph: it is always 0, and is never read.
+//! indices must be known, while the elements may be pending. A flow orders the nodes of a graph, and
+//! can also stand for its list's handle, as it does in ND4J 1.0.0-M2.1.
 
 mod list;
 mod rules;

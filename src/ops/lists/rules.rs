@@ -11,10 +11,6 @@ use crate::{
     },
 };
 
-fn flow() -> Result<Tensor, OpError> {
-    Tensor::scalar(0_f32)
-}
-
 /// The listed indices, where a lone -1 stands for all below `len`.
 fn indices_or_all(indices: &Tensor, len: i64) -> Result<Vec<i64>, OpError> {
     let listed = indices.ints()?;
@@ -29,13 +25,15 @@ fn elements(program: &Program<'_>, list: List, indices: &[i64]) -> Result<Vec<Te
 /// The declared size is not read, as lists grow.
 pub(super) fn create(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     call.between::<0>(1)?;
-    Ok(vec![List::create(program)?, flow()?])
+    let list = List::create(program)?;
+    Ok(vec![list.handle()?, list.flow()?])
 }
 
 pub(super) fn write(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let ([handle, index, value], _) = call.between(4)?;
-    List::find(program, handle)?.set(program, &[single_int(index)?], vec![value.clone()])?;
-    Ok(vec![flow()?])
+    let list = List::find(program, handle)?;
+    list.set(program, &[single_int(index)?], vec![value.clone()])?;
+    Ok(vec![list.flow()?])
 }
 
 pub(super) fn read(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
@@ -70,7 +68,7 @@ pub(super) fn scatter(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<
         return Err(OpError::shapes("an index for each row", [indices, value]));
     }
     list.set(program, &places, rows)?;
-    Ok(vec![flow()?])
+    Ok(vec![list.flow()?])
 }
 
 pub(super) fn split(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
@@ -78,7 +76,7 @@ pub(super) fn split(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Te
     let (list, parts) =
         (List::find(program, handle)?, split_by(program, value, 0, lengths.ints()?)?);
     list.set(program, &(0..parts.len() as i64).collect::<Vec<_>>(), parts)?;
-    Ok(vec![flow()?])
+    Ok(vec![list.flow()?])
 }
 
 pub(super) fn join(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {

@@ -112,6 +112,7 @@ pub(super) fn lstm_layer(call: &Call<'_>, program: &mut Program<'_>) -> Outputs 
             states: [optional(h)?, optional(c)?],
             peepholes: optional(peepholes)?,
             is_backward,
+            is_end_aligned: direction == Direction::Backward,
         };
         with_float!(dtype, T => pass.run::<T>(program, cell))
     };

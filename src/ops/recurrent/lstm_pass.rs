@@ -35,6 +35,8 @@ pub(super) struct Pass<'a> {
     pub states: [Option<Tensor>; 2],
     pub peepholes: Option<Tensor>,
     pub is_backward: bool,
+    /// Whether a row's steps are the last of the sequence, and not the first.
+    pub is_end_aligned: bool,
 }
 
 impl Pass<'_> {
@@ -63,7 +65,8 @@ impl Pass<'_> {
         let mut read = |it: &Option<Tensor>| it.as_ref().map(|it| step.read::<T>(it)).transpose();
         let (firsts, peepholes) =
             ([read(&self.states[0])?, read(&self.states[1])?], read(&self.peepholes)?);
-        let (is_backward, units) = (self.is_backward, units as usize);
+        let (is_backward, is_end_aligned) = (self.is_backward, self.is_end_aligned);
+        let units = units as usize;
 
         step.run(move |io| {
             let lengths = lengths.map(|lengths| io.read(lengths));
@@ -86,13 +89,14 @@ impl Pass<'_> {
             let (peepholes, times) = (peepholes.map(|it| io.read(it)), times as usize);
             for turn in 0..times {
                 let time = if is_backward { times - 1 - turn } else { turn };
+                let place = if is_end_aligned { times - 1 - time } else { time };
                 feedback.multiply(io, h, sums)?;
                 add_to(sums, &inflow[time * sums.len()..]);
                 let outs = all[time * h.len()..].chunks_exact_mut(units);
                 let states = h.chunks_exact_mut(units).zip(c.chunks_exact_mut(units));
                 let rows = sums.chunks_exact_mut(4 * units).zip(states).zip(outs);
                 for (row, ((sums, (h, c)), out)) in rows.enumerate() {
-                    if time < length(row) {
+                    if place < length(row) {
                         cell.advance(sums, peepholes, [h, c]);
                         out.copy_from_slice(h);
                     } else {

@@ -8,16 +8,14 @@ use crate::{
     shape::axes::position,
 };
 
-/// The negated characters `c` and `f`, which may come before the dims.
+/// The negated characters `c` and `f`, which may come before the dims. In ND4J they choose how the
+/// result is stored, and not which element goes where.
 const ROW_MAJOR: i64 = -99;
 const COLUMN_MAJOR: i64 = -102;
 
 pub(super) fn reshape(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let ([x], shape) = call.between(2)?;
-    let (order, listed) = match &call.args.ints[..] {
-        [order @ (ROW_MAJOR | COLUMN_MAJOR), listed @ ..] => (*order, listed),
-        listed => (ROW_MAJOR, listed),
-    };
+    let ([ROW_MAJOR | COLUMN_MAJOR, listed @ ..] | listed) = &call.args.ints[..];
     let mut dims = input_or(shape, listed)?;
     if let Some(open) = dims.iter().position(|&dim| dim == -1) {
         let wrong = || OpError::argument("the shape", &dims, "dims with at most one -1");
@@ -36,12 +34,7 @@ pub(super) fn reshape(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<
         }
         dims[open] = total / product;
     }
-    if order == ROW_MAJOR {
-        return Ok(vec![program.reshape(x, &dims)?]);
-    }
-    let transposed = |tensor: &Tensor| tensor.viewed(|window| Ok(window.transpose()));
-    dims.reverse();
-    Ok(vec![transposed(&program.reshape(&transposed(x)?, &dims)?)?])
+    Ok(vec![program.reshape(x, &dims)?])
 }
 
 pub(super) fn flatten_2d(

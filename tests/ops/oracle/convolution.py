@@ -29,7 +29,7 @@ class Sliding:
         for n, k, s, p, d in zip(self.cells, self.kernel, self.strides, self.pads, self.dilations):
             extent, same = (k - 1) * d + 1, -(-n // s)
             if self.mode == GIVEN:
-                yield (n + 2 * p - extent) // s + 1, p
+                yield int((n + 2 * p - extent) / s) + 1, p
             else:
                 yield (
                     same,
@@ -63,6 +63,8 @@ TWO = [
     Sliding((5, 4), (1, 2), (5, 1), (0, 0), (1, 2), SAME),
     # A kernel that is mostly outside.
     Sliding((1, 2), (1, 9), (1, 4), (0, 8), (1, 1)),
+    # A kernel that overhangs by less than a stride.
+    Sliding((2, 3), (3, 2), (2, 1), (0, 0), (1, 1)),
 ]
 THREE = [
     Sliding((3, 3, 3), (2, 2, 2), (1, 1, 1), (0, 0, 0), (1, 1, 1)),

@@ -20,6 +20,9 @@ def constants() -> None:
     case("fill", [np.int64([3])], np.full(3, -4, np.int32), ints=[-4])
     case("fill", [np.int32([]), np.float64([0.1])], np.float64(0.1))
     case("fill", [np.int32([2, 0])], counting(2, 0), floats=[1])
+    case("fill", [np.int32([1])], np.float64([0.1]), floats=[0.1], dtypes=["float64"])
+    case("fill", [np.int32([1])], np.int64([2**40]), ints=[2**40], dtypes=["int64"])
+    case("fill", [np.int32([1]), np.float32(2.5)], np.int8([2]), dtypes=["int8"])
     refusal("fill", [np.int32([2])], "integer argument 0 is missing")
     refusal("fill", [np.int32([2])], "must be an int32", ints=[2**31])
     refusal("fill", [np.int32([-2])], "negative dim -2", ints=[1])
@@ -38,6 +41,10 @@ def ranges() -> None:
         case("range", [], typed([0, 1], dtype), ints=[2], dtypes=[dtype])
     case("range", [np.int32(2)], np.float64([0, 1]), dtypes=["float64"])
     case("range", list(np.float64([1, -0.5, -0.4])), np.arange(1, -0.5, -0.4))
+    # ND4J leaves out a last element that is no nearer to zero than the limit.
+    for bounds in ([5, 0, -2], [-5, 0, 2], [4, -1, -3], [5, 0, -9]):
+        case("range", [], np.int32(range(*bounds)[:-1]), ints=bounds)
+        case("range", [], np.float32(range(*bounds)[:-1]), floats=bounds)
     case("range", list(np.float32([0, 0.3, 0.1])), np.float32([0, 0.1, 0.2]))
     case("range", [np.float32(0.5), np.int32(3)], np.float32([0.5, 1.5, 2.5]))
     widest = [-(2**63), 2**63 - 1, 2**63 - 1]
@@ -59,6 +66,7 @@ def spaces() -> None:
     for dtype in DTYPES[1:]:
         case("lin_space", [], typed([9, 6, 3], dtype), floats=[9, 3], ints=[3], dtypes=[dtype])
     inputs = [np.float32(1), np.float32(10), np.int64(4)]
+    case("lin_space", inputs, np.float64([1, 4, 7, 10]), dtypes=["float64"])
     for name in ("linspace", "linspace_random"):
         case(name, inputs, np.float32([1, 4, 7, 10]), legacy=(20, 4), floats=[1, 10, 0])
         case(name, inputs, np.float32([1, 1.5, 2, 2.5]), legacy=(20, 4), floats=[1, 10, 0.5])

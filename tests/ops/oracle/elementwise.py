@@ -129,6 +129,8 @@ WITH_SCALAR: list[tuple[str, int, int, Binary]] = [
     ("rsub_scalar", 10, 5, lambda x, s: s - x),
     ("max_scalar", 10, 6, np.maximum),
     ("scalar_min", 10, 13, np.minimum),
+    ("set_scalar", 10, 14, lambda x, s: np.full_like(x, s)),
+    ("fmod_scalar", 10, 18, np.fmod),
     ("pow", 10, 31, np.power),
     ("leakyrelu", 10, 35, lambda x, s: np.where(x < 0, s * x, x)),
     ("relu", 10, 39, np.maximum),
@@ -179,6 +181,7 @@ ARITHMETIC: list[tuple[tuple[str, ...], Binary]] = [
     (("reversedivide", "RDiv"), lambda x, y: quotient(y, x)),
     (("floordiv",), floor_quotient),
     (("floormod",), np.mod),
+    (("mod",), lambda x, y: np.mod(x, y) if x.dtype.kind == "f" else np.fmod(x, y)),
     (("maximum",), np.maximum),
     (("minimum",), np.minimum),
     (("squaredsubtract", "squareddifference"), lambda x, y: (x - y) * (x - y)),
@@ -224,7 +227,7 @@ def two_inputs() -> None:
     case("floormod", [lowest, np.int64(-1)], np.int64([0]))
     case("divide", [huge, np.uint64(2)], huge // np.uint64(2))
     case("divide", [np.int32([]), np.int32(0)], np.int32([]))
-    for name in ("divide", "realdiv", "floordiv", "floormod"):
+    for name in ("divide", "realdiv", "floordiv", "floormod", "mod"):
         refusal(name, [np.int32([4, -7]), np.int32([2, 0])], "division of -7 by zero")
     refusal("reversedivide", [np.uint64(0), huge], f"division of {2**64 - 1} by zero")
 
@@ -275,6 +278,9 @@ def activations() -> None:
     case("elu", [SPREAD], np.where(SPREAD < 0, 3 * np.expm1(SPREAD), SPREAD), floats=[3])
     case("thresholdedrelu", [whole], np.int8([0, 0, 0, 127]), floats=[1])
     case("ClipByValue", [whole], np.int8([-2, -2, 1, 127]), floats=[-2, 1000])
+    case("clipbyvalue", [SPREAD, np.float32(-1), np.float32(2)], np.clip(SPREAD, -1, 2))
+    case("clipbyvalue", [whole, np.int8(-1), np.int8([9])], np.int8([-1, -1, 1, 9]))
+    refusal("clipbyvalue", [whole, np.int8(-1), whole], "a single value")
     case("crelu", [np.uint8([3])], np.uint8([3, 0]))
     case("crelu", [np.zeros((0, 2))], np.zeros((0, 4)))
     refusal("relu6", [whole], "float argument 0 is missing")

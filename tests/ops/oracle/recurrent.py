@@ -41,6 +41,7 @@ def lstm_pass(
     codes: Sequence[int],
     floats: Sequence[float],
     is_backward: bool,
+    is_end_aligned: bool = False,
 ) -> list[Values]:
     clip, *parameters = floats
     gate, candidate, output = (activation(code, parameters) for code in codes)
@@ -48,7 +49,8 @@ def lstm_pass(
     pi, pf, po = np.split(own.get("peepholes", np.zeros(3 * UNITS)), 3)
     for row, length in enumerate(own.get("lengths", np.full(BATCH, len(x)))):
         h, c = (own.get(name, np.zeros((BATCH, UNITS)))[row].astype(np.float64) for name in "hc")
-        for time in range(length)[:: -1 if is_backward else 1]:
+        times = range(len(x) - length, len(x)) if is_end_aligned else range(length)
+        for time in times[:: -1 if is_backward else 1]:
             zi, zf, zg, zo = np.split(
                 x[time, row] @ own["wx"] + h @ own["wr"] + own.get("bias", 0), 4
             )
@@ -86,7 +88,7 @@ def lstm_case(
         pair = outputs[0]
         outputs[0] = [pair.sum(0), np.concatenate(pair, -1), pair.swapaxes(0, 1)][direction - 2]
     else:
-        outputs = lstm_pass(x, given, codes, floats, direction == 1)
+        outputs = lstm_pass(x, given, codes, floats, direction == 1, direction == 1)
     if layout in (1, 2):
         x, outputs[0] = (np.moveaxis(it, 0, layout) for it in (x, outputs[0]))
     case(
