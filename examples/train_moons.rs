@@ -7,7 +7,13 @@
 
 use std::{env, error::Error, f32::consts::PI, path::PathBuf};
 
-use shapetrie::{ArrayError, DType, NdArray, graph::{Graph, GraphBuilder, Request, Var}, npy, ops::Registry, random::Generator};
+use shapetrie::{
+    ArrayError, DType, NdArray,
+    graph::{Graph, GraphBuilder, Request, Var},
+    npy,
+    ops::Registry,
+    random::Generator,
+};
 
 const HIDDEN: usize = 16;
 
