@@ -37,7 +37,10 @@ pub fn check(graph: &Graph, inputs: &[NdArray], target: Target) {
     }
 
     let kinds = |outputs: Outputs| -> Vec<_> {
-        outputs.into_iter().map(|it| (it.name, it.array.dtype(), it.array.dims().to_vec())).collect()
+        outputs
+            .into_iter()
+            .map(|it| (it.name, it.array.dtype(), it.array.dims().to_vec()))
+            .collect()
     };
     // A plan drops steps whose results nothing reads, and their errors with them.
     match printable(unplanned) {

@@ -65,7 +65,9 @@ fuzz_target!(|input: (bool, Vec<Use>)| {
     for node in input.1.iter().take(3) {
         let operand = |operand: &Operand| {
             let (array, is_fed) = match operand {
-                &Operand::Earlier(back) => return values.iter().nth_back(back as usize % 4).copied(),
+                &Operand::Earlier(back) => {
+                    return values.iter().nth_back(back as usize % 4).copied();
+                }
                 Operand::Input(array) => (array.clone(), true),
                 Operand::Constant(array) => (array.clone(), false),
                 Operand::Floats { dims, rank, is_fed } => {

@@ -3,8 +3,8 @@
 #![expect(unsafe_code)]
 
 use flatbuffers::{
-    Follow, ForwardsUOffset, InvalidFlatbuffer, Table, TableVerifier, VOffsetT, Vector, Verifiable, Verifier,
-    field_index_to_field_offset,
+    Follow, ForwardsUOffset, InvalidFlatbuffer, Table, TableVerifier, VOffsetT, Vector, Verifiable,
+    Verifier, field_index_to_field_offset,
 };
 
 type Text<'a> = ForwardsUOffset<&'a str>;

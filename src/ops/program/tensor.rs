@@ -54,7 +54,10 @@ impl Tensor {
     pub(super) const WINDOW_BYTES: usize = size_of::<(Window, [usize; 2])>();
 
     fn holding(held: Held) -> Self {
-        Self { window: Arc::new(Window::of(held.array.layout())), place: Place::Known(Arc::new(held)) }
+        Self {
+            window: Arc::new(Window::of(held.array.layout())),
+            place: Place::Known(Arc::new(held)),
+        }
     }
 
     pub(super) fn charged(array: NdArray, _charge: Option<Charge>) -> Self {

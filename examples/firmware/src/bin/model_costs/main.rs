@@ -42,7 +42,8 @@ fn main() {
 /// Finds the least workspace that a batch runs in, and the cost of planning it and of running it.
 fn measure(trial: &Trial, rows: usize, workspace: &mut [u8], clock: &Stopwatch) {
     let (session, inputs) = (&trial.session, trial.batch(rows));
-    let Some(RunError::Workspace { needed, .. }) = session.runner_in(&mut []).run(&inputs).err() else {
+    let Some(RunError::Workspace { needed, .. }) = session.runner_in(&mut []).run(&inputs).err()
+    else {
         panic!("a run with no workspace was not refused");
     };
     assert!(session.runner_in(&mut workspace[..needed - 1]).run(&inputs).is_err());
