@@ -11,12 +11,12 @@
 //! ```
 //!
 //! [`shape`] has the shapes themselves, and [`interner`] turns them into 8-byte [`Handle`]s.
-//! Neither needs `std` or a heap.
+//! Neither needs `std` or a heap, and nor do [`random`] and the headers of [`npy`].
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `alloc` | `HeapInterner`, and arrays in `array` |
-//! | `std` (default) | the retrying `intern`, `global()`, crossbeam epochs, backtraces |
+//! | `alloc` | `HeapInterner`, and the modules `array`, `ops` and `graph` |
+//! | `std` (default) | the retrying `intern`, `global()`, crossbeam epochs, backtraces, files, threads |
 //! | `trace` | reading, replaying and sizing traces of shapes |
 //! | `cli` | the `shapetrie` command |
 //! | `ffi`, `ffi-panic` | the C API; the panic handler and allocator that it needs without `std` |
@@ -58,3 +58,7 @@ pub use interner::HeapInterner;
 pub use interner::global;
 pub use interner::{Config, Handle, InternError, Interner, Phase, Stale, StaticInterner};
 pub use shape::{DType, Flags, Order, Shape, ShapeBuf, ShapeError};
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../README.md")]
+struct ReadmeExamples;

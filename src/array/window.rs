@@ -25,13 +25,13 @@ impl sealed::Bytes for Nowhere {
 
 impl Window {
     /// All of a row-major array.
-    pub fn dense(dtype: DType, dims: &[i64]) -> Result<Self, ArrayError> {
+    pub(crate) fn dense(dtype: DType, dims: &[i64]) -> Result<Self, ArrayError> {
         Layout::dense(dtype, Order::RowMajor, dims).map(Self::whole)
     }
 
     /// Other dims and strides from the same first element. They may overlap, but must reach no
     /// element that this window does not.
-    pub fn restrided(self, dims: &[i64], strides: &[i64]) -> Result<Self, ArrayError> {
+    pub(crate) fn restrided(self, dims: &[i64], strides: &[i64]) -> Result<Self, ArrayError> {
         check_size(self.dtype(), count_elements(dims)?)?;
         let layout = Layout::derive(dims.len(), self.layout().kind(), |own_dims, own_strides| {
             own_dims.copy_from_slice(dims);
@@ -41,7 +41,7 @@ impl Window {
     }
 
     /// All of an array with this layout. One that is empty without a zero dim becomes `[0]`.
-    pub fn of(layout: &Layout) -> Self {
+    pub(crate) fn of(layout: &Layout) -> Self {
         match layout.kind().hollow.then(|| Self::dense(layout.dtype(), &[0])) {
             Some(Ok(vector)) => vector,
             _ => Self::whole(layout.clone()),

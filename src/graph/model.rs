@@ -93,7 +93,6 @@ pub enum VariableKind {
 /// A value that is stored in a graph.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-#[expect(clippy::large_enum_variant, reason = "nearly all are arrays")]
 pub enum Stored {
     /// Numbers or bools.
     Array(NdArray),

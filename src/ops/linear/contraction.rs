@@ -21,6 +21,7 @@ impl Shared {
     pub const MATRICES: Self = Self { batch: 0, depth: 1 };
 
     /// The batch, rows and depth among the left operand's dims or strides.
+    #[cfg(not(target_os = "none"))]
     pub(super) fn of_left(self, axes: &[i64]) -> [&[i64]; 3] {
         let (batch, rest) = axes.split_at(self.batch);
         let (rows, depth) = rest.split_at(rest.len() - self.depth);

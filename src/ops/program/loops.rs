@@ -46,7 +46,7 @@ impl<const N: usize> Aligned<N> {
         };
         let Self { operands, dims, back } = &mut aligned;
         if let Some(leader) = tensors.iter().find(|tensor| tensor.dims() == &dims[..])
-            && let Some((order, undo)) = memory_order(leader)?
+            && let Some([order, undo]) = memory_order(leader)?
         {
             for operand in operands {
                 *operand = operand.broadcast(dims)?.permute(&order)?;
@@ -63,7 +63,7 @@ impl<const N: usize> Aligned<N> {
 }
 
 /// For a tensor that is dense in another order than its own: that permutation, and its inverse.
-fn memory_order(tensor: &Tensor) -> Result<Option<(Vec<i64>, Vec<i64>)>, OpError> {
+fn memory_order(tensor: &Tensor) -> Result<Option<[Vec<i64>; 2]>, OpError> {
     if tensor.is_dense() {
         return Ok(None);
     }
@@ -73,7 +73,7 @@ fn memory_order(tensor: &Tensor) -> Result<Option<(Vec<i64>, Vec<i64>)>, OpError
     let undo: Vec<i64> = (0..strides.len()).map(place).collect();
     let mut order = undo.clone();
     (0..).zip(&undo).for_each(|(axis, &place)| order[place as usize] = axis);
-    Ok(tensor.permute(&order)?.is_dense().then_some((order, undo)))
+    Ok(tensor.permute(&order)?.is_dense().then_some([order, undo]))
 }
 
 impl Program<'_> {
