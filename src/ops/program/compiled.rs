@@ -86,10 +86,14 @@ impl Compiled {
                 + step.reads.capacity() * size_of::<Tensor>()
                 + step.writes.capacity() * size_of::<super::step::Written>()
         };
+        // A window that several share is counted for each.
+        let written = self.steps.iter().flat_map(|(step, _)| &step.writes).map(|it| &*it.window);
+        let windows = self.tensors().map(Tensor::window).chain(written);
         self.steps.capacity() * size_of::<(Kept, [usize; 3])>()
             + self.steps.iter().map(step_bytes).sum::<usize>()
             + size_of_val(&self.slots[..])
-            + size_of_val(&self.outputs[..])
+            + self.outputs.capacity() * size_of::<Tensor>()
+            + windows.map(|it| Tensor::WINDOW_BYTES + it.layout().heap_bytes()).sum::<usize>()
             + self.constant_bytes()
     }
 
