@@ -58,7 +58,8 @@ pub struct Variable {
     /// Where its value comes from.
     pub kind: VariableKind,
     /// Its dtype. What is fed to it is converted to this; for a node's output it is only a note,
-    /// except that `fill`, `onehot` and `linspace` take it in place of a dtype argument.
+    /// except that `fill`, `onehot`, `linspace` and a legacy random op without inputs take it in
+    /// place of a dtype argument.
     pub dtype: Option<DType>,
     /// The dims of a placeholder, with -1 for any. They are advisory, as they are in ND4J.
     pub dims: Option<Vec<i64>>,
@@ -131,7 +132,8 @@ pub struct Node {
     /// For a `return`, the node that each input is handed to.
     pub returns_to: Vec<i32>,
     /// The fields of ND4J's op object. Only `frameName` and `isConstant` of `enter`, `keepDims` and
-    /// `biasCorrected` of `var` and `std`, and `length` of `linspace` have an effect here.
+    /// `biasCorrected` of `var` and `std`, `length` of `linspace` and `shape` of a legacy random op
+    /// have an effect here.
     pub properties: Vec<Property>,
 }
 

@@ -119,6 +119,15 @@ fn scalars(g: &mut Sketch<'_>) {
     g.probe("pow", &[x], Args::new().with_scalar(NdArray::scalar(3_f32).unwrap()));
 }
 
+/// With parameters that leave nothing to chance.
+fn distributions(g: &mut Sketch<'_>) {
+    let dims = g.b.vector(&[2, 3]);
+    g.probe("randomuniform", &[dims], floats(&[2., 2.]));
+    g.probe("random_bernoulli", &[dims], floats(&[1.]));
+    g.probe("random_normal", &[dims], floats(&[3., 0.]));
+    g.probe("distribution_uniform", &[], floats(&[2., 2.]).with_ints([2, 3]));
+}
+
 /// Repeats `body` on `x`, with a counter that goes from `count` down to 1.
 fn repeat<'r>(
     b: &mut GraphBuilder<'r>,
@@ -242,6 +251,7 @@ fn built_graphs_run_and_are_saved() {
     save("activations", activations);
     save("reductions", reductions);
     save("scalars", scalars);
+    save("distributions", distributions);
     save("while_loop", while_loop);
     save("while_nested", while_nested);
     save("while_with_if", while_with_if);

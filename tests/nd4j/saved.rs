@@ -101,13 +101,14 @@ fn the_faults_of_nd4j_are_not_reproduced() {
 
 /// The calls of `Faults.java`, each with the right elements.
 fn check_faults(root: &Path) {
-    let right: [(&str, &[f64]); 8] = [
+    let right: [(&str, &[f64]); 9] = [
         ("is_negativeStrideOfVector", &[7., 6.]),
         ("is_rangeAfterEllipsis", &[1., 3., 5.]),
         ("is_indexAfterEllipsis", &[1., 3., 5.]),
         ("is_gatherOne", &[1., 1.5]),
         ("is_scatterPermuted", &[2., 3., 1.]),
         ("is_rangeOfLongs", &[4_294_967_296., 4_294_967_297.]),
+        ("is_permuteNegative", &[0., 2., 1., 3.]),
         ("is_dropoutByColumns", &[2., 0., 2., 0.]),
         ("is_mergeOfLiveInputs", &[1.]),
     ];

@@ -44,9 +44,13 @@ pub(super) fn take_axes_for_input(
     (op.is_legacy() && inputs == 1 && is_kept_negative).then(|| mem::take(&mut args.axes))
 }
 
-/// Java tells its two classes for `zeros_as` apart by name, and knows neither under that one.
+/// Java tells its two classes for each of these ops apart by an alias.
 pub(super) fn reference(op: Spelling) -> OpRef {
-    let name = if op.name() == "zeros_as" { "zeroslike" } else { op.name() };
+    let name = match op.name() {
+        "zeros_as" => "zeroslike",
+        "random_normal" => "randomnormal",
+        name => name,
+    };
     OpRef::new(op.class(), op.number(), name)
 }
 
@@ -58,6 +62,10 @@ pub(super) fn properties(op: &OpRef, args: &Args) -> Vec<Property> {
             flag("keepDims", args.bool_or(0, false)),
             flag("biasCorrected", args.bool_or(1, args.int_or(0, 1) != 0)),
         ],
+        OpClass::RANDOM if op.name.starts_with("distribution_") && !args.ints.is_empty() => {
+            let (longs, dims) = (args.ints.clone(), vec![args.ints.len() as i32]);
+            vec![Property { longs, dims, ..Property::new("shape") }]
+        }
         _ => Vec::new(),
     }
 }

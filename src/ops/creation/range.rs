@@ -44,15 +44,14 @@ pub(super) fn dtype(first_input: Option<DType>, args: &Args) -> DType {
 pub(super) fn range(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let (([], inputs), args) = (call.between(3)?, call.args);
     let (progression, count) = match inputs {
-        [] if args.ints.is_empty() => real(&args.floats, false)?,
+        [] if args.ints.is_empty() => real(&args.floats)?,
         [] => whole(&args.ints)?,
         _ if inputs.iter().all(|input| is_integer(input.dtype())) => {
             whole(&inputs.iter().map(single_int).collect::<Result<Vec<_>, _>>()?)?
         }
         _ => {
             let values = inputs.iter().map(|it| single_value(program, it, DType::F64)?.first());
-            let is_single = inputs.iter().all(|input| input.dtype() != DType::F64);
-            real(&values.collect::<Result<Vec<_>, _>>()?, is_single)?
+            real(&values.collect::<Result<Vec<_>, _>>()?)?
         }
     };
     with_number!(dtype(inputs.first().map(Tensor::dtype), args), T => {
@@ -94,18 +93,14 @@ fn whole(given: &[i64]) -> Result<(Progression, i64), OpError> {
     Ok((progression, steps.checked_add(is_last_kept.into()).ok_or_else(|| uncountable(given))?))
 }
 
-/// Operands that are only as exact as an `f32` are counted in that precision. Otherwise 0.1 would
-/// go into 0.3 a little more than three times, and the limit would be among the elements.
-fn real(given: &[f64], is_single: bool) -> Result<(Progression, i64), OpError> {
+/// As in ND4J, rounding counts: the `f32` 0.1 goes into the `f32` 0.3 a little more than three times.
+fn real(given: &[f64]) -> Result<(Progression, i64), OpError> {
     let [start, limit, delta] = bounds(given)?;
-    let mut steps = (limit - start) / delta;
+    let steps = (limit - start) / delta;
     if !given.iter().all(|it| it.is_finite()) || steps >= i64::MAX as f64 {
         return Err(uncountable(given));
-    } else if is_single && steps < f64::from(1 << f32::MANTISSA_DIGITS) {
-        steps = f64::from(steps as f32);
     }
     let (progression, whole_steps) = (Progression::Real(start, delta), steps.max(0.) as i64);
-    let is_last_kept =
-        steps > whole_steps as f64 && progression.at::<f64>(whole_steps).abs() < limit.abs();
+    let is_last_kept = steps > 0. && progression.at::<f64>(whole_steps).abs() < limit.abs();
     Ok((progression, whole_steps + i64::from(is_last_kept)))
 }

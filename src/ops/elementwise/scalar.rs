@@ -19,7 +19,7 @@ pub(super) fn operands(call: &Call<'_>, program: &mut Program<'_>) -> Result<[Te
     operands_or(call, program, None)
 }
 
-/// The operand is input 1, or else in the input's dtype: float 0, the node's scalar or `default`.
+/// The operand is input 1, or else in the input's dtype: the node's scalar, float 0 or `default`.
 pub(super) fn operands_or(
     call: &Call<'_>,
     program: &mut Program<'_>,
@@ -28,7 +28,7 @@ pub(super) fn operands_or(
     let ([x], given) = call.between(2)?;
     let operand = match (given, call.args.float(0), &call.args.scalar) {
         ([given], ..) => given.clone(),
-        (_, Err(_), Some(scalar)) => program.cast(&scalar.clone().into(), x.dtype())?,
+        (_, _, Some(scalar)) => program.cast(&scalar.clone().into(), x.dtype())?,
         (_, float, _) => {
             constant(program, float.or_else(|error| default.ok_or(error))?, x.dtype())?
         }

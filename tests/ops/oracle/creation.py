@@ -45,7 +45,7 @@ def ranges() -> None:
     for bounds in ([5, 0, -2], [-5, 0, 2], [4, -1, -3], [5, 0, -9]):
         case("range", [], np.int32(range(*bounds)[:-1]), ints=bounds)
         case("range", [], np.float32(range(*bounds)[:-1]), floats=bounds)
-    case("range", list(np.float32([0, 0.3, 0.1])), np.float32([0, 0.1, 0.2]))
+    case("range", list(np.float32([0, 0.3, 0.1])), np.float32([0, 0.1, 0.2, 0.3]))
     case("range", [np.float32(0.5), np.int32(3)], np.float32([0.5, 1.5, 2.5]))
     widest = [-(2**63), 2**63 - 1, 2**63 - 1]
     case("range", [], np.int64(list(range(*widest))), ints=widest)

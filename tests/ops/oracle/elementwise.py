@@ -150,7 +150,7 @@ def with_scalar() -> None:
         # Each source of the operand wins over those after it.
         forms: list[tuple[str, int, bool, dict[str, Any]]] = [
             ("float32", 3, True, {"floats": [5], "scalar": np.float32(7)}),
-            ("float64", 2, False, {"floats": [2], "scalar": np.float64(7)}),
+            ("float64", 2, False, {"floats": [7], "scalar": np.float64(2)}),
             ("int32", 3, False, {"scalar": np.float64([3])}),
         ]
         for dtype, value, is_input, arguments in forms:
