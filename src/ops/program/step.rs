@@ -3,6 +3,8 @@
 use alloc::{boxed::Box, vec::Vec};
 use core::{fmt, marker::PhantomData};
 
+use portable_atomic_util::Arc;
+
 use super::{
     Io, Origin, Program, Tensor,
     fuse::{Epilogue, Role},
@@ -39,7 +41,7 @@ pub(crate) struct Strided;
 /// A row-major array that a step writes.
 #[derive(Debug)]
 pub(super) struct Written {
-    pub window: Window,
+    pub window: Arc<Window>,
     pub is_scratch: bool,
     /// Its slot, once the step is kept.
     pub slot: usize,
@@ -124,7 +126,7 @@ impl Step<'_, '_> {
         if self.writes.len() == Self::MAX_WRITES {
             return Err(OpError::Other("a step writes too many arrays".into()));
         }
-        let window = Window::dense(dtype, dims)?;
+        let window = Arc::new(Window::dense(dtype, dims)?);
         self.program.budget.check_alone(window.layout().byte_len())?;
         self.writes.push(Written { window, is_scratch: scratch, slot: 0 });
         Ok(self.writes.len() - 1)
