@@ -2,10 +2,13 @@ package shapetrie;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.nd4j.autodiff.samediff.SameDiff;
@@ -18,15 +21,17 @@ import org.nd4j.linalg.factory.Nd4j;
  */
 public final class Time {
     private static final int[] BATCHES = {1, 64};
-    private static final long WARM_UP_NANOS = 4_000_000_000L;
-    private static final long MEASURED_NANOS = 2_000_000_000L;
+    private static final long SECOND = 1_000_000_000L;
 
     private Time() {}
+
+    private record Trial(String model, int batch, Supplier<INDArray> run, INDArray expected) {}
 
     public static void main(String[] args) throws IOException {
         Nd4j.getEnvironment().setMaxThreads(1);
         Nd4j.getEnvironment().setMaxMasterThreads(1);
         String output = args[0];
+        List<Trial> trials = new ArrayList<>();
         for (Path folder : Arrays.stream(args).skip(1).map(Path::of).toList()) {
             SameDiff sd = SameDiff.fromFlatFile(folder.resolve("graph.fb").toFile());
             Map<String, INDArray> inputs = Npz.read(folder.resolve("inputs.npz"));
@@ -34,13 +39,17 @@ public final class Time {
             for (int batch : BATCHES) {
                 Map<String, INDArray> feed = new HashMap<>();
                 inputs.forEach((name, rows) -> feed.put(name, repeated(rows, batch)));
-                Runnable run = () -> sd.output(feed, output);
-                samples(run, WARM_UP_NANOS);
-                long[] nanos = samples(run, MEASURED_NANOS);
-                Load.compare(sd.output(feed, output).get(output), repeated(expected, batch));
-                System.out.printf(Locale.ROOT, "{\"model\":\"%s\",\"batch\":%d,\"subject\":\"nd4j\",\"us\":%.1f}%n",
-                        folder.getFileName(), batch, nanos[nanos.length / 2] / 1e3);
+                trials.add(new Trial(folder.getFileName().toString(), batch,
+                        () -> sd.output(feed, output).get(output), repeated(expected, batch)));
             }
+        }
+        // All warm up before any is measured, or the first would be timed while the JIT compiles.
+        trials.forEach(trial -> samples(trial.run()::get, 5 * SECOND));
+        for (Trial trial : trials) {
+            long[] nanos = samples(trial.run()::get, 2 * SECOND);
+            Load.compare(trial.run().get(), trial.expected());
+            System.out.printf(Locale.ROOT, "{\"model\":\"%s\",\"batch\":%d,\"subject\":\"nd4j\",\"us\":%.1f}%n",
+                    trial.model(), trial.batch(), nanos[nanos.length / 2] / 1e3);
         }
     }
 
