@@ -93,7 +93,7 @@ fn slot_of(id: Id) -> Option<&'static Slot> {
 pub fn lease(handle: u64) -> Outcome<Lease> {
     let id = Id::of_kind(handle, Kind::Interner)?;
     let slot = slot_of(id).ok_or_else(|| id.stale())?;
-    let users = &slot.users[stripe() % STRIPES].0;
+    let users = &slot.users[stripe()].0;
     users.fetch_add(1, SeqCst);
     let lease = Lease { slot, users };
     if slot.state.load(SeqCst) == id.stamp { Ok(lease) } else { Err(id.stale()) }
@@ -172,7 +172,7 @@ fn stripe() -> usize {
                     let next = THREADS.fetch_add(1, Relaxed);
                     stripe.set(Some(next));
                     next
-                }) as usize
+                }) as usize % STRIPES
             })
         }
         _ => 0,
