@@ -10,10 +10,11 @@ use crate::ops::{Registry, name_hash};
 impl Node {
     /// ND4J's loss ops say so in their names, and so do the ops of a backward pass, which count too.
     pub(super) fn is_loss(&self) -> bool {
-        let name = &self.op.name;
-        name.split('_').any(|word| word == "loss" || word == "bp")
-            || name.contains("cross_entropy")
-            || name.ends_with("derivative")
+        // As bytes, since searching a `str` takes kilobytes of flash.
+        let name = self.op.name.as_bytes();
+        name.split(|&byte| byte == b'_').any(|word| matches!(word, b"loss" | b"bp"))
+            || name.array_windows().any(|part| part == b"cross_entropy")
+            || name.ends_with(b"derivative")
     }
 }
 
@@ -43,7 +44,8 @@ impl Model {
     }
 
     /// Removes the loss and gradient ops, what is computed from them, and the labels and constants
-    /// that only they read. A loss that is built from ordinary ops stays, as nothing marks where it begins.
+    /// that only they read. A loss that is built from ordinary ops stays, as nothing marks where it
+    /// begins.
     ///
     /// The training configuration and the updater's state are never read in the first place.
     pub fn strip_training(&mut self) {
