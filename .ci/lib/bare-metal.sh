@@ -1,6 +1,6 @@
 # Source this to make plain `cargo build --target T` work for each T in BARE_METAL. It uses
 # rustup's targets if all are installed, and otherwise builds core and alloc once into .tools.
-TOOLS=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)/.tools
+source "$(dirname "${BASH_SOURCE[0]}")/tools.sh"
 BARE_METAL=(thumbv7em-none-eabihf thumbv6m-none-eabi riscv32imac-unknown-none-elf)
 
 has_bare_metal_targets() {
@@ -12,6 +12,7 @@ has_bare_metal_targets() {
 
 # A subshell, so that the project itself is still built by the stable compiler alone.
 build_sysroot() (
+  ! has_bare_metal_targets "$1" || exit 0
   echo "Building core for the boards; 'rustup target add ${BARE_METAL[*]}' makes that needless."
   source "$TOOLS/../.ci/lib/rust-src.sh"
   seed=$1.build
@@ -33,7 +34,7 @@ build_sysroot() (
 
 if ! has_bare_metal_targets "$(rustc --print sysroot)"; then
   sysroot=$TOOLS/sysroot-$(rustc -vV | sed -n 's/^release: //p')
-  has_bare_metal_targets "$sysroot" || build_sysroot "$sysroot"
+  exclusively sysroot build_sysroot "$sysroot"
   for target in "${BARE_METAL[@]}"; do
     export "CARGO_TARGET_$(tr 'a-z-' 'A-Z_' <<< "$target")_RUSTFLAGS=--sysroot=$sysroot"
   done

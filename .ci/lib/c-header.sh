@@ -1,5 +1,5 @@
 # Source this for `c_header`, which prints the C header that src/ffi calls for.
-TOOLS=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)/.tools
+source "$(dirname "${BASH_SOURCE[0]}")/tools.sh"
 CBINDGEN_VERSION=0.29.4
 
 # Debian's `cbindgen` cannot read this edition of Rust, but the one that it keeps for building web

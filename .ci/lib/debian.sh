@@ -1,8 +1,10 @@
 # Source this for `unpack_debs DIRECTORY PACKAGE...`, which unpacks Debian's packages, and those that
 # they need and the machine lacks, under DIRECTORY. It needs no root, and installs nothing.
-TOOLS=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)/.tools
+source "$(dirname "${BASH_SOURCE[0]}")/tools.sh"
 
-unpack_debs() (
+unpack_debs() { exclusively apt download_and_unpack "$@"; }
+
+download_and_unpack() (
   root=$1 wanted=("${@:2}") debs=$(mktemp -d)
   trap 'rm -rf "$debs"' EXIT
   mkdir -p "$root" "$TOOLS"/apt/{lists/partial,cache}

@@ -1,8 +1,9 @@
 # Source this to put qemu-system-arm and qemu-system-riscv32 on PATH. Where they are missing it
 # unpacks Debian's packages into .tools, which changes nothing that is installed.
-TOOLS=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)/.tools
+source "$(dirname "${BASH_SOURCE[0]}")/tools.sh"
 
 unpack_qemu() {
+  [ ! -f "$TOOLS/qemu/.complete" ] || return 0
   source "$(dirname "${BASH_SOURCE[0]}")/debian.sh"
   rm -rf "$TOOLS/qemu"
   unpack_debs "$TOOLS/qemu/root" qemu-system-arm qemu-system-misc
@@ -28,7 +29,7 @@ if ! command -v qemu-system-arm > /dev/null || ! command -v qemu-system-riscv32 
       echo "QEMU is needed: put qemu-system-arm and qemu-system-riscv32 on PATH." >&2
       exit 1
     fi
-    unpack_qemu
+    exclusively qemu unpack_qemu
   fi
   export PATH=$TOOLS/qemu/bin:$PATH
 fi

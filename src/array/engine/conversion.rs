@@ -75,7 +75,8 @@ mod tests {
             [0., -0., -1.5, 255.9, 65_519.9, 1. + 2e-16, -3e38, 1e300, 1e-40, f64::INFINITY];
         let ints = [0, -1, 129, -40_000, 1 << 32, i64::MIN, i64::MAX, (1 << 60) + (1 << 36) + 1];
         let seeds = [NdArray::from_slice(&[2, 5], &floats), NdArray::from_slice(&[2, 4], &ints)];
-        let dtypes = DType::ALL.iter().copied().filter(|&dtype| NdArray::zeros(dtype, &[0]).is_ok());
+        let dtypes =
+            DType::ALL.iter().copied().filter(|&dtype| NdArray::zeros(dtype, &[0]).is_ok());
         assert_eq!(dtypes.clone().count(), 13);
         for seed in seeds.map(Result::unwrap) {
             for (from, to) in dtypes.clone().flat_map(|a| dtypes.clone().map(move |b| (a, b))) {
