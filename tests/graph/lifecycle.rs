@@ -71,6 +71,15 @@ fn generating(lifecycle: &Lifecycle, cache_bytes: usize) -> (MetaGraph, Arc<Atom
 }
 
 #[test]
+fn an_id_names_nothing_in_another_registry() {
+    let [(_, ours), (_, theirs)] = [setup(), setup()];
+    let ([even, _odd], [_, foreign]) = (parity(&ours), parity(&theirs));
+    assert!(ours.find_function(foreign.id()).is_none());
+    even.link("other", foreign.id());
+    assert_eq!(call(&even, 1), Err(RunError::NoFunction("other".into())));
+}
+
+#[test]
 fn a_cycle_of_graphs_runs_and_is_freed_like_any_other() {
     let (_, lifecycle) = setup();
     let [even, odd] = parity(&lifecycle);

@@ -123,7 +123,7 @@ impl FunctionGraph {
     }
 
     /// Has its calls of `name` go to a function graph or a meta graph, itself included. Something
-    /// else must keep that alive.
+    /// else must keep that alive, and it must belong to the same [`Lifecycle`], or the calls fail.
     pub fn link(&self, name: &str, callee: GraphId) {
         if let Some(body) = &mut self.0.state.lock().body {
             body.links.insert(name.into(), callee);

@@ -2,18 +2,15 @@
 
 use alloc::{vec, vec::Vec};
 
-use portable_atomic_util::Arc;
-
-use super::{FunctionGraph, MetaGraph, registry::Member};
+use super::{FunctionGraph, GraphId, MetaGraph, registry::Member};
 use crate::graph::Map;
 
 /// Keeps graphs alive, and protects them from [`break_loops`](super::Lifecycle::break_loops) and
 /// [`clear_cells`](super::Lifecycle::clear_cells), until it is dropped.
 #[derive(Debug, Default)]
 pub struct Manager {
-    /// By address, as graphs of different registries may share an id.
-    functions: Map<usize, FunctionGraph>,
-    metas: Map<usize, MetaGraph>,
+    functions: Map<GraphId, FunctionGraph>,
+    metas: Map<GraphId, MetaGraph>,
 }
 
 impl Manager {
@@ -27,10 +24,9 @@ impl Manager {
         let mut pending: Vec<Member> = vec![Member::Function(function.clone())];
         while let Some(member) = pending.pop() {
             match member {
-                Member::Meta(meta) => drop(self.metas.insert(Arc::as_ptr(&meta.0).addr(), meta)),
+                Member::Meta(meta) => drop(self.metas.insert(meta.id(), meta)),
                 Member::Function(function) => {
-                    let address = Arc::as_ptr(&function.0).addr();
-                    if let Ok(function) = self.functions.try_insert(address, function) {
+                    if let Ok(function) = self.functions.try_insert(function.id(), function) {
                         function.0.state.lock().managers += 1;
                         pending.extend(function.callees());
                     }

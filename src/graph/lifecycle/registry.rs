@@ -3,15 +3,18 @@
 use alloc::{string::String, vec::Vec};
 use core::fmt;
 
+use portable_atomic::{AtomicUsize, Ordering::Relaxed};
 use portable_atomic_util::{Arc, Weak};
 use spin::mutex::SpinMutex;
 
 use super::{FunctionGraph, MetaGraph, function::Function, meta::Meta, residency::Residency};
 use crate::graph::SharedInterner;
 
-/// Names a graph of one [`Lifecycle`]. It keeps nothing alive, and never names a later graph.
+/// Names a graph of one [`Lifecycle`]. It keeps nothing alive, and never names a later graph or one
+/// of another registry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct GraphId {
+    registry: usize,
     index: usize,
     generation: u64,
 }
@@ -28,6 +31,8 @@ impl fmt::Display for GraphId {
 pub struct Lifecycle(Arc<Shared>);
 
 struct Shared {
+    /// Tells this registry's ids from those of others.
+    serial: usize,
     interner: SharedInterner,
     /// No graph is dropped while this is held, since dropping one takes it.
     state: SpinMutex<State>,
@@ -85,7 +90,10 @@ impl Drop for Registration {
 impl Lifecycle {
     /// A registry without graphs, whose phases and plans use `interner`.
     pub fn new(interner: impl Into<SharedInterner>) -> Self {
-        Self(Arc::new(Shared { interner: interner.into(), state: SpinMutex::default() }))
+        static MADE: AtomicUsize = AtomicUsize::new(0);
+        // Relaxed: the numbers only have to differ.
+        let serial = MADE.fetch_add(1, Relaxed);
+        Self(Arc::new(Shared { serial, interner: interner.into(), state: SpinMutex::default() }))
     }
 
     /// The process-wide registry, over the process-wide interner.
@@ -132,7 +140,9 @@ impl Lifecycle {
 
     pub(super) fn find(&self, id: GraphId) -> Option<Member> {
         let state = self.0.state.lock();
-        let seat = state.seats.get(id.index).filter(|seat| seat.generation == id.generation)?;
+        let is_named =
+            |seat: &&Seat| (self.0.serial, seat.generation) == (id.registry, id.generation);
+        let seat = state.seats.get(id.index).filter(is_named)?;
         seat.occupant.as_ref()?.upgrade()
     }
 
@@ -153,7 +163,8 @@ impl Lifecycle {
             state.seats.push(Seat::default());
             state.seats.len() - 1
         });
-        let id = GraphId { index, generation: state.seats[index].generation };
+        let id =
+            GraphId { registry: self.0.serial, index, generation: state.seats[index].generation };
         Registration { lifecycle: self.clone(), id }
     }
 
