@@ -33,6 +33,7 @@ extern crate alloc;
 extern crate std;
 
 #[cfg(feature = "alloc")]
+#[cfg_attr(any(loom, shuttle), allow(unused, reason = "parts serve `ops` alone"))]
 pub mod array;
 #[cfg(all(feature = "ffi", not(any(loom, shuttle))))]
 #[doc(hidden)]

@@ -1,10 +1,7 @@
 //! Function graphs, meta graphs and their checkers.
 
 use alloc::{boxed::Box, format, string::String, vec::Vec};
-use core::{
-    ffi::{c_char, c_void},
-    ptr,
-};
+use core::ffi::{c_char, c_void};
 
 use super::{
     arrays::st_array,
@@ -42,10 +39,9 @@ pub(super) struct Function {
 objects::kinds!(Function => Function, Meta => MetaGraph);
 
 impl Function {
-    /// Whether `id` names, in this function's life cycle, the very graph that has these checkers.
-    fn can_call(&self, id: GraphId, checkers: &Checkers) -> bool {
-        self.lifecycle.find_function(id).is_some_and(|it| ptr::eq(it.checkers(), checkers))
-            || self.lifecycle.find_meta(id).is_some_and(|it| ptr::eq(it.checkers(), checkers))
+    /// Whether `id` names a graph of this function's life cycle.
+    fn can_call(&self, id: GraphId) -> bool {
+        self.lifecycle.find_function(id).is_some() || self.lifecycle.find_meta(id).is_some()
     }
 }
 
@@ -92,8 +88,7 @@ pub extern "C" fn st_function_link(
 ) -> st_status {
     call(|| {
         let (function, name) = (objects::get::<Function>(function)?, name.text()?);
-        let id =
-            with_callable(callee, |id, checkers| function.can_call(id, checkers).then_some(id))?;
+        let id = with_callable(callee, |id, _| function.can_call(id).then_some(id))?;
         let foreign = || fail(ST_BAD_INPUT, "the callee belongs to another life cycle");
         function.graph.link(name, id.ok_or_else(foreign)?);
         Ok(())
