@@ -1,5 +1,7 @@
 //! Layers at sizes that fixtures are too small for: fused, packed once, and shared between threads.
 
+use std::ops::RangeInclusive;
+
 use shapetrie::{
     DType, NdArray,
     graph::{Graph, GraphBuilder},
@@ -25,7 +27,7 @@ fn run(name: &str, inputs: &[NdArray], ints: &[i64], target: Target) -> Vec<NdAr
 fn threads_and_targets_agree() {
     let same = [3, 3, 1, 1, 0, 0, 1, 1, 1, 1, 1];
     let image = &[3, 37, 29, 21][..];
-    let calls: [(&str, &[&[i64]], &[i64]); 7] = [
+    let calls: [(&str, &[&[i64]], &[i64]); 13] = [
         ("matmul", &[&[203, 170], &[170, 150]], &[]),
         ("matmul", &[&[1, 40], &[40, 40_003]], &[]),
         ("matmul", &[&[5, 100, 96], &[5, 100, 96]], &[0, 1]),
@@ -33,6 +35,12 @@ fn threads_and_targets_agree() {
         ("depthwise_conv2d", &[image, &[3, 3, 21, 1], &[21]], &same[..10]),
         ("maxpool2d", &[image], &same),
         ("avgpool2d", &[image], &same),
+        ("softmax", &[&[1501, 141]], &[]),
+        ("log_softmax", &[&[30_001, 7]], &[]),
+        ("standardize", &[&[71, 3001]], &[1]),
+        ("layer_norm", &[&[1501, 141], &[141], &[141]], &[1]),
+        ("tanh", &[&[200_003]], &[]),
+        ("gru", &[&[2, 50, 8], &[50, 171], &[8, 513], &[171, 513], &[513]], &[]),
     ];
     let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
     let (one, three) = (pool(1), pool(3));
@@ -97,5 +105,57 @@ fn a_channels_first_chain_is_fused_and_never_transposed() {
         assert_eq!((footprint.steps, footprint.constant_bytes), (3, 0), "{target:?}");
         let (mut runner, inputs) = (session.runner(), [x.view()]);
         assert_eq!(runner.run(&inputs).unwrap().get(0).unwrap(), expected[0], "{target:?}");
+    }
+}
+
+#[test]
+fn pools_in_registers_give_the_bits_of_plain_loops() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for channels in [3, 4, 7, 8, 13, 16, 20, 50] {
+        for round in 0..24 {
+            let spatial = 2 + round % 2;
+            let mut draw = |range: RangeInclusive<i64>| -> Vec<i64> {
+                (0..spatial).map(|_| rng.i64(range.clone())).collect()
+            };
+            // Sizes, strides, pads and dilations. Some windows are all padding.
+            let window = [draw(1..=3), draw(1..=3), draw(0..=3), draw(1..=2)].concat();
+            let mut x = drawn(&[&[2], &draw(5..=8)[..], &[channels]].concat());
+            let values = x.as_slice_mut::<f32>().unwrap();
+            values[rng.usize(..values.len())] = f32::NAN;
+            let ints = [&window[..], &[rng.i64(0..=1), rng.i64(0..=1), 1]].concat();
+            for name in [["maxpool2d", "avgpool2d"], ["maxpool3dnew", "avgpool3dnew"]][spatial - 2]
+            {
+                let [host, firmware] = [Target::Host, Target::Firmware].map(|target| {
+                    let y = run(name, std::slice::from_ref(&x), &ints, target).remove(0);
+                    y.iter::<f32>()
+                        .unwrap()
+                        .map(|it| (!it.is_nan()).then(|| it.to_bits()))
+                        .collect::<Vec<_>>()
+                });
+                assert!(host == firmware, "{name} {ints:?} of {:?}", x.dims());
+            }
+        }
+    }
+}
+
+#[test]
+fn the_scale_of_a_product_takes_no_step() {
+    let (x, weights) = (drawn(&[9, 20]), drawn(&[20, 21]));
+    let registry = Registry::standard();
+    let mut builder = GraphBuilder::new(&registry);
+    let operands =
+        [builder.placeholder("x", DType::F32, &[9, 20]), builder.constant(weights.clone())];
+    let y = builder.op_with("matmul", operands, Args::new().with_floats([0.3]));
+    builder.name(y, "y");
+    let graph = Graph::new(builder.finish().unwrap(), &registry).unwrap();
+    for target in [Target::Host, Target::Firmware] {
+        let unscaled = run("matmul", &[x.clone(), weights.clone()], &[], target).remove(0);
+        let expected: Vec<_> = unscaled.iter::<f32>().unwrap().map(|sum| sum * 0.3).collect();
+        let session = graph.session().input("x").output("y").target(target);
+        let session = session.build(shapetrie::global()).unwrap();
+        assert_eq!(session.footprint(&[x.shape()]).unwrap().steps, 1, "{target:?}");
+        let (mut runner, inputs) = (session.runner(), [x.view()]);
+        let found = runner.run(&inputs).unwrap().get(0).unwrap().to_vec::<f32>().unwrap();
+        assert_eq!(found, expected, "{target:?}");
     }
 }

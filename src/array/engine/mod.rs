@@ -44,11 +44,17 @@ const TILE_BYTES: usize = if cfg!(target_pointer_width = "64") { 4096 } else { 2
 #[inline(always)]
 pub(crate) fn vectorized<R>(body: impl FnOnce() -> R) -> R {
     core::cfg_select! {
-        // AVX-512 is left to matrix products: a third copy of every loop is not worth its build time.
+        // AVX-512 is left to `widest`: a third copy of every loop is not worth its build time.
         any(target_arch = "x86", target_arch = "x86_64") => match pulp::x86::V3::try_new() {
             Some(simd) => pulp::Simd::vectorize(simd, body),
             None => body(),
         },
         _ => pulp::Arch::new().dispatch(body),
     }
+}
+
+/// As [`vectorized`], but with AVX-512 too, for the few loops that do much with each element.
+#[inline(always)]
+pub(crate) fn widest<R>(body: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(body)
 }

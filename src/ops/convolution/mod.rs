@@ -7,6 +7,8 @@ mod dense;
 mod depthwise;
 mod geometry;
 mod pooling;
+#[cfg(not(target_os = "none"))]
+mod stretches;
 mod sweep;
 mod transposed;
 mod upsampling;

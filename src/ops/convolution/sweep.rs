@@ -22,6 +22,21 @@ pub(super) struct Line {
     tap: [i64; 3],
 }
 
+/// The most taps that a [`Stretch`] lists.
+#[cfg(not(target_os = "none"))]
+pub(super) const MAX_TAPS: usize = 256;
+
+/// Neighbouring windows of a row that have the same taps inside the input.
+#[cfg(not(target_os = "none"))]
+pub(super) struct Stretch<'a> {
+    /// Within the row.
+    pub windows: Range<usize>,
+    /// The element at which each tap of the first window starts, in order.
+    pub taps: &'a [usize],
+    /// How many elements further on the next window's taps are.
+    pub step: usize,
+}
+
 /// Three spatial axes. A *row* is the windows along the last, and rows count through all the images.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sweep([Axis; 3]);
@@ -98,6 +113,41 @@ impl Sweep {
         let [_, z, y] = self.locate(row);
         let lines = count(0, z) * count(1, y);
         (0..self.0[2].windows).map(move |x| lines * count(2, x))
+    }
+
+    /// Visits a row in stretches of windows that have the same taps inside. A window must have at
+    /// most [`MAX_TAPS`], and the input must have elements.
+    #[cfg(not(target_os = "none"))]
+    #[inline(always)]
+    pub fn for_each_stretch(
+        &self,
+        row: usize,
+        channels: usize,
+        mut visit: impl FnMut(Stretch<'_>),
+    ) {
+        let [depth, height, width] = &self.0;
+        let [image, z, y] = self.locate(row);
+        let extent = (width.taps - 1) * width.dilation;
+        let whole = within(-width.pad, width.stride, width.windows, width.cells - extent);
+        let mut x = 0;
+        while x < width.windows {
+            let mut taps = heapless::Vec::<usize, MAX_TAPS>::new();
+            let along = width.taps_inside(x);
+            for tap_z in depth.taps_inside(z) {
+                let plane = image * depth.cells + depth.origin(z) + tap_z * depth.dilation;
+                for tap_y in height.taps_inside(y) {
+                    let line = plane * height.cells + height.origin(y) + tap_y * height.dilation;
+                    for tap in along.clone() {
+                        let cell = line * width.cells + width.origin(x) + tap * width.dilation;
+                        taps.push(cell as usize * channels).expect("at most MAX_TAPS");
+                    }
+                }
+            }
+            let end = if whole.contains(&x) { whole.end } else { x + 1 };
+            let step = width.stride.min(width.cells) as usize * channels;
+            visit(Stretch { windows: x as usize..end as usize, taps: &taps, step });
+            x = end;
+        }
     }
 
     /// Visits the lines of a row, in the order of their taps. The input must have elements.

@@ -8,10 +8,7 @@ use super::{
 };
 use crate::{
     DType,
-    array::{
-        Element,
-        engine::{Cost, vectorized},
-    },
+    array::{Element, engine::Cost},
     ops::{
         Call, OpError, Program, Tensor,
         math::{Float, Number},
@@ -22,36 +19,12 @@ use crate::{
     shape::axes::position,
 };
 
-/// Defines activations without parameters, which a plan can fuse into a product.
-macro_rules! activations {
-    ($($name:ident: |$x:ident: $T:ident| $body:expr;)*) => {$(
-        pub(super) fn $name(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, OpError> {
-            #[inline(always)]
-            fn of<$T: Float>($x: $T) -> $T {
-                $body
-            }
-            fn in_place(run: &mut [f32]) {
-                vectorized(
-                    #[inline(always)]
-                    || {
-                        for x in run {
-                            *x = of(*x);
-                        }
-                    },
-                );
-            }
-            let role = Role::Activation(Activation::InPlace(in_place));
-            with_float!(x.dtype(), T => mapped!(program, x, role, |x: T| of(x)))
-        }
-    )*};
-}
-
 const SELU_SCALE: f64 = 1.050_700_987_355_480_5;
 const SELU_ALPHA: f64 = 1.673_263_242_354_377_2;
 /// Twice √(2/π), as (1 + tanh z) / 2 is σ(2z).
 const GELU_SLOPE: f64 = core::f64::consts::FRAC_2_SQRT_PI * core::f64::consts::SQRT_2;
 
-activations! {
+transforms! {
     sigmoid: |x: T| x.sigmoid();
     log_sigmoid: |x: T| -(-x).softplus();
     hard_sigmoid: |x: T| (T::from_f64(0.2) * x + T::from_f64(0.5)).clamped(T::ZERO, T::ONE);

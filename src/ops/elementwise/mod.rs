@@ -12,6 +12,33 @@ macro_rules! mapped {
     };
 }
 
+/// Defines functions of one float that have no parameters. In `f32` they run on the widest vectors,
+/// and a plan can fuse them into a product.
+macro_rules! transforms {
+    ($($name:ident: |$x:ident: $T:ident| $body:expr;)*) => {$(
+        pub(super) fn $name(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, OpError> {
+            #[inline(always)]
+            fn of<$T: Float>($x: $T) -> $T {
+                $body
+            }
+            fn in_place(run: &mut [f32]) {
+                $crate::array::engine::widest(
+                    #[inline(always)]
+                    || {
+                        for x in run {
+                            *x = of(*x);
+                        }
+                    },
+                );
+            }
+            match x.dtype() {
+                $crate::DType::F64 => mapped!(program, x, Role::Other, |x: f64| of(x)),
+                _ => program.transform(x, in_place),
+            }
+        }
+    )*};
+}
+
 mod activation;
 mod binary;
 mod choice;

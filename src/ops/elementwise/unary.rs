@@ -32,10 +32,13 @@ functions! { with_number T:
 functions! { with_float T:
     square_root: |x| Float::sqrt(x);
     inverse_square_root: |x| 1. / Float::sqrt(x);
-    exp: |x| Float::exp(x);
-    exp_m1: |x| Float::exp_m1(x);
-    ln: |x| Float::ln(x);
-    erf: |x| Float::erf(x);
+}
+
+transforms! {
+    exp: |x: T| x.exp();
+    exp_m1: |x: T| x.exp_m1();
+    ln: |x: T| x.ln();
+    erf: |x: T| x.erf();
 }
 
 /// Defines roundings, which leave integers alone.

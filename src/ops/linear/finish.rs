@@ -33,6 +33,9 @@ impl<'a, T: Number> Finish<'a, T> {
                     *sum = sum.clamped(low, high);
                 }
             }
+            Some(Activation::Scale(factor)) => {
+                bytemuck::cast_slice_mut::<T, f32>(row).iter_mut().for_each(|sum| *sum *= factor);
+            }
             Some(Activation::InPlace(activate)) => activate(bytemuck::cast_slice_mut(row)),
             None => {}
         }

@@ -64,8 +64,12 @@ pub(super) fn scaled(
     x: &Tensor,
     factor: f64,
 ) -> Result<Tensor, OpError> {
-    let factor =
-        constant(program, factor, if x.dtype() == DType::F32 { DType::F32 } else { DType::F64 })?;
+    if x.dtype() == DType::F32 {
+        let factor = factor as f32;
+        let role = Role::Activation(Activation::Scale(factor));
+        return program.map(x, (Cost::Light, role), move |x: f32| x * factor);
+    }
+    let factor = constant(program, factor, DType::F64)?;
     elementwise::multiply(program, x, &factor)
 }
 

@@ -75,6 +75,18 @@ impl Walk {
         self.middle.len == 1
     }
 
+    /// One more than the left operand's furthest position from 0, unless the walk is empty or that
+    /// is beyond any memory, as a step backwards is.
+    #[cfg(not(target_os = "none"))]
+    pub fn left_reach(&self) -> Option<usize> {
+        [&self.inner, &self.middle]
+            .into_iter()
+            .chain(&self.outer)
+            .try_fold(1_usize, |reach, axis| {
+                reach.checked_add(axis.len.checked_sub(1)?.checked_mul(axis.steps[0])?)
+            })
+    }
+
     /// Where a plane starts.
     #[inline(always)]
     pub fn plane(&self, mut from: Pair, mut plane: usize) -> Pair {

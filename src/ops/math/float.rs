@@ -3,6 +3,7 @@
 use core::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub};
 
 use super::{Number, single};
+use crate::array::engine;
 
 /// `f32`, whose functions are free of branches and calls, or `f64`, whose are libm's.
 pub(crate) trait Float:
@@ -25,6 +26,8 @@ pub(crate) trait Float:
     fn sqrt(self) -> Self;
     fn floor(self) -> Self;
     fn ceil(self) -> Self;
+    /// Runs loops over these functions on the widest vectors that they gain from.
+    fn vectorized(body: impl FnOnce());
 
     #[inline(always)]
     fn from_f64(value: f64) -> Self {
@@ -77,6 +80,11 @@ impl Float for f32 {
         erf = single::erf,
     }
     instructions!(f32: sqrt = libm::sqrtf, floor = libm::floorf, ceil = libm::ceilf);
+
+    #[inline(always)]
+    fn vectorized(body: impl FnOnce()) {
+        engine::widest(body);
+    }
 }
 
 impl Float for f64 {
@@ -89,4 +97,9 @@ impl Float for f64 {
         erf = libm::erf,
     }
     instructions!(f64: sqrt = libm::sqrt, floor = libm::floor, ceil = libm::ceil);
+
+    #[inline(always)]
+    fn vectorized(body: impl FnOnce()) {
+        engine::vectorized(body);
+    }
 }

@@ -4,6 +4,8 @@ mod float;
 mod fold;
 mod number;
 mod single;
+#[cfg(not(target_os = "none"))]
+pub(crate) mod vector;
 
 pub(crate) use float::Float;
 pub(crate) use fold::{largest_of, sum_of};

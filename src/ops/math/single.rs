@@ -8,13 +8,16 @@ use core::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 use super::Number;
 
 /// ln 2 in two parts, the first so short that its product with any exponent is exact.
-const LN_2_HIGH: f32 = f32::from_bits(LN_2.to_bits() & !0xFFF);
-const LN_2_LOW: f32 = (core::f64::consts::LN_2 - LN_2_HIGH as f64) as f32;
+pub(super) const LN_2_HIGH: f32 = f32::from_bits(LN_2.to_bits() & !0xFFF);
+pub(super) const LN_2_LOW: f32 = (core::f64::consts::LN_2 - LN_2_HIGH as f64) as f32;
 
-const FRACTION_BITS: u32 = f32::MANTISSA_DIGITS - 1;
+pub(super) const FRACTION_BITS: u32 = f32::MANTISSA_DIGITS - 1;
 
 /// Adding this rounds a small number to an integer, which is left in the sum's low bits.
-const ROUNDER: f32 = (3 << (FRACTION_BITS - 1)) as f32;
+pub(super) const ROUNDER: f32 = (3 << (FRACTION_BITS - 1)) as f32;
+
+/// (eʳ - 1 - r) / r², for |r| up to half of ln 2.
+pub(super) const EXP_TAIL: [f32; 5] = [0.001388251, 0.00836658, 0.0416672, 0.16666543, 0.49999997];
 
 #[inline(always)]
 fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
@@ -34,12 +37,10 @@ fn power_of_two(n: i32) -> f32 {
 /// The `n` and the small `q` for which eˣ = 2ⁿ(1 + q). NaN comes out in `q`.
 #[inline(always)]
 fn split_power(x: f32) -> (i32, f32) {
-    // (eʳ - 1 - r) / r², for |r| up to half of ln 2.
-    const TAIL: [f32; 5] = [0.001388251, 0.00836658, 0.0416672, 0.16666543, 0.49999997];
     let shifted = x * LOG2_E + ROUNDER;
     let n = shifted - ROUNDER;
     let r = x - n * LN_2_HIGH - n * LN_2_LOW;
-    (shifted.to_bits().wrapping_sub(ROUNDER.to_bits()) as i32, r + r * r * polynomial(r, TAIL))
+    (shifted.to_bits().wrapping_sub(ROUNDER.to_bits()) as i32, r + r * r * polynomial(r, EXP_TAIL))
 }
 
 #[inline(always)]

@@ -2,7 +2,10 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::along;
+use super::{
+    along,
+    rows::{Batch, RowFunction, map_rows},
+};
 use crate::{
     array::engine::vectorized,
     ops::{
@@ -21,7 +24,7 @@ pub(super) fn standardize(
 ) -> Result<Vec<Tensor>, OpError> {
     let (x, axes) = input_and_axes(call, &call.args.ints)?;
     let rows = Rows::new(x, axes)?;
-    Ok(vec![with_float!(x.dtype(), T => normalize::<T>(program, &rows, None)?)])
+    Ok(vec![with_float!(x.dtype(), T => map_rows::<Standardize, T>(program, &rows, None)?)])
 }
 
 pub(super) fn layer_norm(
@@ -40,30 +43,19 @@ pub(super) fn layer_norm(
     let dtype = common(x.dtype(), common(gain.dtype(), bias.dtype()));
     if axes.len() == 1 && axes.contains(position(channel, x.rank())?) {
         return Ok(vec![
-            with_float!(dtype, T => normalize::<T>(program, &rows, Some([&gain, &bias]))?),
+            with_float!(dtype, T => map_rows::<Standardize, T>(program, &rows, Some([&gain, &bias]))?),
         ]);
     }
-    let standard = with_float!(dtype, T => normalize::<T>(program, &rows, None)?);
+    let standard = with_float!(dtype, T => map_rows::<Standardize, T>(program, &rows, None)?);
     let scaled = multiply(program, &standard, &gain)?;
     Ok(vec![add(program, &scaled, &bias)?])
 }
 
-/// Standardises each row, and applies any gain and bias, which are as long as a row.
-fn normalize<T: Float>(
-    program: &mut Program<'_>,
-    rows: &Rows,
-    affine: Option<[&Tensor; 2]>,
-) -> Result<Tensor, OpError> {
-    let width = rows.width;
-    let mut step = program.step();
-    let (x, y) = (step.read::<T>(&rows.tensor)?, step.write::<T>(rows.tensor.dims())?);
-    let affine = match affine {
-        Some([gain, bias]) => Some((step.read::<T>(gain)?, step.read::<T>(bias)?)),
-        None => None,
-    };
-    let [y] = step.run(move |io| {
-        let (x, y) = (io.read(x), io.write(y));
-        let affine = affine.map(|(gain, bias)| (io.read(gain), io.read(bias)));
+/// Standardises a row, and applies any gain and bias.
+pub(super) struct Standardize;
+
+impl RowFunction for Standardize {
+    fn portable<T: Float>(Batch { y, x, width, affine }: Batch<'_, T>) {
         vectorized(
             #[inline(always)]
             || {
@@ -72,13 +64,17 @@ fn normalize<T: Float>(
                 }
             },
         );
-        Ok(())
-    })?;
-    rows.restore(&y)
+    }
+
+    #[cfg(not(target_os = "none"))]
+    #[inline(always)]
+    fn in_vectors<S: pulp::Simd>(simd: S, batch: Batch<'_, f32>) {
+        super::vectors::standardize(simd, batch);
+    }
 }
 
 #[inline(always)]
-fn normalize_row<T: Float>(y: &mut [T], x: &[T], affine: Option<(&[T], &[T])>) {
+fn normalize_row<T: Float>(y: &mut [T], x: &[T], affine: Option<[&[T]; 2]>) {
     let (first, share) = (x[0], T::ONE / T::from_f64(x.len() as f64));
     // Counting from an element makes the mean of a constant row exact. With no epsilon, any error
     // there would be scaled up to 1.
@@ -88,7 +84,7 @@ fn normalize_row<T: Float>(y: &mut [T], x: &[T], affine: Option<(&[T], &[T])>) {
         let standard = (x - mean) * scale;
         if standard.is_nan() { T::ZERO } else { standard }
     };
-    if let Some((gain, bias)) = affine {
+    if let Some([gain, bias]) = affine {
         for ((y, &x), (&gain, &bias)) in y.iter_mut().zip(x).zip(gain.iter().zip(bias)) {
             *y = standard(x) * gain + bias;
         }

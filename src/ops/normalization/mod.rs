@@ -4,7 +4,10 @@ mod batch;
 mod layer;
 mod local;
 mod loss;
+mod rows;
 mod softmax;
+#[cfg(not(target_os = "none"))]
+mod vectors;
 
 use alloc::vec;
 

@@ -2,6 +2,7 @@
 
 use alloc::{vec, vec::Vec};
 
+use super::rows::{Batch, RowFunction, map_rows};
 use crate::{
     array::engine::vectorized,
     ops::{
@@ -11,15 +12,9 @@ use crate::{
     },
 };
 
-/// About how many elements go through all the passes together, staying in the first-level cache.
-const BATCH: usize = 2048;
-
-/// Fills its first slice from the second, both made of rows of this width.
-type Kernel<T> = fn(&mut [T], &[T], usize);
-
 /// The softmax along an axis, in the working type.
 pub(crate) fn softmax(program: &mut Program<'_>, x: &Tensor, axis: i64) -> Result<Tensor, OpError> {
-    with_float!(x.dtype(), T => along_axis::<T>(program, x, axis, softmax_rows))
+    along_axis::<Softmax>(program, x, axis)
 }
 
 pub(super) fn log_softmax(
@@ -27,27 +22,16 @@ pub(super) fn log_softmax(
     program: &mut Program<'_>,
 ) -> Result<Vec<Tensor>, OpError> {
     let ([x], axis) = (call.exactly()?, call.args.int_or(0, -1));
-    Ok(vec![with_float!(x.dtype(), T => along_axis::<T>(program, x, axis, log_softmax_rows)?)])
+    Ok(vec![along_axis::<LogSoftmax>(program, x, axis)?])
 }
 
-fn along_axis<T: Float>(
+fn along_axis<F: RowFunction>(
     program: &mut Program<'_>,
     x: &Tensor,
     axis: i64,
-    kernel: Kernel<T>,
 ) -> Result<Tensor, OpError> {
     let rows = Rows::new(x, listed_or_all(x, &[axis])?)?;
-    let width = rows.width;
-    let batch = width * (BATCH / width.max(1)).max(1);
-    let mut step = program.step();
-    let (x, y) = (step.read::<T>(&rows.tensor)?, step.write::<T>(rows.tensor.dims())?);
-    let [y] = step.run(move |io| {
-        for (y, x) in io.write(y).chunks_mut(batch).zip(io.read(x).chunks(batch)) {
-            kernel(y, x, width);
-        }
-        Ok(())
-    })?;
-    rows.restore(&y)
+    with_float!(x.dtype(), T => map_rows::<F, T>(program, &rows, None))
 }
 
 /// Moves each row so that its greatest element is zero, and takes the powers of that.
@@ -65,32 +49,52 @@ fn shifted_powers<T: Float>(y: &mut [T], x: &[T], width: usize) {
     }
 }
 
-fn softmax_rows<T: Float>(y: &mut [T], x: &[T], width: usize) {
-    vectorized(
-        #[inline(always)]
-        || {
-            shifted_powers(y, x, width);
-            for row in y.chunks_mut(width) {
-                let scale = T::ONE / sum_of(row, |power| power);
-                for y in row {
-                    *y *= scale;
+pub(super) struct Softmax;
+
+impl RowFunction for Softmax {
+    fn portable<T: Float>(Batch { y, x, width, .. }: Batch<'_, T>) {
+        vectorized(
+            #[inline(always)]
+            || {
+                shifted_powers(y, x, width);
+                for row in y.chunks_mut(width) {
+                    let scale = T::ONE / sum_of(row, |power| power);
+                    for y in row {
+                        *y *= scale;
+                    }
                 }
-            }
-        },
-    );
+            },
+        );
+    }
+
+    #[cfg(not(target_os = "none"))]
+    #[inline(always)]
+    fn in_vectors<S: pulp::Simd>(simd: S, batch: Batch<'_, f32>) {
+        super::vectors::softmax(simd, batch);
+    }
 }
 
-fn log_softmax_rows<T: Float>(y: &mut [T], x: &[T], width: usize) {
-    vectorized(
-        #[inline(always)]
-        || {
-            shifted_powers(y, x, width);
-            for (y, x) in y.chunks_mut(width).zip(x.chunks(width)) {
-                let (largest, logarithm) = (largest_of(x), sum_of(y, |power| power).ln());
-                for (y, &x) in y.iter_mut().zip(x) {
-                    *y = x - largest - logarithm;
+pub(super) struct LogSoftmax;
+
+impl RowFunction for LogSoftmax {
+    fn portable<T: Float>(Batch { y, x, width, .. }: Batch<'_, T>) {
+        vectorized(
+            #[inline(always)]
+            || {
+                shifted_powers(y, x, width);
+                for (y, x) in y.chunks_mut(width).zip(x.chunks(width)) {
+                    let (largest, logarithm) = (largest_of(x), sum_of(y, |power| power).ln());
+                    for (y, &x) in y.iter_mut().zip(x) {
+                        *y = x - largest - logarithm;
+                    }
                 }
-            }
-        },
-    );
+            },
+        );
+    }
+
+    #[cfg(not(target_os = "none"))]
+    #[inline(always)]
+    fn in_vectors<S: pulp::Simd>(simd: S, batch: Batch<'_, f32>) {
+        super::vectors::log_softmax(simd, batch);
+    }
 }

@@ -22,6 +22,8 @@ pub(crate) enum Role {
 pub(crate) enum Activation {
     /// `low` below it, `high` above it, and NaN kept.
     Clamp { low: f32, high: f32 },
+    /// Times this factor.
+    Scale(f32),
     /// Anything else, in place over a run.
     InPlace(fn(&mut [f32])),
 }

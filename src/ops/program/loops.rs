@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Program, Role, Tensor};
+use super::{Activation, Program, Role, Tensor};
 use crate::{
     ArrayError, DType,
     array::{
@@ -12,6 +12,13 @@ use crate::{
     ops::OpError,
     shape::axes::AxisSet,
 };
+
+/// How many elements of a [transform](Program::transform) are worked on while they are in the
+/// first-level cache.
+const TRANSFORM_BLOCK: usize = 1024;
+
+/// How many of them weigh as much as one element of the thread thresholds.
+const TRANSFORMS_PER_ELEMENT: usize = 64;
 
 /// The dims that NumPy's rules stretch these tensors to.
 pub(crate) fn broadcast_dims(tensors: &[&Tensor]) -> Result<Vec<i64>, OpError> {
@@ -134,6 +141,30 @@ impl Program<'_> {
                 Ok(())
             })
         })
+    }
+
+    /// What `apply` makes of each element, taken as an `f32`. A plan can fuse it into a product.
+    pub(crate) fn transform(
+        &mut self,
+        x: &Tensor,
+        apply: fn(&mut [f32]),
+    ) -> Result<Tensor, OpError> {
+        let aligned = Aligned::new([x])?;
+        let mut step = self.step();
+        step.set_role(Role::Activation(Activation::InPlace(apply)));
+        let (x, y) = (step.read::<f32>(&aligned.operands[0])?, step.write::<f32>(&aligned.dims)?);
+        let [y] = step.run(move |io| {
+            let (x, y) = (io.read(x), io.write(y));
+            engine::share(y, TRANSFORM_BLOCK, x.len() / TRANSFORMS_PER_ELEMENT, |first, y| {
+                for (y, x) in y.chunks_mut(TRANSFORM_BLOCK).zip(x[first..].chunks(TRANSFORM_BLOCK))
+                {
+                    y.copy_from_slice(x);
+                    apply(y);
+                }
+            });
+            Ok(())
+        })?;
+        aligned.restore(y)
     }
 
     /// What `f` makes of each pair of elements, broadcast and taken as an `A` and a `B`.

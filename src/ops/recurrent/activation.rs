@@ -1,9 +1,6 @@
 //! The functions that gates apply, over runs of elements.
 
-use crate::{
-    array::engine::vectorized,
-    ops::{Args, OpError, math::Float},
-};
+use crate::ops::{Args, OpError, math::Float};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Activation {
@@ -54,7 +51,7 @@ impl Activation {
                 }
             };
         }
-        vectorized(
+        T::vectorized(
             #[inline(always)]
             || match self {
                 Self::Tanh => each!(x => x.tanh()),
@@ -80,13 +77,17 @@ impl Activation {
 }
 
 /// Adds `terms` to `sums`, as far as both go.
-#[inline]
+#[inline(always)]
 pub(super) fn add_to<T: Float>(sums: &mut [T], terms: &[T]) {
-    sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum += term);
+    for (sum, &term) in sums.iter_mut().zip(terms) {
+        *sum += term;
+    }
 }
 
 /// Adds the products of `left` and `right` to `sums`, as far as all go.
-#[inline]
+#[inline(always)]
 pub(super) fn add_products<T: Float>(sums: &mut [T], left: &[T], right: &[T]) {
-    sums.iter_mut().zip(left).zip(right).for_each(|((sum, &left), &right)| *sum += left * right);
+    for ((sum, &left), &right) in sums.iter_mut().zip(left).zip(right) {
+        *sum += left * right;
+    }
 }

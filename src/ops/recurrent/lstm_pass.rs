@@ -91,13 +91,19 @@ impl Pass<'_> {
                 let time = if is_backward { times - 1 - turn } else { turn };
                 let place = if is_end_aligned { times - 1 - time } else { time };
                 feedback.multiply(io, h, sums)?;
-                add_to(sums, &inflow[time * sums.len()..]);
+                let inflow = inflow[time * sums.len()..].chunks_exact(4 * units);
                 let outs = all[time * h.len()..].chunks_exact_mut(units);
                 let states = h.chunks_exact_mut(units).zip(c.chunks_exact_mut(units));
-                let rows = sums.chunks_exact_mut(4 * units).zip(states).zip(outs);
-                for (row, ((sums, (h, c)), out)) in rows.enumerate() {
+                let rows = sums.chunks_exact_mut(4 * units).zip(inflow).zip(states).zip(outs);
+                for (row, (((sums, inflow), (h, c)), out)) in rows.enumerate() {
                     if place < length(row) {
-                        cell.advance(sums, peepholes, [h, c]);
+                        T::vectorized(
+                            #[inline(always)]
+                            || {
+                                add_to(sums, inflow);
+                                cell.advance(sums, peepholes, h, c);
+                            },
+                        );
                         out.copy_from_slice(h);
                     } else {
                         out.fill(T::ZERO);
@@ -111,7 +117,8 @@ impl Pass<'_> {
 
 impl Cell {
     /// One step of one row. The sums are in the order i, f, g, o, and are used up.
-    fn advance<T: Float>(&self, sums: &mut [T], peepholes: Option<&[T]>, [h, c]: [&mut [T]; 2]) {
+    #[inline(always)]
+    fn advance<T: Float>(&self, sums: &mut [T], peepholes: Option<&[T]>, h: &mut [T], c: &mut [T]) {
         let units = c.len();
         let (admitting, rest) = sums.split_at_mut(2 * units);
         let (candidate, output) = rest.split_at_mut(units);
@@ -133,6 +140,8 @@ impl Cell {
         self.gate.apply(output);
         h.copy_from_slice(c);
         self.output.apply(h);
-        h.iter_mut().zip(output).for_each(|(h, output)| *h *= *output);
+        for (h, &output) in h.iter_mut().zip(&*output) {
+            *h *= output;
+        }
     }
 }

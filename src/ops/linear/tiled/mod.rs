@@ -16,7 +16,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 use self::{
     lanes::{Lane, Widths},
-    tile::{Panel, TILE_ROWS},
+    tile::{After, Depth, Panel, ROW_VECTORS, TILE_ROWS},
 };
 use super::{Finish, Operand, Shared, portable::batch_strides, walk::Walk};
 use crate::{
@@ -37,9 +37,7 @@ pub(super) struct Tiled {
     widths: Widths,
     batch: Walk,
     rows: Walk,
-    /// Of the left operand alone.
-    depth: Walk,
-    reach: usize,
+    depth: Depth,
     columns: usize,
     /// The distance between the right operand's rows, if it is not packed.
     right_step: Option<usize>,
@@ -76,10 +74,8 @@ impl Tiled {
         let widths = with_float!(left.dtype(), T => Widths::of::<T>(arch));
         let ([batch, rows, depth], strides) =
             (shared.of_left(left.dims()), shared.of_left(left.strides()));
-        let reach = depth.iter().zip(strides[2]).map(|(dim, stride)| (dim - 1) * stride);
-        let reach = reach.sum::<i64>() as usize + 1;
-        let (rows, depth) =
-            (Walk::new(rows, [strides[1], &[]]), Walk::new(depth, [strides[2], &[]]));
+        let rows = Walk::new(rows, [strides[1], &[]]);
+        let depth = Depth::new(Walk::new(depth, [strides[2], &[]]));
         let columns = shared.of_right(right.dims())[2].iter().product::<i64>() as usize;
 
         let right_step = step_in_place(right, shared, widths, rows.len())
@@ -94,7 +90,7 @@ impl Tiled {
         // Few rows wait for memory, and take about as long as a full tile.
         let terms = [batch.len(), rows.len().max(TILE_ROWS / 2), depth.len(), columns];
         let weight = terms.into_iter().fold(1, usize::saturating_mul) / TERMS_PER_ELEMENT;
-        Ok((Self { arch, widths, batch, rows, depth, reach, columns, right_step, weight }, right))
+        Ok((Self { arch, widths, batch, rows, depth, columns, right_step, weight }, right))
     }
 
     #[inline]
@@ -191,31 +187,42 @@ impl<T: Lane> Piece<'_, T> {
     /// Writes the next rows of the piece, and takes them off [`out`](Self::out).
     #[inline(always)]
     fn multiply_block<S: Simd>(&mut self, simd: S, starts: &[usize], right: &[T]) {
-        let Tiled { depth, reach, right_step, .. } = self.tiled;
+        let Tiled { depth, right_step, .. } = self.tiled;
         let (lanes, Range { start, end }) = (T::lanes::<S>(), self.columns.clone());
         let width = lanes * lanes::tile_vectors::<S>();
         let out =
             self.out.split_off_mut(..starts.len() * (end - start)).expect("rows of the piece");
-        let clamp = match self.end.activation {
-            Some(Activation::Clamp { low, high }) => Some([low.cast(), high.cast()]),
-            _ => None,
+        let after = match self.end.activation {
+            Some(Activation::Clamp { low, high }) => After::Clamp([low.cast(), high.cast()]),
+            Some(Activation::Scale(factor)) => After::Scale(factor.cast()),
+            Some(Activation::InPlace(_)) | None => After::Nothing,
         };
+        // The columns that a lone row takes in its own wide tiles.
+        let wide = ROW_VECTORS * lanes;
+        let wide_end = if starts.len() == 1 { (end - start) / wide * wide } else { 0 };
         // Last to first, so that whatever the last panel spills is overwritten.
-        for panel in (0..(end - start).div_ceil(width)).rev() {
-            let first = start + panel * width;
-            let vectors = (end - first).min(width).div_ceil(lanes);
+        let mut remaining = end - start;
+        while remaining != 0 {
+            let passed = if remaining <= wide_end {
+                remaining - wide
+            } else {
+                (remaining - 1) / width * width
+            };
+            let (first, vectors) = (start + passed, (remaining - passed).div_ceil(lanes));
+            let column_step = if right_step.is_some() { 1 } else { depth.len() };
             let tiles = Panel {
                 left: self.operands[0].memory,
                 depth,
-                reach: *reach,
-                right: &right[if right_step.is_some() { first } else { first * depth.len() }..],
-                right_step: right_step.unwrap_or(vectors * lanes),
+                right: &right[first * column_step..],
+                right_step: right_step.unwrap_or(width.min(vectors * lanes)),
+                panel_step: width * column_step,
                 vectors,
                 biases: self.end.biases.map(|bias| bias.map(|bias| &bias[first..])),
-                clamp,
+                after,
                 out_step: end - start,
             };
-            tiles.multiply(simd, starts, &mut out[first - start..]);
+            tiles.multiply(simd, starts, &mut out[passed..]);
+            remaining = passed;
         }
         if let Some(Activation::InPlace(activate)) = self.end.activation {
             activate(bytemuck::cast_slice_mut(out));

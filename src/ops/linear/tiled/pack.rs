@@ -63,6 +63,14 @@ fn fill_panel<T: Lane>(panel: &mut [T], memory: &[T], depth: &Walk, places: &[us
     }
     for (line, rows) in panel.chunks_exact_mut(width * depth.inner.len).enumerate() {
         let from = depth.at([0; 2], line * depth.inner.len);
+        if !is_run && depth.inner.steps[1] == 1 && places.len() >= 4 {
+            let column = |at: usize| &memory[places[at].wrapping_add(from[1])..][..depth.inner.len];
+            // The last four overlap those before them.
+            for first in (0..places.len()).step_by(4).map(|first| first.min(places.len() - 4)) {
+                turn_four(rows, width, first, [0, 1, 2, 3].map(|it| column(first + it)));
+            }
+            continue;
+        }
         for (index, row) in rows.chunks_exact_mut(width).enumerate() {
             let [_, shift] = advance(from, depth.inner.steps, index);
             if is_run {
@@ -74,5 +82,12 @@ fn fill_panel<T: Lane>(panel: &mut [T], memory: &[T], depth: &Walk, places: &[us
                     .for_each(|(to, at)| *to = memory[at.wrapping_add(shift)]);
             }
         }
+    }
+}
+
+/// Copies four columns that are runs into rows of this width, from column `first` on.
+fn turn_four<T: Lane>(rows: &mut [T], width: usize, first: usize, [a, b, c, d]: [&[T]; 4]) {
+    for (row, (((&a, &b), &c), &d)) in rows.chunks_mut(width).zip(a.iter().zip(b).zip(c).zip(d)) {
+        row[first..first + 4].copy_from_slice(&[a, b, c, d]);
     }
 }

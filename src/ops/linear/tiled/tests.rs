@@ -10,18 +10,10 @@ use crate::{
     ops::{
         Program, Target, Tensor,
         linear::{Finish, Operand, Shared, portable::Portable},
-        math::Number,
+        math::{Number, vector::instruction_sets},
         program::{Activation, Setting},
     },
 };
-
-fn instruction_sets() -> Vec<Arch> {
-    let between = core::cfg_select! {
-        any(target_arch = "x86", target_arch = "x86_64") => pulp::x86::V3::try_new().map(Arch::V3),
-        _ => None,
-    };
-    [Arch::Scalar, Arch::new()].into_iter().chain(between).collect()
-}
 
 /// Small whole numbers, whose sums are exact in any order.
 fn drawn<T: Number>(rng: &mut fastrand::Rng, dims: &[i64]) -> NdArray {
@@ -48,26 +40,98 @@ fn check<T: Number>(rows: i64, columns: i64, activation: Option<Activation>) {
     let portable = Portable::new(left_tensor.window(), right_tensor.window(), shared);
     portable.run([operand(&left), operand(&right)], &mut expected, &end);
     for arch in instruction_sets() {
-        let setting = Setting { target: Target::Host, byte_limit: usize::MAX, derived: None };
-        let program = &mut Program::planning(setting);
-        let (tiled, packed) =
-            Tiled::for_arch(arch, program, left_tensor.window(), &right_tensor, shared).unwrap();
-        let mut found = vec![T::LOWEST; expected.len()];
-        tiled.run([operand(&left), operand(&packed.to_array().unwrap())], &mut found, &end);
+        let found = tiled_product(arch, [&left, &right], shared, &end, expected.len());
         assert_eq!(found, expected, "{batch} x {rows} x {columns} on {arch:?}");
     }
+}
+
+fn prepared(arch: Arch, operands: [&NdArray; 2], shared: Shared) -> (Tiled, NdArray) {
+    let [left, right] = operands.map(|it| Tensor::from(it.clone()));
+    let setting = Setting { target: Target::Host, byte_limit: usize::MAX, derived: None };
+    let program = &mut Program::planning(setting);
+    let (tiled, packed) = Tiled::for_arch(arch, program, left.window(), &right, shared).unwrap();
+    (tiled, packed.to_array().unwrap())
+}
+
+fn tiled_product<T: Number>(
+    arch: Arch,
+    operands: [&NdArray; 2],
+    shared: Shared,
+    end: &Finish<'_, T>,
+    len: usize,
+) -> Vec<T> {
+    let ((tiled, packed), mut found) = (prepared(arch, operands, shared), vec![T::LOWEST; len]);
+    tiled.run([operand(operands[0]), operand(&packed)], &mut found, end);
+    found
 }
 
 #[test]
 fn tiles_agree_with_plain_loops() {
     let clamp = Activation::Clamp { low: -20., high: 30. };
     let halve = Activation::InPlace(|run| run.iter_mut().for_each(|it| *it /= 2.));
-    for rows in (1..=8).chain([11, 13, 101]) {
-        for columns in [1, 2, 7, 8, 16, 17, 32, 40, 48, 50, 64, 65, 96, 130] {
+    for rows in (1..=8).chain([11, 13, 97, 101]) {
+        for columns in [1, 2, 7, 8, 16, 17, 32, 40, 48, 50, 64, 65, 96, 130, 256, 300] {
             check::<f64>(rows, columns, None);
-            for activation in [None, Some(clamp), Some(halve)] {
+            for activation in [None, Some(clamp), Some(halve), Some(Activation::Scale(0.25))] {
                 check::<f32>(rows, columns, activation);
             }
         }
     }
+}
+
+#[test]
+fn transposed_right_operands_are_packed() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    for (depth, columns) in [(1, 5), (7, 3), (7, 4), (32, 7), (5, 66), (9, 131)] {
+        let (left, turned) = (drawn::<f32>(rng, &[3, depth]), drawn::<f32>(rng, &[columns, depth]));
+        let rows = |it: &'_ NdArray| -> Vec<Vec<f32>> {
+            it.as_slice().unwrap().chunks(depth as usize).map(Vec::from).collect()
+        };
+        let mut expected = Vec::<f32>::new();
+        for row in rows(&left) {
+            let dot = |column: Vec<f32>| row.iter().zip(column).map(|(a, b)| a * b).sum::<f32>();
+            expected.extend(rows(&turned).into_iter().map(dot));
+        }
+        let operands = [&left, &turned.permute(&[1, 0]).unwrap()];
+        for arch in instruction_sets() {
+            let (end, len) = (&Finish::NOTHING, expected.len());
+            let found = tiled_product::<f32>(arch, operands, Shared::MATRICES, end, len);
+            assert_eq!(found, expected, "{depth} x {columns} on {arch:?}");
+        }
+    }
+}
+
+#[test]
+fn a_clamp_keeps_nan() {
+    let left = NdArray::from_slice(&[3, 1], &[f32::NAN, f32::INFINITY, -1.]).unwrap();
+    let right = NdArray::from_slice(&[1, 2], &[1_f32; 2]).unwrap();
+    let activation = Some(Activation::Clamp { low: 0., high: 6. });
+    for arch in instruction_sets() {
+        let end = Finish { activation, ..Finish::NOTHING };
+        let found = tiled_product::<f32>(arch, [&left, &right], Shared::MATRICES, &end, 6);
+        assert!(found[..2].iter().all(|it| it.is_nan()), "{found:?} on {arch:?}");
+        assert_eq!(found[2..], [6., 6., 0., 0.], "{arch:?}");
+    }
+}
+
+/// Multiplies with the last element of one operand's memory missing.
+fn run_short_of_memory(side: usize) {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let (left, right) = (drawn::<f32>(rng, &[7, 5]), drawn::<f32>(rng, &[5, 32]));
+    let (tiled, packed) = prepared(Arch::new(), [&left, &right], Shared::MATRICES);
+    let mut operands = [operand::<f32>(&left), operand(&packed)];
+    operands[side].memory.split_off_last();
+    tiled.run(operands, &mut [0.; 7 * 32], &Finish::NOTHING);
+}
+
+#[test]
+#[should_panic = "a row leaves its memory"]
+fn a_short_left_operand_is_never_read() {
+    run_short_of_memory(0);
+}
+
+#[test]
+#[should_panic = "the panel leaves its memory"]
+fn a_short_right_operand_is_never_read() {
+    run_short_of_memory(1);
 }

@@ -1,0 +1,241 @@
+//! Softmax and standard scores of `f32` rows in explicit vectors.
+//!
+//! Each pass goes over all the rows of a batch before the next begins. A pass ends a row by folding
+//! a vector's lanes, which is slow, and so the next row can be under way meanwhile.
+
+use core::marker::PhantomData;
+
+use pulp::{Arch, Simd, WithSimd};
+
+use super::rows::{BATCH, Batch, RowFunction};
+use crate::{
+    DType,
+    ops::math::{
+        Float,
+        vector::{MAX_LANES, Row, exp_of_nonpositive, scale, store_last},
+    },
+};
+
+/// A number for each row of a batch.
+type PerRow = [f32; BATCH / MAX_LANES];
+
+/// Without vectors, the portable loops are the faster: the compiler gives them the baseline's.
+pub(super) fn suit(dtype: DType, width: usize) -> bool {
+    dtype == DType::F32 && width >= MAX_LANES && !matches!(Arch::new(), Arch::Scalar)
+}
+
+pub(super) fn apply<F: RowFunction>(arch: Arch, batch: Batch<'_, f32>) {
+    struct Apply<'a, F>(Batch<'a, f32>, PhantomData<F>);
+
+    impl<F: RowFunction> WithSimd for Apply<'_, F> {
+        type Output = ();
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, simd: S) {
+            F::in_vectors(simd, self.0);
+        }
+    }
+
+    arch.dispatch(Apply::<F>(batch, PhantomData));
+}
+
+/// What `f` makes of each row, given its index.
+#[inline(always)]
+fn per_row<S: Simd>(
+    simd: S,
+    (rows, width): (&[f32], usize),
+    f: impl Fn(usize, Row<'_, S>) -> f32,
+) -> PerRow {
+    let mut numbers = [0.; _];
+    for (index, row) in rows.chunks_exact(width).enumerate() {
+        numbers[index] = f(index, Row::new(simd, row));
+    }
+    numbers
+}
+
+#[inline(always)]
+fn largest<S: Simd>(simd: S, rows: (&[f32], usize)) -> PerRow {
+    per_row(
+        simd,
+        rows,
+        #[inline(always)]
+        |_, row| row.largest(),
+    )
+}
+
+#[inline(always)]
+pub(super) fn softmax<S: Simd>(simd: S, Batch { y, x, width, .. }: Batch<'_, f32>) {
+    let largest = largest(simd, (x, width));
+    for ((y, x), &largest) in y.chunks_exact_mut(width).zip(x.chunks_exact(width)).zip(&largest) {
+        let largest = simd.splat_f32s(largest);
+        Row::new(simd, x).map_into(
+            y,
+            #[inline(always)]
+            |x| exp_of_nonpositive(simd, simd.sub_f32s(x, largest)),
+        );
+    }
+    let shares = per_row(
+        simd,
+        (y, width),
+        #[inline(always)]
+        |_, row| 1. / row.sum_of(|power| power),
+    );
+    for (y, &share) in y.chunks_exact_mut(width).zip(&shares) {
+        scale(simd, y, share);
+    }
+}
+
+#[inline(always)]
+pub(super) fn log_softmax<S: Simd>(simd: S, Batch { y, x, width, .. }: Batch<'_, f32>) {
+    let largest = largest(simd, (x, width));
+    let logarithms = per_row(
+        simd,
+        (x, width),
+        #[inline(always)]
+        |index, row| {
+            let largest = simd.splat_f32s(largest[index]);
+            Float::ln(row.sum_of(
+                #[inline(always)]
+                |x| exp_of_nonpositive(simd, simd.sub_f32s(x, largest)),
+            ))
+        },
+    );
+    for (index, (y, x)) in y.chunks_exact_mut(width).zip(x.chunks_exact(width)).enumerate() {
+        let (largest, logarithm) =
+            (simd.splat_f32s(largest[index]), simd.splat_f32s(logarithms[index]));
+        Row::new(simd, x).map_into(
+            y,
+            #[inline(always)]
+            |x| simd.sub_f32s(simd.sub_f32s(x, largest), logarithm),
+        );
+    }
+}
+
+#[inline(always)]
+pub(super) fn standardize<S: Simd>(simd: S, Batch { y, x, width, affine }: Batch<'_, f32>) {
+    let share = 1. / width as f32;
+    // Counting from an element makes the mean of a constant row exact.
+    let means = per_row(
+        simd,
+        (x, width),
+        #[inline(always)]
+        |index, row| {
+            let first = x[index * width];
+            first
+                + share
+                    * row.sum_of(
+                        #[inline(always)]
+                        |x| simd.sub_f32s(x, simd.splat_f32s(first)),
+                    )
+        },
+    );
+    let scales = per_row(
+        simd,
+        (x, width),
+        #[inline(always)]
+        |index, row| {
+            let mean = simd.splat_f32s(means[index]);
+            let squares = row.sum_of(
+                #[inline(always)]
+                |x| simd.mul_f32s(simd.sub_f32s(x, mean), simd.sub_f32s(x, mean)),
+            );
+            1. / Float::sqrt(squares * share)
+        },
+    );
+    for (index, (y, x)) in y.chunks_exact_mut(width).zip(x.chunks_exact(width)).enumerate() {
+        let (x, numbers) = (Row::new(simd, x), [means[index], scales[index]]);
+        let Some([gain, bias]) = affine else {
+            x.map_into(
+                y,
+                #[inline(always)]
+                |x| standard(simd, x, numbers),
+            );
+            continue;
+        };
+        let (gain, bias) = (Row::new(simd, gain), Row::new(simd, bias));
+        let inputs = x.body.iter().zip(gain.body).zip(bias.body);
+        for (y, ((&x, &gain), &bias)) in S::as_mut_simd_f32s(y).0.iter_mut().zip(inputs) {
+            *y = simd.mul_add_e_f32s(standard(simd, x, numbers), gain, bias);
+        }
+        store_last::<S>(
+            y,
+            simd.mul_add_e_f32s(standard(simd, x.last, numbers), gain.last, bias.last),
+        );
+    }
+}
+
+/// NaN, which a constant row gives, becomes 0.
+#[inline(always)]
+fn standard<S: Simd>(simd: S, x: S::f32s, [mean, scale]: [f32; 2]) -> S::f32s {
+    let standard = simd.mul_f32s(simd.sub_f32s(x, simd.splat_f32s(mean)), simd.splat_f32s(scale));
+    simd.select_f32s(simd.equal_f32s(standard, standard), standard, simd.splat_f32s(0.))
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::{vec, vec::Vec};
+
+    use super::{
+        super::{
+            layer::Standardize,
+            softmax::{LogSoftmax, Softmax},
+        },
+        BATCH, Batch, RowFunction, apply,
+    };
+    use crate::ops::math::vector::instruction_sets;
+
+    /// Holds every instruction set to the portable loops in `f64`, within 10⁻⁵ of each result
+    /// plus `floor`.
+    fn check<F: RowFunction>(x: &[f32], width: usize, affine: Option<[&[f32]; 2]>, floor: f64) {
+        let widened = |run: &[f32]| run.iter().copied().map(f64::from).collect::<Vec<_>>();
+        let (mut expected, wide) = (vec![0.; x.len()], affine.map(|it| it.map(widened)));
+        let wide = wide.as_ref().map(|[gain, bias]| [&gain[..], bias]);
+        F::portable(Batch { y: &mut expected, x: &widened(x), width, affine: wide });
+        for arch in instruction_sets() {
+            let mut y = vec![f32::MAX; x.len()];
+            apply::<F>(arch, Batch { y: &mut y, x, width, affine });
+            for (found, &wanted) in widened(&y).into_iter().zip(&expected) {
+                let is_same = found == wanted || found.is_nan() && wanted.is_nan();
+                let is_close = (found - wanted).abs() <= 1e-5 * wanted.abs() + floor;
+                assert!(
+                    is_same || is_close && wanted.is_finite(),
+                    "{found}, not {wanted}, in {width} on {arch:?}"
+                );
+            }
+        }
+    }
+
+    fn check_all(x: &[f32], width: usize) {
+        let ramp = |by: f32| (0..width).map(|at| (at % 7) as f32 * by - 1.).collect::<Vec<_>>();
+        check::<Softmax>(x, width, None, 1e-37);
+        check::<LogSoftmax>(x, width, None, 1e-5);
+        check::<Standardize>(x, width, None, 1e-5);
+        check::<Standardize>(x, width, Some([&ramp(0.3), &ramp(0.7)]), 1e-5);
+    }
+
+    #[test]
+    fn rows_of_any_width_agree_with_plain_loops() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for width in (16..=66).chain([255, 2048, 4097, 20_011]) {
+            let len = (BATCH / width).max(1) * width;
+            for spread in [1., 120.] {
+                check_all(&(0..len).map(|_| (rng.f32() - 0.3) * spread).collect::<Vec<_>>(), width);
+            }
+        }
+    }
+
+    #[test]
+    fn special_values_stay_in_their_rows() {
+        for special in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, -1e9, 0.1] {
+            for width in [16, 21, 40] {
+                // A row with one such value, an ordinary row, and a row of nothing else.
+                for place in 0..width {
+                    let mut x: Vec<f32> = (0..3 * width).map(|at| (at % 5) as f32).collect();
+                    x[place] = special;
+                    x[2 * width..].fill(special);
+                    check_all(&x, width);
+                }
+            }
+        }
+    }
+}
