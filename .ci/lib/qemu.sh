@@ -1,18 +1,12 @@
 # Source this to put qemu-system-arm and qemu-system-riscv32 on PATH. Where they are missing it
 # unpacks Debian's packages into .tools, which changes nothing that is installed.
-TOOLS=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)/.tools
+source "$(dirname "${BASH_SOURCE[0]}")/tools.sh"
 
 unpack_qemu() {
-  local wanted=(qemu-system-arm qemu-system-misc) debs=$TOOLS/qemu/debs missing deb
-  # Private package lists, so that this needs no root.
-  local apt=(apt-get -qq -o "Dir::State::Lists=$debs/lists" -o "Dir::Cache=$debs/cache")
+  [ ! -f "$TOOLS/qemu/.complete" ] || return 0
+  source "$(dirname "${BASH_SOURCE[0]}")/debian.sh"
   rm -rf "$TOOLS/qemu"
-  mkdir -p "$debs/lists/partial" "$debs/cache"
-  "${apt[@]}" update
-  missing=$("${apt[@]}" install -s --no-install-recommends "${wanted[@]}" | awk '/^Inst/ { print $2 }')
-  (cd "$debs" && "${apt[@]}" download $missing "${wanted[@]}")
-  for deb in "$debs"/*.deb; do dpkg -x "$deb" "$TOOLS/qemu/root"; done
-  rm -rf "$debs"
+  unpack_debs "$TOOLS/qemu/root" qemu-system-arm qemu-system-misc
 
   # Wrappers keep the unpacked libraries away from every other program.
   local multiarch name
@@ -35,7 +29,7 @@ if ! command -v qemu-system-arm > /dev/null || ! command -v qemu-system-riscv32 
       echo "QEMU is needed: put qemu-system-arm and qemu-system-riscv32 on PATH." >&2
       exit 1
     fi
-    unpack_qemu
+    exclusively qemu unpack_qemu
   fi
   export PATH=$TOOLS/qemu/bin:$PATH
 fi
