@@ -30,6 +30,8 @@ pub(crate) use operand::{Existing, Source, Target};
 pub(crate) use positions::Positions;
 pub(crate) use reduce::{Reducer, count, reduce};
 pub use threads::Thresholds;
+#[cfg(not(target_os = "none"))]
+pub(crate) use threads::share_coarsely;
 pub(crate) use threads::{Cost, share};
 
 /// A byte of an element, or of memory that is to hold one. The engine moves these without

@@ -108,12 +108,28 @@ pub(crate) fn share<T: Send>(
     weight: usize,
     work: impl Fn(usize, &mut [T]) + Sync,
 ) {
-    /// With a few pieces each, the threads that start first make up for one that wakes late.
-    const PIECES_PER_THREAD: usize = 4;
+    share_coarsely(out, unit, (weight, usize::MAX), work);
+}
+
+/// As [`share`], for work of which each piece has a cost of its own. There are more pieces than
+/// `limit` only so that each thread has one.
+#[inline]
+pub(crate) fn share_coarsely<T: Send>(
+    out: &mut [T],
+    unit: usize,
+    (weight, limit): (usize, usize),
+    work: impl Fn(usize, &mut [T]) + Sync,
+) {
+    /// With many pieces each, threads end together even if one wakes late or is slower. None then
+    /// waits long enough to fall asleep before the next step.
+    const PIECES_PER_THREAD: usize = 16;
 
     let pieces = match parts(weight, Cost::Full) {
         1 => 1,
-        threads => (threads * PIECES_PER_THREAD).min(weight / Thresholds::elements()),
+        threads => {
+            let fine = (threads * PIECES_PER_THREAD).min(weight / Thresholds::elements());
+            (fine.min(limit) / threads).max(1) * threads
+        }
     };
     if pieces == 1 { work(0, out) } else { share_pieces((0, out), unit, pieces, &work) }
 }

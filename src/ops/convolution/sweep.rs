@@ -6,7 +6,7 @@ use super::geometry::{Axis, Geometry};
 use crate::ops::Target;
 
 /// How many taps of one channel weigh as much as one element of the thread thresholds.
-const TAPS_PER_ELEMENT: f64 = 128.;
+const TAPS_PER_ELEMENT: f64 = 32.;
 
 /// The windows of a row that have one tap on a cell. Windows and cells count in row-major sequence.
 #[derive(Clone, Copy)]

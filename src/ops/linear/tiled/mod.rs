@@ -28,6 +28,9 @@ use crate::{
 /// The rows that meet every panel before the next ones do, and meanwhile stay in the cache.
 const BLOCK_ROWS: usize = 16 * TILE_ROWS;
 
+/// Starting and finishing a tile takes as long as this much more depth.
+const TILE_OVERHEAD: usize = 24;
+
 /// How many multiply-adds weigh as much as one element of the thread thresholds.
 const TERMS_PER_ELEMENT: usize = 2048;
 
@@ -43,6 +46,8 @@ pub(super) struct Tiled {
     right_step: Option<usize>,
     /// The work, in elements of the thread thresholds.
     weight: usize,
+    /// Each piece of rows reads a whole right operand, so it should be a block or more.
+    most_pieces: usize,
 }
 
 impl Tiled {
@@ -88,9 +93,21 @@ impl Tiled {
         };
         let batch = Walk::new(batch, [strides[0], &batch_strides(right.window(), shared)]);
         // Few rows wait for memory, and take about as long as a full tile.
-        let terms = [batch.len(), rows.len().max(TILE_ROWS / 2), depth.len(), columns];
+        let terms = [
+            batch.len(),
+            rows.len().max(TILE_ROWS / 2),
+            depth.len().saturating_add(TILE_OVERHEAD),
+            columns.next_multiple_of(widths.vector),
+        ];
         let weight = terms.into_iter().fold(1, usize::saturating_mul) / TERMS_PER_ELEMENT;
-        Ok((Self { arch, widths, batch, rows, depth, columns, right_step, weight }, right))
+        let most_pieces = match (batch.len(), rows.len()) {
+            (1, 1) => usize::MAX,
+            (matrices, rows) => matrices.saturating_mul((rows / BLOCK_ROWS).max(1)),
+        };
+        Ok((
+            Self { arch, widths, batch, rows, depth, columns, right_step, weight, most_pieces },
+            right,
+        ))
     }
 
     #[inline]
@@ -121,15 +138,20 @@ impl Tiled {
         let end = &Finish { biases, activation: end.activation };
         let is_one_row = out.len() == self.columns;
         let unit = if is_one_row { self.widths.panel } else { TILE_ROWS * self.columns };
-        engine::share(bytemuck::cast_slice_mut(out), unit, self.weight, |first, out| {
-            let (rows, columns) = match is_one_row {
-                true => (0..1, first..first + out.len()),
-                false => {
-                    (first / self.columns..(first + out.len()) / self.columns, 0..self.columns)
-                }
-            };
-            self.arch.dispatch(Piece { tiled: self, operands, end, rows, columns, out });
-        });
+        engine::share_coarsely(
+            bytemuck::cast_slice_mut(out),
+            unit,
+            (self.weight, self.most_pieces),
+            |first, out| {
+                let (rows, columns) = match is_one_row {
+                    true => (0..1, first..first + out.len()),
+                    false => {
+                        (first / self.columns..(first + out.len()) / self.columns, 0..self.columns)
+                    }
+                };
+                self.arch.dispatch(Piece { tiled: self, operands, end, rows, columns, out });
+            },
+        );
     }
 }
 
