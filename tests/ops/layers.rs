@@ -23,11 +23,14 @@ fn run(name: &str, inputs: &[NdArray], ints: &[i64], target: Target) -> Vec<NdAr
     context.run(Registry::standard().find(name).unwrap()).unwrap().to_vec()
 }
 
+/// An op, the dims of its inputs, and its integer arguments.
+type Call<'a> = (&'a str, &'a [&'a [i64]], &'a [i64]);
+
 #[test]
 fn threads_and_targets_agree() {
     let same = [3, 3, 1, 1, 0, 0, 1, 1, 1, 1, 1];
     let image = &[3, 37, 29, 21][..];
-    let calls: [(&str, &[&[i64]], &[i64]); 13] = [
+    let calls: [Call<'_>; 13] = [
         ("matmul", &[&[203, 170], &[170, 150]], &[]),
         ("matmul", &[&[1, 40], &[40, 40_003]], &[]),
         ("matmul", &[&[5, 100, 96], &[5, 100, 96]], &[0, 1]),

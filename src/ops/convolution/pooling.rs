@@ -84,15 +84,15 @@ impl Pool {
             let weight = sweep.weight(target, y.len());
             engine::share(y, row_len, weight, |first, rows| {
                 #[cfg(not(target_os = "none"))]
-                if const { matches!(T::DTYPE, DType::F32) } {
-                    if target.is_host() && stretches::suit(&sweep, channels) {
-                        for (index, row) in (first / row_len..).zip(rows.chunks_exact_mut(row_len))
-                        {
-                            stretches::fold_row(&sweep, (index, row), (x, channels), (start, fold));
-                            finish(&sweep, index, row);
-                        }
-                        return;
+                if const { matches!(T::DTYPE, DType::F32) }
+                    && target.is_host()
+                    && stretches::suit(&sweep, channels)
+                {
+                    for (index, row) in (first / row_len..).zip(rows.chunks_exact_mut(row_len)) {
+                        stretches::fold_row(&sweep, (index, row), (x, channels), (start, fold));
+                        finish(&sweep, index, row);
                     }
+                    return;
                 }
                 vectorized(
                     #[inline(always)]
