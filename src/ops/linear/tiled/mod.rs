@@ -16,7 +16,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 use self::{
     lanes::{Lane, Widths},
-    tile::{Panel, TILE_ROWS},
+    tile::{After, Depth, Panel, ROW_VECTORS, TILE_ROWS},
 };
 use super::{Finish, Operand, Shared, portable::batch_strides, walk::Walk};
 use crate::{
@@ -28,6 +28,9 @@ use crate::{
 /// The rows that meet every panel before the next ones do, and meanwhile stay in the cache.
 const BLOCK_ROWS: usize = 16 * TILE_ROWS;
 
+/// Starting and finishing a tile takes as long as this much more depth.
+const TILE_OVERHEAD: usize = 24;
+
 /// How many multiply-adds weigh as much as one element of the thread thresholds.
 const TERMS_PER_ELEMENT: usize = 2048;
 
@@ -37,14 +40,14 @@ pub(super) struct Tiled {
     widths: Widths,
     batch: Walk,
     rows: Walk,
-    /// Of the left operand alone.
-    depth: Walk,
-    reach: usize,
+    depth: Depth,
     columns: usize,
     /// The distance between the right operand's rows, if it is not packed.
     right_step: Option<usize>,
     /// The work, in elements of the thread thresholds.
     weight: usize,
+    /// Each piece of rows reads a whole right operand, so it should be a block or more.
+    most_pieces: usize,
 }
 
 impl Tiled {
@@ -76,10 +79,8 @@ impl Tiled {
         let widths = with_float!(left.dtype(), T => Widths::of::<T>(arch));
         let ([batch, rows, depth], strides) =
             (shared.of_left(left.dims()), shared.of_left(left.strides()));
-        let reach = depth.iter().zip(strides[2]).map(|(dim, stride)| (dim - 1) * stride);
-        let reach = reach.sum::<i64>() as usize + 1;
-        let (rows, depth) =
-            (Walk::new(rows, [strides[1], &[]]), Walk::new(depth, [strides[2], &[]]));
+        let rows = Walk::new(rows, [strides[1], &[]]);
+        let depth = Depth::new(Walk::new(depth, [strides[2], &[]]));
         let columns = shared.of_right(right.dims())[2].iter().product::<i64>() as usize;
 
         let right_step = step_in_place(right, shared, widths, rows.len())
@@ -92,9 +93,21 @@ impl Tiled {
         };
         let batch = Walk::new(batch, [strides[0], &batch_strides(right.window(), shared)]);
         // Few rows wait for memory, and take about as long as a full tile.
-        let terms = [batch.len(), rows.len().max(TILE_ROWS / 2), depth.len(), columns];
+        let terms = [
+            batch.len(),
+            rows.len().max(TILE_ROWS / 2),
+            depth.len().saturating_add(TILE_OVERHEAD),
+            columns.next_multiple_of(widths.vector),
+        ];
         let weight = terms.into_iter().fold(1, usize::saturating_mul) / TERMS_PER_ELEMENT;
-        Ok((Self { arch, widths, batch, rows, depth, reach, columns, right_step, weight }, right))
+        let most_pieces = match (batch.len(), rows.len()) {
+            (1, 1) => usize::MAX,
+            (matrices, rows) => matrices.saturating_mul((rows / BLOCK_ROWS).max(1)),
+        };
+        Ok((
+            Self { arch, widths, batch, rows, depth, columns, right_step, weight, most_pieces },
+            right,
+        ))
     }
 
     #[inline]
@@ -125,15 +138,20 @@ impl Tiled {
         let end = &Finish { biases, activation: end.activation };
         let is_one_row = out.len() == self.columns;
         let unit = if is_one_row { self.widths.panel } else { TILE_ROWS * self.columns };
-        engine::share(bytemuck::cast_slice_mut(out), unit, self.weight, |first, out| {
-            let (rows, columns) = match is_one_row {
-                true => (0..1, first..first + out.len()),
-                false => {
-                    (first / self.columns..(first + out.len()) / self.columns, 0..self.columns)
-                }
-            };
-            self.arch.dispatch(Piece { tiled: self, operands, end, rows, columns, out });
-        });
+        engine::share_coarsely(
+            bytemuck::cast_slice_mut(out),
+            unit,
+            (self.weight, self.most_pieces),
+            |first, out| {
+                let (rows, columns) = match is_one_row {
+                    true => (0..1, first..first + out.len()),
+                    false => {
+                        (first / self.columns..(first + out.len()) / self.columns, 0..self.columns)
+                    }
+                };
+                self.arch.dispatch(Piece { tiled: self, operands, end, rows, columns, out });
+            },
+        );
     }
 }
 
@@ -191,31 +209,42 @@ impl<T: Lane> Piece<'_, T> {
     /// Writes the next rows of the piece, and takes them off [`out`](Self::out).
     #[inline(always)]
     fn multiply_block<S: Simd>(&mut self, simd: S, starts: &[usize], right: &[T]) {
-        let Tiled { depth, reach, right_step, .. } = self.tiled;
+        let Tiled { depth, right_step, .. } = self.tiled;
         let (lanes, Range { start, end }) = (T::lanes::<S>(), self.columns.clone());
         let width = lanes * lanes::tile_vectors::<S>();
         let out =
             self.out.split_off_mut(..starts.len() * (end - start)).expect("rows of the piece");
-        let clamp = match self.end.activation {
-            Some(Activation::Clamp { low, high }) => Some([low.cast(), high.cast()]),
-            _ => None,
+        let after = match self.end.activation {
+            Some(Activation::Clamp { low, high }) => After::Clamp([low.cast(), high.cast()]),
+            Some(Activation::Scale(factor)) => After::Scale(factor.cast()),
+            Some(Activation::InPlace(_)) | None => After::Nothing,
         };
+        // The columns that a lone row takes in its own wide tiles.
+        let wide = ROW_VECTORS * lanes;
+        let wide_end = if starts.len() == 1 { (end - start) / wide * wide } else { 0 };
         // Last to first, so that whatever the last panel spills is overwritten.
-        for panel in (0..(end - start).div_ceil(width)).rev() {
-            let first = start + panel * width;
-            let vectors = (end - first).min(width).div_ceil(lanes);
+        let mut remaining = end - start;
+        while remaining != 0 {
+            let passed = if remaining <= wide_end {
+                remaining - wide
+            } else {
+                (remaining - 1) / width * width
+            };
+            let (first, vectors) = (start + passed, (remaining - passed).div_ceil(lanes));
+            let column_step = if right_step.is_some() { 1 } else { depth.len() };
             let tiles = Panel {
                 left: self.operands[0].memory,
                 depth,
-                reach: *reach,
-                right: &right[if right_step.is_some() { first } else { first * depth.len() }..],
-                right_step: right_step.unwrap_or(vectors * lanes),
+                right: &right[first * column_step..],
+                right_step: right_step.unwrap_or(width.min(vectors * lanes)),
+                panel_step: width * column_step,
                 vectors,
                 biases: self.end.biases.map(|bias| bias.map(|bias| &bias[first..])),
-                clamp,
+                after,
                 out_step: end - start,
             };
-            tiles.multiply(simd, starts, &mut out[first - start..]);
+            tiles.multiply(simd, starts, &mut out[passed..]);
+            remaining = passed;
         }
         if let Some(Activation::InPlace(activate)) = self.end.activation {
             activate(bytemuck::cast_slice_mut(out));
