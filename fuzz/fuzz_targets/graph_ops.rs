@@ -72,7 +72,7 @@ fuzz_target!(|input: (bool, Vec<Use>)| {
                 Operand::Constant(array) => (array.clone(), false),
                 Operand::Floats { dims, rank, is_fed } => {
                     let dims = dims.map(|dim| i64::from(dim % 5));
-                    let element = |index: &[i64]| index.iter().sum::<i64>() as f32;
+                    let element = |place: usize| (place % 7) as f32 - 2.5;
                     (NdArray::from_fn(&dims[..*rank as usize % 5], element).ok()?, *is_fed)
                 }
                 Operand::Ints(list) => return Some(builder.vector(&ints(list))),

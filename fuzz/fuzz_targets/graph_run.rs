@@ -18,7 +18,7 @@ mod graph_runs;
 fn input_for(placeholder: &Variable) -> Option<NdArray> {
     let declared = placeholder.dims.iter().flatten().take(4);
     let dims: Vec<i64> = declared.map(|&dim| if (0..9).contains(&dim) { dim } else { 2 }).collect();
-    let array = NdArray::from_fn(&dims, |index| index.iter().sum::<i64>() % 3).ok()?;
+    let array = NdArray::from_fn(&dims, |place| (place % 3) as u8).ok()?;
     array.cast(placeholder.dtype.unwrap_or(DType::F32)).ok()
 }
 
