@@ -22,7 +22,7 @@
 //!
 //! fn differences(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
 //!     let [x] = call.exactly()?;
-//!     let &[len @ 1..] = x.dims() else {
+//!     let &[len @ (1..)] = x.dims() else {
 //!         return Err(OpError::shapes("a vector with elements", [x]));
 //!     };
 //!     let mut step = program.step();
