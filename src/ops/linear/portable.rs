@@ -57,28 +57,35 @@ impl Portable {
         }
     }
 
-    #[inline]
+    /// Not inlined, so that it has the registers to itself.
+    #[inline(never)]
     fn sums<T: Number>(
         &self,
         [left, right]: [&[T]; 2],
         from: Pair,
-        columns: [usize; COLUMNS],
+        [p, q, r, s]: [usize; COLUMNS],
     ) -> [T; COLUMNS] {
         let Walk { inner, middle, planes, .. } = self.depth;
-        let mut sums = [T::ZERO; COLUMNS];
+        let [mut a, mut b, mut c, mut d] = [T::ZERO; COLUMNS];
         for plane in 0..planes {
             let from = self.depth.plane(from, plane);
             for line in 0..middle.len {
-                let mut at = advance(from, middle.steps, line);
-                for _ in 0..inner.len {
-                    let term = |column: usize| left[at[0]].times(right[at[1].wrapping_add(column)]);
-                    // Spelled out, as a build for size would keep a loop and the sums in memory.
-                    let ([a, b, c, d], [p, q, r, s]) = (sums, columns);
-                    sums = [a.plus(term(p)), b.plus(term(q)), c.plus(term(r)), d.plus(term(s))];
-                    at = advance(at, inner.steps, 1);
+                // Spelled out, as a build for size would call iterators and closures, and keep the
+                // sums in memory.
+                let [mut left_at, mut right_at] = advance(from, middle.steps, line);
+                let mut turns = inner.len;
+                while turns != 0 {
+                    let factor = left[left_at];
+                    a = a.plus(factor.times(right[right_at.wrapping_add(p)]));
+                    b = b.plus(factor.times(right[right_at.wrapping_add(q)]));
+                    c = c.plus(factor.times(right[right_at.wrapping_add(r)]));
+                    d = d.plus(factor.times(right[right_at.wrapping_add(s)]));
+                    left_at = left_at.wrapping_add(inner.steps[0]);
+                    right_at = right_at.wrapping_add(inner.steps[1]);
+                    turns -= 1;
                 }
             }
         }
-        sums
+        [a, b, c, d]
     }
 }
