@@ -26,7 +26,6 @@
 //! | `rand_core` | the `rand_core` traits for [`random::Generator`] |
 
 #![no_std]
-#![cfg_attr(all(test, feature = "ffi"), allow(dead_code, reason = "`ffi` is left out of tests"))]
 
 #[cfg(feature = "alloc")]
 extern crate alloc;
@@ -36,8 +35,7 @@ extern crate std;
 #[cfg(feature = "alloc")]
 #[cfg_attr(any(loom, shuttle), allow(unused, reason = "parts serve `ops` alone"))]
 pub mod array;
-// Its exports would make the unit tests compile every layer a second time.
-#[cfg(all(feature = "ffi", not(any(loom, shuttle, test))))]
+#[cfg(all(feature = "ffi", not(any(loom, shuttle))))]
 #[doc(hidden)]
 pub mod ffi;
 #[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
