@@ -27,7 +27,7 @@ fn a_parked_reader_costs_only_the_reserve<E: Epochs, H: ShapeHasher>() {
     (1..16).for_each(|n| _ = shapes.intern(&shape(n)).unwrap());
     thread::scope(|scope| {
         let ((parked, is_parked), (wake, woken)) = (mpsc::channel(), mpsc::channel::<()>());
-        scope.spawn(move || {
+        let reader = scope.spawn(move || {
             let borrowed = shapes.resolve(first).unwrap();
             parked.send(()).unwrap();
             woken.recv().unwrap_err();
@@ -49,6 +49,8 @@ fn a_parked_reader_costs_only_the_reserve<E: Epochs, H: ShapeHasher>() {
         assert!(!shapes.reclaim());
         shapes.audit().unwrap();
         drop(wake);
+        // The scope alone does not wait for the thread's exit, at which crossbeam pins once more.
+        reader.join().unwrap();
     });
     (200..400).for_each(|n| _ = shapes.try_intern(&shape(n)).unwrap());
     assert_eq!(shapes.len(), 16);

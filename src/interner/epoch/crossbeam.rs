@@ -21,6 +21,9 @@ use crate::interner::{
 /// pin and for each step of the epoch, so it is only as lock-free as the allocator, and is not
 /// for interrupt handlers or shared memory.
 ///
+/// A thread that has used it pins once more as it exits, so it counts as a reader until it has
+/// been joined. The end of a [`std::thread::scope`] does not wait for that.
+///
 /// ```
 /// use shapetrie::{Config, DType, HeapInterner, ShapeBuf, interner::CrossbeamEpochs};
 ///
