@@ -12,6 +12,7 @@ use portable_atomic_util::Arc;
 
 use super::{
     LoadError, Model, Outputs, Request, RunError, VarRef,
+    execute::Unlinked,
     flat::Keep,
     results::Defaults,
     schedule::Schedule,
@@ -99,7 +100,7 @@ impl Graph {
             &request.arrays,
             (request.limits, Target::default()),
             &mut request.controls,
-            None,
+            &Unlinked,
         )
     }
 

@@ -2,7 +2,11 @@
 
 use alloc::vec::Vec;
 
-use super::{Controls, Limits, RunError, execute::Run, schedule::Schedule};
+use super::{
+    Controls, Limits, RunError,
+    execute::{Run, Unlinked},
+    schedule::Schedule,
+};
 use crate::{
     Handle, Shape,
     ops::{OpError, Program, Target, program::Compiled},
@@ -87,7 +91,7 @@ impl Schedule {
         let (generator, cancel) = (controls.generator.clone(), controls.cancel.clone());
         let mut own = Controls { generator: generator.clone(), cancel, trace: None };
         let mut run = Run::new(program, (limits, step_limit), &mut own, generator);
-        let (places, outputs) = run.execute(self, &inputs, None)?.into_iter().unzip();
+        let (places, outputs) = run.execute(self, &inputs, &Unlinked)?.into_iter().unzip();
         let compiled = run.program.compile(outputs).map_err(|error| RunError::Variable {
             name: "the workspace".into(),
             error: error.into(),

@@ -4,7 +4,9 @@ use alloc::vec::Vec;
 
 use portable_atomic_util::Arc;
 
-use super::{Controls, Outputs, RunError, Session, VarId, plan::Plan, schedule::Schedule};
+use super::{
+    Controls, Outputs, RunError, Session, VarId, execute::Unlinked, plan::Plan, schedule::Schedule,
+};
 use crate::{
     Handle, NdArray, Order,
     array::{Buffer, View, ViewMut},
@@ -108,7 +110,8 @@ impl Runner<'_> {
         }
         let copies = inputs.iter().map(|input| input.to_contiguous(Order::RowMajor));
         let copies = copies.collect::<Result<Vec<_>, _>>()?;
-        self.unplanned = schedule.evaluate(&copies, shared.setting, &mut self.controls, None)?;
+        self.unplanned =
+            schedule.evaluate(&copies, shared.setting, &mut self.controls, &Unlinked)?;
         Ok(Results { schedule, held: Held::Unplanned(&self.unplanned) })
     }
 

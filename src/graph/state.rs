@@ -4,7 +4,7 @@ use alloc::{string::String, vec::Vec};
 
 use super::{
     Controls, Graph, Limits, Logic, Model, Node, OpRef, RunError, Stored, VarId, VarRef, Variable,
-    VariableKind, results::Defaults, schedule::Schedule,
+    VariableKind, execute::Unlinked, results::Defaults, schedule::Schedule,
 };
 use crate::{
     NdArray,
@@ -209,7 +209,7 @@ impl GraphState {
         let refs = |ids: Vec<VarId>| ids.into_iter().map(VarRef::Id).collect::<Vec<_>>();
         let schedule = Schedule::new(&graph, &refs(fed), &refs(wanted), Defaults::Unconsumed)?;
         let setting = (self.limits, Target::default());
-        let arrays = schedule.evaluate(values, setting, &mut self.controls, None)?;
+        let arrays = schedule.evaluate(values, setting, &mut self.controls, &Unlinked)?;
         Ok(arrays.into_iter().take(results).map(|(_, array)| array).collect())
     }
 }

@@ -30,6 +30,16 @@ pub(super) trait Linker {
     ) -> Result<Vec<Tensor>, RunError>;
 }
 
+/// For a graph that is linked to nothing. With `None` in its place, the optimiser takes the only other
+/// linker for granted, and firmware carries the whole life cycle.
+pub(super) struct Unlinked;
+
+impl Linker for Unlinked {
+    fn call(&self, name: &str, _: &[Tensor], _: &mut Run<'_>) -> Result<Vec<Tensor>, RunError> {
+        Err(RunError::NoFunction(name.into()))
+    }
+}
+
 /// What a run has, across all the graphs that it calls.
 pub(super) struct Run<'a> {
     pub program: Program<'a>,
@@ -49,7 +59,7 @@ struct Activation<'r, 'a> {
     run: &'r mut Run<'a>,
     graph: &'r Loaded,
     schedule: &'r Schedule,
-    linker: Option<&'r dyn Linker>,
+    linker: &'r dyn Linker,
     values: Vec<Option<Tensor>>,
     /// The loops that have been entered, outermost first.
     loops: Vec<Turn>,
@@ -81,7 +91,7 @@ impl<'a> Run<'a> {
         &mut self,
         schedule: &Schedule,
         inputs: &[Tensor],
-        linker: Option<&dyn Linker>,
+        linker: &dyn Linker,
     ) -> Result<Vec<Live>, RunError> {
         schedule.check_inputs(inputs.len())?;
         let graph = &*schedule.graph.0;
@@ -210,7 +220,7 @@ impl Schedule {
         inputs: &[NdArray],
         (limits, target): (Limits, Target),
         controls: &mut Controls,
-        linker: Option<&dyn Linker>,
+        linker: &dyn Linker,
     ) -> Result<Vec<(usize, NdArray)>, RunError> {
         let generator = controls.begin_run();
         let program = Program::immediate(self.setting(limits, target), generator.clone());
@@ -228,7 +238,7 @@ impl Schedule {
         inputs: &[NdArray],
         setting: (Limits, Target),
         controls: &mut Controls,
-        linker: Option<&dyn Linker>,
+        linker: &dyn Linker,
     ) -> Result<Outputs, RunError> {
         let results = self.evaluate(inputs, setting, controls, linker)?.into_iter();
         Ok(Outputs(results.map(|(place, array)| self.output(place, array)).collect()))

@@ -160,10 +160,9 @@ impl Activation<'_, '_> {
 
     fn call(&mut self, task: usize, inputs: &[Tensor]) -> Result<Vec<Tensor>, RunError> {
         let name = &self.graph.model.nodes[task].op.name;
-        let linker = self.linker.ok_or_else(|| RunError::NoFunction(name.clone()))?;
         self.count_iteration(task)?;
         self.descend(task)?;
-        let outputs = linker.call(name, inputs, self.run)?;
+        let outputs = self.linker.call(name, inputs, self.run)?;
         self.run.depth -= 1;
         Ok(outputs)
     }

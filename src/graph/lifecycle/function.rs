@@ -150,7 +150,7 @@ impl FunctionGraph {
         let session = self.session()?;
         match session.0.schedule.has_calls {
             // Links can change, so calls are never part of a plan.
-            true => session.0.schedule.run(inputs, session.0.setting, controls, Some(self)),
+            true => session.0.schedule.run(inputs, session.0.setting, controls, self),
             false => session.run_once(inputs, controls),
         }
     }
@@ -191,7 +191,7 @@ impl Linker for FunctionGraph {
             }
             None => return Err(RunError::NoFunction(name.into())),
         };
-        let results = run.execute(&callee.session()?.0.schedule, inputs, Some(&callee))?;
+        let results = run.execute(&callee.session()?.0.schedule, inputs, &callee)?;
         Ok(results.into_iter().map(|(_, tensor)| tensor).collect())
     }
 }
