@@ -225,6 +225,18 @@ fn a_manager_keeps_and_protects_what_its_graph_calls() {
 }
 
 #[test]
+fn managing_a_graph_again_takes_on_what_has_been_linked_since() {
+    let (_, lifecycle) = setup();
+    let ([even, odd], mut manager) = (parity(&lifecycle), Manager::new());
+    manager.manage(&even);
+    let late = lifecycle.function("late", adding(1)).unwrap();
+    odd.link("late", late.id());
+    manager.manage(&even);
+    let managers: Vec<_> = lifecycle.break_loops().graphs.iter().map(|it| it.managers).collect();
+    assert_eq!((managers, late.is_dropped()), (vec![1; 3], false));
+}
+
+#[test]
 fn the_leak_report_leaves_out_meta_graphs_and_what_they_cached() {
     let (_, lifecycle) = setup();
     let (meta, _) = generating(&lifecycle, 1 << 20);

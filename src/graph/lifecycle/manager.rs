@@ -22,13 +22,17 @@ impl Manager {
     /// Takes on a graph, and every graph that its links lead to at this moment.
     pub fn manage(&mut self, function: &FunctionGraph) {
         let mut pending: Vec<Member> = vec![Member::Function(function.clone())];
+        // A graph that is already held may have been linked to others since.
+        let mut visited = Map::default();
         while let Some(member) = pending.pop() {
             match member {
                 Member::Meta(meta) => drop(self.metas.insert(meta.id(), meta)),
                 Member::Function(function) => {
+                    if visited.insert(function.id(), ()).is_none() {
+                        pending.extend(function.callees());
+                    }
                     if let Ok(function) = self.functions.try_insert(function.id(), function) {
                         function.0.state.lock().managers += 1;
-                        pending.extend(function.callees());
                     }
                 }
             }
