@@ -237,6 +237,23 @@ fn managing_a_graph_again_takes_on_what_has_been_linked_since() {
 }
 
 #[test]
+fn a_run_goes_on_calling_after_its_own_graph_is_swept() {
+    let (_, lifecycle) = setup();
+    let sweeping = lifecycle.meta("sweeping", 0, |lifecycle, _| {
+        lifecycle.drop_unused("");
+        lifecycle.cell("generated", signature(&graph(I32, |builder, x| builder.op("neg", [x]))))
+    });
+    let twice = graph(I32, |builder, x| {
+        let once = builder.call("callee", &[x], &[I32])[0];
+        builder.call("callee", &[once], &[I32])[0]
+    });
+    let caller = lifecycle.function("caller", signature(&twice)).unwrap();
+    caller.link("callee", sweeping.id());
+    assert_eq!(call(&caller, 3), Ok(3));
+    assert_eq!(call(&caller, 3), Err(RunError::NoFunction("caller".into())));
+}
+
+#[test]
 fn the_leak_report_leaves_out_meta_graphs_and_what_they_cached() {
     let (_, lifecycle) = setup();
     let (meta, _) = generating(&lifecycle, 1 << 20);

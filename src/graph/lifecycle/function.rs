@@ -37,12 +37,13 @@ pub(super) struct Function {
 pub(super) struct State {
     /// `None` once a sweep has dropped the graph.
     body: Option<Body>,
+    /// Outlasts the body, for the runs that are under way when that is dropped.
+    links: Map<String, GraphId>,
     pub managers: usize,
 }
 
 struct Body {
     session: Session,
-    links: Map<String, GraphId>,
     _residency: Option<Arc<Residency>>,
 }
 
@@ -77,14 +78,14 @@ impl Lifecycle {
     ) -> Result<FunctionGraph, RunError> {
         let (session, phase) = (signature.build(self.interner().clone())?, self.phase());
         let _residency = self.residency(&phase).inspect(|it| it.admit(session.graph()));
-        let body = Some(Body { session, links: Map::default(), _residency });
+        let body = Some(Body { session, _residency });
         let function = FunctionGraph(Arc::new(Function {
             registration: self.register(),
             name: name.into(),
             kind,
             phase,
             checkers: Checkers::default(),
-            state: SpinMutex::new(State { body, managers: 0 }),
+            state: SpinMutex::new(State { body, links: Map::default(), managers: 0 }),
         }));
         self.seat(&Member::Function(function.clone()));
         Ok(function)
@@ -125,9 +126,7 @@ impl FunctionGraph {
     /// Has its calls of `name` go to a function graph or a meta graph, itself included. Something
     /// else must keep that alive, and it must belong to the same [`Lifecycle`], or the calls fail.
     pub fn link(&self, name: &str, callee: GraphId) {
-        if let Some(body) = &mut self.0.state.lock().body {
-            body.links.insert(name.into(), callee);
-        }
+        self.0.state.lock().links.insert(name.into(), callee);
     }
 
     /// Runs it on its parameters, in order.
@@ -161,15 +160,14 @@ impl FunctionGraph {
     }
 
     pub(super) fn callees(&self) -> Vec<Member> {
-        let ids: Vec<GraphId> =
-            self.0.state.lock().body.iter().flat_map(|body| body.links.values().copied()).collect();
+        let ids: Vec<GraphId> = self.0.state.lock().links.values().copied().collect();
         ids.into_iter().filter_map(|id| self.0.registration.lifecycle.find(id)).collect()
     }
 
-    /// Releases all that it holds, and says whether it did. Runs under way finish.
+    /// Releases its body and checkers, and says whether it had a body. Runs under way keep that.
     pub(super) fn drop_body(&self, even_if_managed: bool) -> bool {
         let body = {
-            let State { body, managers } = &mut *self.0.state.lock();
+            let State { body, managers, .. } = &mut *self.0.state.lock();
             body.take_if(|_| even_if_managed || *managers == 0)
         };
         body.inspect(|_| self.0.checkers.clear()).is_some()
@@ -183,7 +181,7 @@ impl Linker for FunctionGraph {
         inputs: &[Tensor],
         run: &mut Run<'_>,
     ) -> Result<Vec<Tensor>, RunError> {
-        let id = self.0.state.lock().body.as_ref().and_then(|body| body.links.get(name).copied());
+        let id = self.0.state.lock().links.get(name).copied();
         let callee = match id.and_then(|id| self.0.registration.lifecycle.find(id)) {
             Some(Member::Function(function)) => function,
             Some(Member::Meta(meta)) => {
