@@ -284,6 +284,17 @@ fn the_first_checker_of_a_name_stays_and_a_sweep_frees_what_it_holds() {
 }
 
 #[test]
+fn a_sweep_frees_a_checker_that_was_added_after_an_earlier_one() {
+    let (_, lifecycle) = setup();
+    let function = lifecycle.function("f", adding(1)).unwrap();
+    lifecycle.break_loops();
+    let itself = function.clone();
+    function.checkers().add("late", Checker::new(move |(): &()| itself.is_dropped()));
+    drop(function);
+    assert_eq!((lifecycle.clear_cells(""), lifecycle.len()), (0, 0));
+}
+
+#[test]
 fn sweeps_race_with_graphs_that_are_made_run_and_dropped() {
     let (shapes, lifecycle) = setup();
     let work = || {

@@ -166,11 +166,15 @@ impl FunctionGraph {
 
     /// Releases its body and checkers, and says whether it had a body. Runs under way keep that.
     pub(super) fn drop_body(&self, even_if_managed: bool) -> bool {
-        let body = {
-            let State { body, managers, .. } = &mut *self.0.state.lock();
-            body.take_if(|_| even_if_managed || *managers == 0)
-        };
-        body.inspect(|_| self.0.checkers.clear()).is_some()
+        let mut state = self.0.state.lock();
+        if state.managers != 0 && !even_if_managed {
+            return false;
+        }
+        let body = state.body.take();
+        drop(state);
+        // Even without a body: checkers can be added to a graph that is dropped.
+        self.0.checkers.clear();
+        body.is_some()
     }
 }
 
