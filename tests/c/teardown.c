@@ -217,9 +217,16 @@ static void *end_thread(void *key) {
   return NULL;
 }
 
+// This thread first calls the library when it is too late to give a thread-local a destructor.
+static void *end_idle_thread(void *key) {
+  CHECK(pthread_setspecific(*(pthread_key_t *)key, world) == 0);
+  return NULL;
+}
+
 static void at_thread_exit(void *unused) {
   (void)unused;
   use_world((bool[OBJECTS]){false});
+  OK(st_store_unregister(world[STORE], 1));
   OK(st_destroy_all());
 }
 
@@ -246,6 +253,9 @@ int main(int count, char **arguments) {
   pthread_t thread;
   CHECK(pthread_key_create(&key, at_thread_exit) == 0);
   CHECK(pthread_create(&thread, NULL, end_thread, &key) == 0 && pthread_join(thread, NULL) == 0);
+  check_nothing_is_left();
+  make_world();
+  CHECK(pthread_create(&thread, NULL, end_idle_thread, &key) == 0 && pthread_join(thread, NULL) == 0);
   check_nothing_is_left();
 
   CHECK(atexit(at_exit) == 0);

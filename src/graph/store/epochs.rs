@@ -7,54 +7,54 @@
 #![expect(unsafe_code)]
 
 use alloc::vec::Vec;
-use core::{
-    cell::RefCell,
-    sync::atomic::Ordering::{AcqRel, Acquire, Relaxed},
-};
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crossbeam_epoch::{Atomic, Collector, Guard, LocalHandle, Owned};
 use portable_atomic_util::{Arc, Weak};
+use spin::mutex::SpinMutex;
 
 use crate::graph::Map;
 
 /// Enough that a write copies a small part of even a large table.
 const BUCKETS: usize = 256;
 
+/// A pin lasts only for a look-up, so few are held at once. Any more register for that one pin.
+const PARTICIPANTS: usize = 16;
+
 type Bucket<T> = Vec<(i64, Weak<T>)>;
 
 pub struct Table<T> {
-    collector: Arc<Collector>,
+    collector: Collector,
+    /// Not thread-locals: one that is first used while its thread exits is never destroyed.
+    participants: [SpinMutex<Option<Participant>>; PARTICIPANTS],
     buckets: [Atomic<Bucket<T>>; BUCKETS],
     owners: Mutex<Map<i64, Arc<T>>>,
 }
 
-std::thread_local! {
-    /// This thread's registration with each table that it has used.
-    static HANDLES: RefCell<Vec<(Weak<Collector>, LocalHandle)>> = const { RefCell::new(Vec::new()) };
-}
+struct Participant(LocalHandle);
+
+// SAFETY: a handle is tied to its thread only by the unsynchronised counts that it shares with its
+// guards, and `pinned` drops each guard before it unlocks the participant.
+unsafe impl Send for Participant {}
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        let buckets = core::array::from_fn(|_| Atomic::null());
-        Self { collector: Arc::default(), buckets, owners: Mutex::default() }
+        let (collector, participants, owners) = Default::default();
+        Self { collector, participants, buckets: core::array::from_fn(|_| Atomic::null()), owners }
     }
 }
 
 impl<T: Send + Sync + 'static> Table<T> {
-    fn pin(&self) -> Guard {
-        let registered = HANDLES.try_with(|handles| {
-            let mut handles = handles.borrow_mut();
-            handles.retain(|(collector, _)| collector.strong_count() != 0);
-            let own = handles.iter().position(|(_, it)| *it.collector() == *self.collector);
-            let own = own.unwrap_or_else(|| {
-                handles.push((Arc::downgrade(&self.collector), self.collector.register()));
-                handles.len() - 1
-            });
-            handles[own].1.pin()
-        });
-        // The thread is exiting. A guard keeps its registration alive.
-        registered.unwrap_or_else(|_| self.collector.register().pin())
+    fn pinned<R>(&self, body: impl FnOnce(&Guard) -> R) -> R {
+        let register = || Participant(self.collector.register());
+        let mut idle = self.participants.iter().find_map(SpinMutex::try_lock);
+        // Declared after the lock, and so dropped before it. A guard keeps its registration alive.
+        let guard = match &mut idle {
+            Some(participant) => participant.get_or_insert_with(register).0.pin(),
+            None => register().0.pin(),
+        };
+        body(&guard)
     }
 
     fn bucket(&self, id: i64) -> &Atomic<Bucket<T>> {
@@ -69,14 +69,15 @@ impl<T: Send + Sync + 'static> Table<T> {
     }
 
     pub fn get(&self, id: i64) -> Option<Arc<T>> {
-        let guard = self.pin();
-        loop {
-            let (_, value) = self.entries(id, &guard).iter().find(|&&(own, _)| own == id)?;
-            // A value that is gone was let go after its successor had been published.
-            if let Some(value) = value.upgrade() {
-                return Some(value);
+        self.pinned(|guard| {
+            loop {
+                let (_, value) = self.entries(id, guard).iter().find(|&&(own, _)| own == id)?;
+                // A value that is gone was let go after its successor had been published.
+                if let Some(value) = value.upgrade() {
+                    return Some(value);
+                }
             }
-        }
+        })
     }
 
     fn owners(&self) -> MutexGuard<'_, Map<i64, Arc<T>>> {
@@ -108,16 +109,19 @@ impl<T: Send + Sync + 'static> Table<T> {
     }
 
     fn publish(&self, id: i64, value: Option<&Arc<T>>, _lock: &MutexGuard<'_, Map<i64, Arc<T>>>) {
-        let guard = self.pin();
-        let others = self.entries(id, &guard).iter().filter(|&&(own, _)| own != id).cloned();
-        let bucket: Bucket<T> = others.chain(value.map(|it| (id, Arc::downgrade(it)))).collect();
-        // Release: publishes the bucket to the load in `entries`. Acquire: we are to free the old one.
-        let old = self.bucket(id).swap(Owned::new(bucket), AcqRel, &guard);
-        if !old.is_null() {
-            // SAFETY: it is unlinked, by this swap alone, and may be dropped on any thread.
-            unsafe { guard.defer_destroy(old) };
-            guard.flush();
-        }
+        self.pinned(|guard| {
+            let others = self.entries(id, guard).iter().filter(|&&(own, _)| own != id).cloned();
+            let bucket: Bucket<T> =
+                others.chain(value.map(|it| (id, Arc::downgrade(it)))).collect();
+            // Release: publishes the bucket to the load in `entries`. Acquire: pairs with the swap
+            // that published the old one, which we are to free.
+            let old = self.bucket(id).swap(Owned::new(bucket), AcqRel, guard);
+            if !old.is_null() {
+                // SAFETY: it is unlinked, by this swap alone, and may be dropped on any thread.
+                unsafe { guard.defer_destroy(old) };
+                guard.flush();
+            }
+        });
     }
 }
 
@@ -126,6 +130,21 @@ impl<T> Drop for Table<T> {
         for bucket in &self.buckets {
             // SAFETY: the table is ours alone, so nobody reads its buckets; hence Relaxed, too.
             drop(unsafe { bucket.load(Relaxed, crossbeam_epoch::unprotected()).try_into_owned() });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nobody_waits_for_a_participant() {
+        let table = Table::default();
+        let _all = table.participants.each_ref().map(SpinMutex::lock);
+        for value in 0..3 {
+            table.set(1, Some(Arc::new(value)));
+            assert_eq!(table.get(1).as_deref(), Some(&value));
         }
     }
 }
