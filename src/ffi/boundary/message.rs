@@ -43,6 +43,14 @@ pub fn record(status: st_status, message: &dyn Display) {
     });
 }
 
+/// Runs `body`, and forgets any failure in it.
+pub fn preserving(body: impl FnOnce()) {
+    let (status, text) = (STATUS.get(), TEXT.with(Clone::clone));
+    body();
+    STATUS.set(status);
+    TEXT.with(|cells| cells.iter().zip(&text).for_each(|(cell, byte)| cell.set(byte.get())));
+}
+
 pub fn status() -> st_status {
     STATUS.get()
 }

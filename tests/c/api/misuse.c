@@ -69,12 +69,19 @@ static void *fail_elsewhere(void *unused) {
   return unused;
 }
 
+static void fail_on_release(void *unused) { (void)unused, FAILS(ST_NULL_HANDLE, st_destroy(0)); }
+
 static void messages(void) {
   pthread_t thread;
   FAILS(ST_BAD_PARAMS, st_dtype_name(1234, TEXT));
   CHECK(pthread_create(&thread, NULL, fail_elsewhere, NULL) == 0 && pthread_join(thread, NULL) == 0);
   CHECK(st_dtype_name(ST_BOOL, TEXT) == ST_OK);
   CHECK(st_error_status() == ST_BAD_PARAMS && strstr(st_error_message(), "1234"));
+
+  // A failure inside a release does not take the place of the one that ended the loan.
+  st_graph graph;
+  st_status status = st_graph_load(&(st_memory){.release = fail_on_release}, &graph);
+  CHECK(status == ST_BAD_INPUT && st_error_status() == status && !strstr(st_error_message(), "handle"));
   st_error_clear();
   CHECK(st_error_status() == ST_OK && !*st_error_message());
 }
