@@ -415,7 +415,8 @@ typedef uint64_t st_store;
 typedef struct st_limits {
   // Iterations of all loops together, and calls: 10,000,000.
   uint64_t iterations;
-  // How deep loops, scopes and calls may be within each other: 128.
+  // How deep loops, scopes and calls may be within each other: 128. Each scope or call takes a
+  // few kilobytes of stack, and only this limit keeps a recursive graph from overflowing it.
   size_t nesting;
   // The bytes of the arrays alive at once: 4 GiB, or 2 GiB on 32-bit targets.
   size_t bytes;
@@ -516,7 +517,8 @@ typedef uint64_t st_meta;
 // Judges an argument of `st_check`. It may call the library, and runs on the thread that asks.
 typedef bool (*st_predicate)(void *context, const void *argument);
 
-// Keeps graphs alive and safe from sweeps until it is destroyed. For one call at a time.
+// Keeps graphs alive until it is destroyed, and safe from every sweep but
+// `st_lifecycle_drop_unused`. For one call at a time.
 typedef uint64_t st_manager;
 #endif
 
@@ -1591,8 +1593,8 @@ st_status st_lifecycle_break_loops(st_lifecycle lifecycle, size_t *survivors);
 // `CleanMetaFuncGraphs`: empties every meta graph.
 st_status st_lifecycle_clear_meta_graphs(st_lifecycle lifecycle);
 
-// `CleanUnusedFuncGraphs`: drops the function graphs of a phase, or with "" of every phase, but no
-// cell. `dropped`, which may be null, gets their number.
+// `CleanUnusedFuncGraphs`: drops the function graphs of a phase, or with "" of every phase,
+// managed or not, but no cell. `dropped`, which may be null, gets their number.
 st_status st_lifecycle_drop_unused(st_lifecycle lifecycle, const char *phase, size_t *dropped);
 
 // `ClearCellGraphs`: drops the function graphs and cells of exactly this phase that no manager

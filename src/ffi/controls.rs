@@ -24,7 +24,8 @@ objects::kinds!(Flag => Cancel);
 pub struct st_limits {
     /// Iterations of all loops together, and calls: 10,000,000.
     pub iterations: u64,
-    /// How deep loops, scopes and calls may be within each other: 128.
+    /// How deep loops, scopes and calls may be within each other: 128. Each scope or call takes a
+    /// few kilobytes of stack, and only this limit keeps a recursive graph from overflowing it.
     pub nesting: usize,
     /// The bytes of the arrays alive at once: 4 GiB, or 2 GiB on 32-bit targets.
     pub bytes: usize,

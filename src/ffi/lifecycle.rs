@@ -17,7 +17,8 @@ use crate::graph::lifecycle::{Lifecycle, Manager};
 /// The registry of function and meta graphs: MindSpore's `FuncGraphLoopBreaker`. It owns none of
 /// them, and they may outlive it. Threads may share it. It keeps its interner alive.
 pub type st_lifecycle = u64;
-/// Keeps graphs alive and safe from sweeps until it is destroyed. For one call at a time.
+/// Keeps graphs alive until it is destroyed, and safe from every sweep but
+/// `st_lifecycle_drop_unused`. For one call at a time.
 pub type st_manager = u64;
 
 objects::kinds!(Lifecycle => Lifecycle, Manager => Exclusive<Manager>);
@@ -84,8 +85,8 @@ pub extern "C" fn st_lifecycle_clear_meta_graphs(lifecycle: st_lifecycle) -> st_
     call(|| get(lifecycle).map(|lifecycle| lifecycle.clear_meta_graphs()))
 }
 
-/// `CleanUnusedFuncGraphs`: drops the function graphs of a phase, or with "" of every phase, but no
-/// cell. `dropped`, which may be null, gets their number.
+/// `CleanUnusedFuncGraphs`: drops the function graphs of a phase, or with "" of every phase,
+/// managed or not, but no cell. `dropped`, which may be null, gets their number.
 #[unsafe(no_mangle)]
 pub extern "C" fn st_lifecycle_drop_unused(
     lifecycle: st_lifecycle,
