@@ -314,3 +314,24 @@ fn sweeps_race_with_graphs_that_are_made_run_and_dropped() {
     });
     assert_eq!((lifecycle.len(), shapes.phases().count()), (0, 0));
 }
+
+#[test]
+fn what_an_evicted_specialisation_holds_may_use_the_cache_as_it_is_freed() {
+    struct ReadsStats(Option<MetaGraph>, Arc<AtomicUsize>);
+    impl Drop for ReadsStats {
+        fn drop(&mut self) {
+            let stats = self.0.take().unwrap().cache_stats();
+            self.1.store(stats.evictions as usize, Relaxed);
+        }
+    }
+
+    let (_, lifecycle) = setup();
+    let (meta, _) = generating(&lifecycle, 60_000);
+    let evictions = Arc::new(AtomicUsize::new(0));
+    let held = ReadsStats(Some(meta.clone()), evictions.clone());
+    let first = meta.specialize(&[wave(&[10_000]).shape()]).unwrap();
+    first.checkers().add("holds", Checker::new(move |_: &()| size_of_val(&held) > 0));
+    drop(first);
+    meta.specialize(&[wave(&[10_001]).shape()]).unwrap();
+    assert_eq!(evictions.load(Relaxed), 1);
+}

@@ -24,8 +24,9 @@ pub struct CacheStats {
 
 /// Evicts by second chance: oldest first, but a value used since it was last passed over stays.
 ///
-/// The lock is held only to look up and to insert, never while a value is made. It spins, so an
-/// interrupt handler must not share a cache with the code it interrupts.
+/// The lock is held only to look up and to insert, never while a value is made or freed, as
+/// either may run a user's code. It spins, so an interrupt handler must not share a cache with the
+/// code it interrupts.
 pub(crate) struct Bounded<V> {
     limit: usize,
     state: SpinMutex<State<V>>,
@@ -73,16 +74,20 @@ impl<V: Clone> Bounded<V> {
         let (value, bytes) = make()?;
         let bytes = bytes.saturating_add(size_of::<Entry<V>>() + size_of::<Ticket>());
 
-        let state = &mut *self.state.lock();
+        let mut state = self.state.lock();
         state.stats.misses += 1;
-        if let Some(winner) = state.table.find(hash, |entry| is_wanted(&entry.value)) {
-            return Ok(winner.value.clone());
+        let ticket = Ticket { hash, serial: state.stats.misses };
+        let Some(room) = self.limit.checked_sub(bytes) else { return Ok(value) };
+        loop {
+            if let Some(winner) = state.table.find(hash, |entry| is_wanted(&entry.value)) {
+                return Ok(winner.value.clone());
+            }
+            let Some(evicted) = state.evict_if_above(room) else { break };
+            drop(state);
+            drop(evicted);
+            state = self.state.lock();
         }
-        if let Some(room) = self.limit.checked_sub(bytes) {
-            state.evict_down_to(room);
-            let ticket = Ticket { hash, serial: state.stats.misses };
-            state.try_insert(Entry { ticket, bytes, used: false, value: value.clone() });
-        }
+        state.try_insert(Entry { ticket, bytes, used: false, value: value.clone() });
         Ok(value)
     }
 
@@ -112,7 +117,8 @@ impl<V: Clone> State<V> {
         Some(entry.value.clone())
     }
 
-    fn evict_down_to(&mut self, bytes: usize) {
+    /// Takes out one value if more than `bytes` are held.
+    fn evict_if_above(&mut self, bytes: usize) -> Option<V> {
         while self.stats.bytes > bytes
             && let Some(ticket) = self.queue.pop_front()
             && let Ok(mut entry) = self.table.find_entry(ticket.hash, |it| it.ticket == ticket)
@@ -120,10 +126,13 @@ impl<V: Clone> State<V> {
             if core::mem::take(&mut entry.get_mut().used) {
                 self.queue.push_back(ticket);
             } else {
-                self.stats.bytes -= entry.remove().0.bytes;
+                let (evicted, _) = entry.remove();
+                self.stats.bytes -= evicted.bytes;
                 self.stats.evictions += 1;
+                return Some(evicted.value);
             }
         }
+        None
     }
 
     /// Without memory for the table to grow, the entry is simply not kept.
