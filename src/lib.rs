@@ -24,6 +24,9 @@
 //! | `ndarray` | zero-copy conversion to and from the `ndarray` crate |
 //! | `defmt` | `defmt::Format` for the value and error types |
 //! | `rand_core` | the `rand_core` traits for [`random::Generator`] |
+//!
+//! For a small flash, `--cfg shapetrie_lean` leaves out control flow and all kernels but those for
+//! `f32`. It takes away, so it is for the final binary to choose and is not a feature.
 
 #![no_std]
 
@@ -59,6 +62,10 @@ pub use interner::HeapInterner;
 pub use interner::global;
 pub use interner::{Config, Handle, InternError, Interner, Phase, Stale, StaticInterner};
 pub use shape::{DType, Flags, Order, Shape, ShapeBuf, ShapeError};
+
+/// Whether to leave out what a feed-forward `f32` model does not need; see docs/firmware.md.
+#[cfg(feature = "alloc")]
+const LEAN: bool = cfg!(shapetrie_lean);
 
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../README.md")]

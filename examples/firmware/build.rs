@@ -17,6 +17,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for script in scripts {
         println!("cargo::rustc-link-arg=-T{script}");
     }
+    // Functions with the same code share one copy.
+    println!("cargo::rustc-link-arg-bin=model=--icf=all");
     if env::var_os("CARGO_FEATURE_DEFMT").is_some() {
         println!("cargo::rustc-link-arg=-Tdefmt.x");
     }

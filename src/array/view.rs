@@ -112,7 +112,7 @@ impl<S: Aliasable> Array<S> {
 
 impl Layout {
     /// The layout after applying `slices` from axis `skipped` on, and how far its start moves.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn sliced(&self, skipped: usize, slices: &[Slice]) -> Result<(Self, i64), ArrayError> {
         let (old_dims, old_strides) = (self.dims(), self.strides());
         let added = slices.iter().filter(|slice| matches!(slice, Slice::NewAxis)).count();

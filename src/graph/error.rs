@@ -128,6 +128,11 @@ pub enum ValueFault {
     Array(#[from] ArrayError),
 }
 
+impl ValueFault {
+    /// There are strings where none can be.
+    pub(super) const STRINGS: Self = Self::DType(crate::DType::Utf8.code() as i8);
+}
+
 /// Why a run was refused or failed. The graph is as usable as before.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -148,6 +153,9 @@ pub enum RunError {
         /// The names that can be asked for, final results first.
         valid: Vec<String>,
     },
+    /// No output was named, and a lean build does not choose any.
+    #[error("no output is named, and a lean build does not choose any")]
+    NoOutputs,
     /// A variable was to be fed twice.
     #[error("{0:?} is fed twice")]
     FedTwice(String),

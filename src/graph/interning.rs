@@ -6,7 +6,7 @@ use core::{fmt, ops::Deref};
 use portable_atomic_util::Arc;
 
 use crate::{
-    Handle, Interner, Phase, Shape,
+    Handle, Interner, LEAN, Phase, Shape,
     array::Layout,
     interner::{Epochs, ShapeHasher, Storage},
 };
@@ -35,16 +35,18 @@ where
         layout.handle(self).ok()
     }
 
+    // Whatever is in this table is linked, called or not, so a lean build does without phases.
     fn open_phase(&self, name: &str) -> Option<Phase> {
-        Interner::open_phase(self, &name[..name.floor_char_boundary(Phase::MAX_NAME_LEN)]).ok()
+        let name = &name[..name.floor_char_boundary(Phase::MAX_NAME_LEN)];
+        if LEAN { None } else { Interner::open_phase(self, name).ok() }
     }
 
     fn make_resident(&self, phase: Phase, shape: &Shape) -> Option<Handle> {
-        self.try_intern_in(phase, shape).ok()
+        if LEAN { None } else { self.try_intern_in(phase, shape).ok() }
     }
 
     fn close_phase(&self, phase: Phase) -> Option<()> {
-        Interner::close_phase(self, phase).ok()
+        if LEAN { None } else { Interner::close_phase(self, phase).ok() }
     }
 }
 

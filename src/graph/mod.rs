@@ -40,6 +40,7 @@ mod execute;
 mod file;
 mod flat;
 mod interning;
+mod lean;
 pub mod lifecycle;
 mod loaded;
 mod logic;
@@ -73,6 +74,5 @@ pub use session::{Session, SessionBuilder};
 pub use state::{GraphState, ScopeError};
 pub use store::{GraphStore, IdInUse};
 
-/// With `std`, foldhash seeds itself from more than addresses, so that a file cannot choose
-/// names that collide.
-type Map<K, V> = hashbrown::HashMap<K, V, foldhash::fast::RandomState>;
+/// With `std` the hasher has a secret seed, so that a file cannot choose names that collide.
+type Map<K, V> = hashbrown::HashMap<K, V, crate::array::hashing::RandomState>;

@@ -45,7 +45,7 @@ impl From<VarId> for VarRef {
 impl fmt::Display for VarRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Name(name) => name.fmt(f),
+            Self::Name(name) => f.write_str(name),
             Self::Id(id) => id.fmt(f),
         }
     }

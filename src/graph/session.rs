@@ -3,7 +3,6 @@
 use alloc::{string::String, vec::Vec};
 use core::{fmt, hash::BuildHasher};
 
-use foldhash::fast::FixedState;
 use portable_atomic_util::Arc;
 
 use super::{
@@ -12,7 +11,7 @@ use super::{
 };
 use crate::{
     Handle, Shape,
-    array::{Bounded, CacheStats, View},
+    array::{Bounded, CacheStats, View, hashing::FixedState},
     ops::Target,
 };
 

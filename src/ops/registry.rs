@@ -3,10 +3,10 @@
 use alloc::{string::String, vec::Vec};
 use core::{fmt::Write, hash::BuildHasher};
 
-use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 
 use super::{Op, OpClass, Spelling, builtin::FAMILIES, name_hash};
+use crate::array::hashing::FixedState;
 
 /// The ops that a graph may use.
 ///

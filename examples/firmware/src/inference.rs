@@ -1,7 +1,7 @@
 //! Running a SameDiff model that lies in flash.
 //!
 //! `.cargo/config.toml` names three files: `MODEL`, rows of `INPUT` for its first placeholder, and the
-//! host's `OUTPUT` for those. The feature `lenet` links more ops and reserves more RAM.
+//! host's `OUTPUT` for those, which is the variable named `RESULT`. The feature `lenet` links more ops and reserves more RAM.
 
 use shapetrie::{
     StaticInterner,
@@ -73,7 +73,8 @@ impl Trial {
         let graph = or_exit(Graph::load(&Buffer::from_static(flashed!("MODEL")), &registry));
         let placeholder = or_exit(graph.model().placeholders().next().ok_or(()));
         let width = placeholder.dims.as_ref().map_or(1, |dims| dims[1] as usize);
-        let builder = graph.session().input(placeholder.id).plan_cache_bytes(4 << 10);
+        let builder = graph.session().input(placeholder.id).output(env!("RESULT"));
+        let builder = builder.plan_cache_bytes(4 << 10);
         let (input, output) = (floats(flashed!("INPUT")), floats(flashed!("OUTPUT")));
         Self { session: or_exit(builder.build(&SHAPES)), rows: input.len() / width, input, output }
     }

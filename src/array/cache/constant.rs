@@ -6,12 +6,11 @@ use core::{
 };
 
 use bytemuck::bytes_of;
-use foldhash::fast::FixedState;
 
 use super::bounded::{Bounded, CacheStats};
 use crate::{
     DType,
-    array::{ArrayError, Buffer, Element, NdArray},
+    array::{ArrayError, Buffer, Element, NdArray, hashing::FixedState},
     match_dtype,
 };
 
@@ -50,7 +49,8 @@ impl ConstantCache {
 
     fn get_as<A: Element, T: Element>(&self, values: &[A]) -> Result<NdArray, ArrayError> {
         let converted = || values.iter().map(|value| value.cast::<T>());
-        let mut hasher = FixedState::with_seed(T::DTYPE.code() as u64).build_hasher();
+        let mut hasher = FixedState::default().build_hasher();
+        hasher.write_i32(T::DTYPE.code());
         converted().for_each(|value| hasher.write(bytes_of(&value)));
         let is_wanted = |vector: &NdArray| {
             vector.as_slice::<T>().is_ok_and(|held| {

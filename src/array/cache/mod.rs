@@ -2,6 +2,7 @@
 
 mod bounded;
 mod constant;
+pub(crate) mod hashing;
 mod tad;
 
 pub(crate) use bounded::Bounded;

@@ -2,12 +2,10 @@
 
 use core::{fmt, hash::BuildHasher, ops::Deref};
 
-use foldhash::fast::FixedState;
-
 use super::bounded::{Bounded, CacheStats};
 use crate::{
     Handle, Interner,
-    array::{Array, ArrayError, Storage, TadPack, layout::Layout},
+    array::{Array, ArrayError, Storage, TadPack, hashing::FixedState, layout::Layout},
     interner::{self, Epochs, ShapeHasher},
     shape::axes::AxisSet,
 };

@@ -33,6 +33,8 @@ impl Activation<'_, '_> {
                     self.with_operands(task, |this, it| this.apply(index, spelling, it))?;
                 self.give_all(index, outputs)?;
             }
+            // A lean build has refused the others at loading.
+            _ if crate::LEAN => {}
             Action::Call => {
                 let outputs = self.with_operands(task, |this, it| this.call(index, it))?;
                 self.give_all(index, outputs)?;

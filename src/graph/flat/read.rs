@@ -61,7 +61,9 @@ impl Model {
             output_mode,
             losses: texts(graph.loss_variables()),
         };
-        model.mend_loops();
+        if !crate::LEAN {
+            model.mend_loops();
+        }
         Ok(model)
     }
 }
@@ -95,8 +97,10 @@ fn verified(file: &[u8]) -> Result<FlatGraph<'_>, LoadError> {
     flatbuffers::root_with_opts::<FlatGraph>(&options, file).map_err(malformed)
 }
 
+/// By index, as a range's known length makes for less code than the vector's own iterator.
 fn list<'a, T: Follow<'a> + 'a, U>(vector: Option<Vector<'a, T>>, f: fn(T::Inner) -> U) -> Vec<U> {
-    vector.map_or(Vec::new(), |vector| vector.iter().map(f).collect())
+    let vector = vector.unwrap_or_default();
+    (0..vector.len()).map(|index| f(vector.get(index))).collect()
 }
 
 fn try_list<'a, T: Follow<'a> + 'a, U, E>(
@@ -147,7 +151,7 @@ fn variable(flat: FlatVariable<'_>, file: &Buffer) -> Result<Variable, ValueFaul
         name: text(flat.name()),
         kind,
         dtype,
-        dims: flat.shape().map(|dims| dims.iter().collect()),
+        dims: flat.shape().map(|dims| list(Some(dims), i64::from)),
         value,
         control_deps: texts(flat.control_deps()),
     })
@@ -163,7 +167,7 @@ fn node(flat: FlatNode<'_>, file: &Buffer, keep: Keep) -> Result<Node, ValueFaul
     }
     let scalar = match flat.scalar().map(|array| arrays::read(array, file)).transpose()? {
         Some(Stored::Array(array)) => Some(array),
-        Some(Stored::Strings { .. }) => return Err(ValueFault::DType(DType::Utf8.code() as i8)),
+        Some(Stored::Strings { .. }) => return Err(ValueFault::STRINGS),
         None => None,
     };
     let args = Args {

@@ -3,7 +3,6 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 use core::{fmt, hash::BuildHasher};
 
-use foldhash::fast::FixedState;
 use portable_atomic_util::Arc;
 
 use super::{
@@ -12,7 +11,7 @@ use super::{
 };
 use crate::{
     Handle, NdArray, Shape,
-    array::{Bounded, CacheStats, Layout},
+    array::{Bounded, CacheStats, Layout, hashing::FixedState},
     graph::{Node, Outputs, RunError, Variable},
 };
 

@@ -9,8 +9,13 @@ use alloc::{string::String, vec::Vec};
 pub(super) use frames::{Frames, Instruction, ROOT};
 pub(super) use scopes::Scope;
 
-use super::{LoadError, Logic, Map, Model, Node, OpRef, Stored, ValueFault, VarId, VariableKind};
-use crate::ops::{OpClass, Registry, Spelling, Tensor};
+use super::{
+    LoadError, Logic, Map, Model, Node, OpRef, Stored, ValueFault, VarId, Variable, VariableKind,
+};
+use crate::{
+    LEAN,
+    ops::{OpClass, Registry, Spelling, Tensor},
+};
 
 /// A place in [`Wiring::values`], and in the table that a run keeps them in.
 pub(super) type Slot = usize;
@@ -122,6 +127,11 @@ pub(super) fn misplaced(node: &Node, fault: &'static str) -> LoadError {
     LoadError::ControlFlow { node: node.label(), fault }
 }
 
+/// The variables that have control dependencies.
+fn gated(model: &Model) -> impl Iterator<Item = (Slot, &Variable)> {
+    model.variables.iter().enumerate().filter(|(_, it)| !it.control_deps.is_empty())
+}
+
 /// What is needed only while a model is being wired.
 struct Wirer<'a> {
     model: &'a Model,
@@ -141,8 +151,14 @@ impl Wiring {
             Wirer { model, wiring: Self::default(), nodes: Map::default(), gated: Map::default() };
         wirer.declare_tasks(registry)?;
         wirer.declare_values()?;
-        wirer.connect()?;
-        wirer.gather_scopes()?;
+        if !LEAN {
+            wirer.add_gates();
+        }
+        wirer.connect_inputs()?;
+        if !LEAN {
+            wirer.connect_controls()?;
+            wirer.gather_scopes()?;
+        }
         Ok(wirer.wiring)
     }
 
@@ -155,6 +171,7 @@ impl Wiring {
             match &variable.value {
                 _ if self.values[slot].producer.is_some() => {}
                 Some(Stored::Array(array)) => stored.push((slot, Tensor::weight(array.clone()))),
+                Some(Stored::Strings { .. }) if LEAN => return Err(at(ValueFault::STRINGS)),
                 Some(Stored::Strings { strings, .. }) => {
                     let text = Tensor::strings(&strings.join(" ")).map_err(|e| at(e.into()))?;
                     stored.push((slot, text));
@@ -307,12 +324,8 @@ impl Wirer<'_> {
         Ok(self.gated.get(&slot).copied().unwrap_or(slot))
     }
 
-    /// Fills in what each task reads.
-    fn connect(&mut self) -> Result<(), LoadError> {
-        let model = self.model;
-        let gated =
-            || model.variables.iter().enumerate().filter(|(_, it)| !it.control_deps.is_empty());
-        for (slot, variable) in gated() {
+    fn add_gates(&mut self) {
+        for (slot, variable) in gated(self.model) {
             let (id, producer) = (variable.id, Some(self.wiring.tasks.len()));
             let output = self.add_value(Value { id, producer, is_read: true, ..Value::default() });
             self.gated.insert(slot, output);
@@ -320,7 +333,10 @@ impl Wirer<'_> {
             let (action, controls) = (Action::Forward, Vec::new());
             self.wiring.tasks.push(Task { action, inputs, controls, outputs, is_in_scope: false });
         }
-        for (task, node) in model.nodes.iter().enumerate() {
+    }
+
+    fn connect_inputs(&mut self) -> Result<(), LoadError> {
+        for (task, node) in self.model.nodes.iter().enumerate() {
             let values = match self.wiring.tasks[task].action {
                 Action::While { .. } => node.inputs.len() - 2,
                 Action::If { .. } => node.inputs.len() - 3,
@@ -332,12 +348,17 @@ impl Wirer<'_> {
                 self.wiring.tasks[task].inputs.push(slot);
             }
         }
+        Ok(())
+    }
 
+    fn connect_controls(&mut self) -> Result<(), LoadError> {
+        let model = self.model;
         let nodes = model
             .nodes
             .iter()
             .map(|it| (&it.name, &it.control_deps[..], &it.variable_control_deps[..]));
-        let owners = nodes.chain(gated().map(|(_, it)| (&it.name, &it.control_deps[..], &[][..])));
+        let owners =
+            nodes.chain(gated(model).map(|(_, it)| (&it.name, &it.control_deps[..], &[][..])));
         let mut named: Map<&str, usize> = Map::default();
         for (task, (owner, nodes, variables)) in owners.enumerate() {
             if named.is_empty() && !(nodes.is_empty() && variables.is_empty()) {

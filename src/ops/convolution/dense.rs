@@ -60,7 +60,7 @@ fn patches(
     let taps = axes.iter().enumerate().map(|(index, it)| scaled(index, it.taps, it.dilation));
     let strides: Vec<i64> =
         [own[0]].into_iter().chain(windows).chain(taps).chain([own[own.len() - 1]]).collect();
-    x.viewed(|window| window.restrided(&dims, &strides))
+    x.viewed(&|window| window.restrided(&dims, &strides))
 }
 
 /// The cells from the first tap to the last, with zeros for those outside `x`.

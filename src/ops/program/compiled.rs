@@ -5,7 +5,7 @@ use core::{cell::RefCell, ops::Range};
 
 use super::{Io, Origin, Program, Step, Tensor, fuse, placement, step::Kept, tensor::Place};
 use crate::{
-    array::{Buffer, View},
+    array::{Buffer, View, hashing::FixedState},
     ops::OpError,
     random::Generator,
 };
@@ -73,7 +73,7 @@ impl Compiled {
 
     /// The bytes of the constants that were folded for this plan alone.
     pub fn constant_bytes(&self) -> usize {
-        let mut seen = hashbrown::HashSet::with_hasher(foldhash::fast::FixedState::default());
+        let mut seen = hashbrown::HashSet::with_hasher(FixedState::default());
         let own = self.tensors().filter_map(Tensor::held).filter(|held| !held.is_weight);
         let buffers = own.map(|held| held.array.buffer_bytes());
         buffers.filter(|bytes| seen.insert(bytes.as_ptr())).map(<[u8]>::len).sum()

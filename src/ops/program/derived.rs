@@ -3,12 +3,11 @@
 use alloc::vec::Vec;
 use core::hash::{BuildHasher, Hash, Hasher};
 
-use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use spin::mutex::SpinMutex;
 
 use super::{Program, Tensor};
-use crate::ops::OpError;
+use crate::{array::hashing::FixedState, ops::OpError};
 
 /// What kind of thing was made, and a number that tells its variants apart.
 type Recipe = (&'static str, u64);

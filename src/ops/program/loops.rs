@@ -101,9 +101,9 @@ impl Program<'_> {
     /// # Errors
     /// If the dims are invalid or hold another number of elements.
     pub fn reshape(&mut self, tensor: &Tensor, dims: &[i64]) -> Result<Tensor, OpError> {
-        match tensor.viewed(|window| window.reshape(dims)) {
+        match tensor.viewed(&|window| window.reshape(dims)) {
             Err(OpError::Array(ArrayError::NeedsCopy { .. })) => {
-                self.copy(tensor, tensor.dtype())?.viewed(|window| window.reshape(dims))
+                self.copy(tensor, tensor.dtype())?.viewed(&|window| window.reshape(dims))
             }
             reshaped => reshaped,
         }

@@ -187,7 +187,7 @@ impl Tensor {
     /// The same memory through what `change` makes of the window.
     pub(crate) fn viewed(
         &self,
-        change: impl FnOnce(Window) -> Result<Window, ArrayError>,
+        change: &dyn Fn(Window) -> Result<Window, ArrayError>,
     ) -> Result<Self, OpError> {
         Ok(Self { window: Arc::new(change(self.window().clone())?), place: self.place.clone() })
     }
@@ -197,7 +197,7 @@ impl Tensor {
     /// # Errors
     /// The same.
     pub fn slice(&self, slices: &[Slice]) -> Result<Self, OpError> {
-        self.viewed(|window| window.slice(slices))
+        self.viewed(&|window| window.slice(slices))
     }
 
     /// As [`Array::slice_axis`](crate::array::Array::slice_axis).
@@ -205,7 +205,8 @@ impl Tensor {
     /// # Errors
     /// The same.
     pub fn slice_axis(&self, axis: i64, slice: impl Into<Slice>) -> Result<Self, OpError> {
-        self.viewed(|window| window.slice_axis(axis, slice.into()))
+        let slice = slice.into();
+        self.viewed(&|window| window.slice_axis(axis, slice))
     }
 
     /// As [`Array::permute`](crate::array::Array::permute).
@@ -213,7 +214,7 @@ impl Tensor {
     /// # Errors
     /// The same.
     pub fn permute(&self, axes: &[i64]) -> Result<Self, OpError> {
-        self.viewed(|window| window.permute(axes))
+        self.viewed(&|window| window.permute(axes))
     }
 
     /// As [`Array::broadcast`](crate::array::Array::broadcast).
@@ -221,7 +222,7 @@ impl Tensor {
     /// # Errors
     /// The same.
     pub fn broadcast(&self, dims: &[i64]) -> Result<Self, OpError> {
-        self.viewed(|window| window.broadcast(dims))
+        self.viewed(&|window| window.broadcast(dims))
     }
 }
 

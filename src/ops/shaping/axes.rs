@@ -12,7 +12,7 @@ use crate::{
 pub(super) fn permute(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let ([x], order) = call.between(2)?;
     Ok(vec![match &input_or(order, &call.args.ints)?[..] {
-        [] => x.viewed(|window| Ok(window.transpose()))?,
+        [] => x.viewed(&|window| Ok(window.transpose()))?,
         order => x.permute(order)?,
     }])
 }

@@ -26,7 +26,7 @@ const USAGE: &str = "usage: host image FILE            write an arena for a boar
        host draws FILE            write random values for a board to compare
        host decode ELF            print the defmt frames on standard input
        host flash ELF BASE LIMIT  print the flash that ELF takes beyond BASE
-       host image-size ELF TARGET LIMIT  print all the flash that ELF takes
+       host image-size ELF LIMIT  print all the flash that ELF takes
        host recursion ASM         fail if the call graph may have a cycle
        host stack ASM LIMIT       print the most stack that `firmware::calls` can take";
 
@@ -41,12 +41,7 @@ fn main() -> Result<()> {
         }
         ["decode", elf] => frames::print(&read(elf)?, io::stdin()),
         ["flash", elf, base, limit] => report("flash, bytes", flash(elf)? - flash(base)?, limit),
-        ["image-size", elf, target, limit] => {
-            let bytes = flash(elf)?;
-            println!("flash: {bytes} bytes (target {target})");
-            ensure!(bytes <= limit.parse()?, "that is above the limit of {limit}");
-            Ok(())
-        }
+        ["image-size", elf, limit] => report("flash, bytes", flash(elf)?, limit),
         ["recursion", assembly] => {
             let functions = CallGraph::parse(&String::from_utf8(read(assembly)?)?).check()?;
             println!("no recursion among {functions} functions");
