@@ -108,6 +108,11 @@ impl Graph {
         )
     }
 
+    /// Whether a variable can be fed and asked for: it exists, and is in no loop or scope.
+    pub fn exposes(&self, variable: impl Into<VarRef>) -> bool {
+        self.0.find(&variable.into()).is_some_and(|slot| self.0.is_outermost(slot))
+    }
+
     /// The names of the results that nothing consumes, once these variables are fed. See
     /// [`Request::fetch`].
     ///

@@ -4,7 +4,7 @@ use std::{fs, io::Cursor, path::Path, process::Command};
 
 use serde_json::{Value, json};
 use shapetrie::{
-    DType::{F32, F64},
+    DType::{F32, F64, I32},
     NdArray,
     graph::{Model, OpRef},
     npy::{self, NpzWriter},
@@ -31,13 +31,19 @@ impl Folder {
         self.0.path().join(name)
     }
 
-    /// What a command prints on stdout if it succeeds, and else on stderr.
-    fn run(&self, line: &str) -> Result<String, String> {
+    /// Whether a command succeeds, and its stdout and stderr.
+    fn outcome(&self, line: &str) -> (bool, String, String) {
         let mut command = Command::new(env!("CARGO_BIN_EXE_shapetrie"));
         let done = command.args(line.split(' ')).current_dir(&self.0).output().unwrap();
         let [stdout, stderr] = [done.stdout, done.stderr].map(|it| String::from_utf8(it).unwrap());
         assert!(!(stdout.clone() + &stderr).contains('\u{1b}') && !stderr.contains("panicked"));
-        if done.status.success() { Ok(stdout) } else { Err(stderr) }
+        (done.status.success(), stdout, stderr)
+    }
+
+    /// What a command prints on stdout if it succeeds, and else on stderr.
+    fn run(&self, line: &str) -> Result<String, String> {
+        let (is_ok, stdout, stderr) = self.outcome(line);
+        if is_ok { Ok(stdout) } else { Err(stderr) }
     }
 
     fn json(&self, line: &str) -> Value {
@@ -133,6 +139,86 @@ fn containers_and_damaged_files_are_refused_by_every_command() {
 }
 
 #[test]
+fn results_never_replace_a_graph() {
+    let folder = Folder::new();
+    let graph = fs::read(folder.path("moons.fb")).unwrap();
+    fs::write(folder.path("model"), &graph).unwrap();
+    for out in ["moons.fb", "model", "-"] {
+        let refusal = folder.run(&format!("run moons.fb --input x=points.npy --out {out}"));
+        assert_says(refusal.unwrap_err(), &[out, ".npz"]);
+        assert_eq!(fs::read(folder.path(out)).ok(), (out != "-").then(|| graph.clone()));
+    }
+}
+
+#[test]
+fn another_kind_of_file_is_named_for_what_it_is() {
+    let folder = Folder::new();
+    npy::save_npz(folder.path("in.npz"), [("x", &wave(&[1]))]).unwrap();
+    let trace = "{\"dtype\":\"float32\",\"shape\":[2]}\n";
+    fs::write(folder.path("trace"), trace).unwrap();
+    let wide = "\u{feff}".chars().chain(trace.chars()).flat_map(|it| u32::from(it).to_le_bytes());
+    fs::write(folder.path("wide"), wide.collect::<Vec<_>>()).unwrap();
+    fs::write(folder.path("twin.onnx"), b"\x08\x07\x12\x07pytorch").unwrap();
+    for (line, cause) in [
+        ("run points.npy", "is a NumPy file"),
+        ("inspect in.npz --dot", "is a NumPy archive"),
+        ("size trace --input x=1", "is JSON text"),
+        ("size trace --host", "are for graphs"),
+        ("size wide", "UTF-8"),
+        ("run twin.onnx", "ONNX"),
+        ("inspect twin.onnx", "ONNX"),
+        ("size twin.onnx", "ONNX"),
+        ("convert twin.onnx out.fb", "ONNX"),
+        ("convert absent out.fb", "\"absent\": cannot read"),
+    ] {
+        assert_says(folder.run(line).unwrap_err(), &[cause]);
+    }
+}
+
+#[test]
+fn run_warns_of_values_that_an_input_cannot_hold() {
+    let folder = Folder::new();
+    model(I32, |it, x| it.op("neg", [x])).save(folder.path("ints.fb")).unwrap();
+    for (value, is_lost) in [(2, false), ((1_i64 << 32) + 2, true)] {
+        npy::save(folder.path("x.npy"), &scalar(value)).unwrap();
+        let (is_ok, _, warnings) = folder.outcome("run ints.fb --input x=x.npy");
+        assert!(is_ok && warnings.contains("from int64 to int32"), "{warnings}");
+        assert_eq!(warnings.contains("4294967298 became 2"), is_lost, "{warnings}");
+    }
+}
+
+#[test]
+fn an_input_replaces_even_a_member_that_cannot_be_read() {
+    let folder = Folder::new();
+    npy::save_npz(folder.path("in.npz"), [("x", &wave(&[1, 2]))]).unwrap();
+    let mut archive = fs::read(folder.path("in.npz")).unwrap();
+    let descr = archive.array_windows().position(|part| part == b"<f4").unwrap();
+    archive[descr..][..3].copy_from_slice(b"<c8");
+    fs::write(folder.path("in.npz"), archive).unwrap();
+    assert_says(folder.run("run moons.fb --inputs in.npz").unwrap_err(), &["complex"]);
+    folder.run("run moons.fb --inputs in.npz --input x=points.npy").unwrap();
+}
+
+#[test]
+fn inspect_lists_no_output_that_is_inside_a_loop() {
+    let folder = Folder::new();
+    let looping = model(F32, |builder, x| {
+        let [y] = builder.while_loop(
+            [x],
+            |it, [x]| it.op("less", [x, x]),
+            |it, [x]| {
+                it.op("abs", [x]);
+                [it.op("neg", [x])]
+            },
+        );
+        y
+    });
+    looping.save(folder.path("loop.fb")).unwrap();
+    let outputs = &folder.json("inspect loop.fb --json")["outputs"];
+    assert_eq!((outputs.as_array().unwrap().len(), &outputs[0]["name"]), (1, &json!("y")));
+}
+
+#[test]
 fn inspect_describes_a_graph_even_if_it_cannot_run() {
     let folder = Folder::new();
     let summary = folder.json("inspect moons.fb --json");
@@ -160,6 +246,8 @@ fn an_unsupported_loss_is_left_out_by_run_and_by_convert() {
     let folder = Folder::new();
     with_unknown_loss().save(folder.path("trained.fb")).unwrap();
     let printed = folder.run("run trained.fb --input x=points.npy").unwrap();
+    let labelled = folder.run("run trained.fb --input x=points.npy --input label=points.npy");
+    assert_eq!(labelled.as_ref(), Ok(&printed));
     folder.run("convert trained.fb trained.fb").unwrap();
     assert_eq!(folder.run("run trained.fb --input x=points.npy"), Ok(printed));
     let summary = folder.json("inspect trained.fb --json");

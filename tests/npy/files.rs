@@ -114,6 +114,15 @@ fn a_save_goes_through_links_and_keeps_permissions() {
     npy::save(&link, &vector(&[2])).unwrap();
     assert_eq!((npy::load(&new).unwrap(), mode(&new)), (vector(&[2]), 0o640));
     assert!(link.is_symlink());
+
+    // A relative link, to a file that is yet to be made.
+    let [dangling, looping] = ["dangling", "looping"].map(|name| folder.path().join(name));
+    symlink("later.npy", &dangling).unwrap();
+    npy::save(&dangling, &vector(&[3])).unwrap();
+    assert_eq!(npy::load(folder.path().join("later.npy")).unwrap(), vector(&[3]));
+    symlink("looping", &looping).unwrap();
+    assert!(matches!(npy::save(&looping, &vector(&[4])).unwrap_err().kind(), ErrorKind::Write(_)));
+    assert!(dangling.is_symlink() && looping.is_symlink());
 }
 
 #[cfg(unix)]

@@ -37,10 +37,11 @@ pub fn run(Args { input, output, dtype, format, limits }: &Args) -> Result<()> {
         ensure!(dtype.is_none() && format.is_none(), "--dtype and --format are not for graphs");
         return graph::convert::run(input, output);
     }
+    let reader = limits.open(input)?;
     let format = format.or_else(|| Format::of_path(output)).with_context(|| {
         format!("{output:?} ends in neither .npy nor .npz; add --format npy or --format npz")
     })?;
-    let losses = npy::convert(limits.open(input)?, output, format, *dtype).map_err(|error| {
+    let losses = npy::convert(reader, output, format, *dtype).map_err(|error| {
         let writing = matches!(error.kind(), ErrorKind::Write(_) | ErrorKind::NoNpyForm { .. });
         explain(if writing { output } else { input }, error)
     })?;

@@ -23,14 +23,41 @@ fn starts_as_graph(start: &[u8]) -> bool {
     matches!(start, [_, _, 0, 0, ..] | [b'S', b'D', b'N', b'B', ..])
 }
 
-/// Whether a zip archive's first member is named as those of an `.sdz` are.
+/// The name of a zip archive's first member.
+fn first_member(start: &[u8]) -> Option<&[u8]> {
+    let (&[low, high, ..], rest) = start.get(26..)?.split_first_chunk::<4>()?;
+    rest.get(..u16::from_le_bytes([low, high]).into())
+}
+
 fn is_sdz(start: &[u8]) -> bool {
-    let Some((&[low, high, ..], rest)) = start.get(26..).and_then(<[u8]>::split_first_chunk::<4>)
-    else {
-        return false;
+    first_member(start).is_some_and(|name| name.ends_with(b".sdnb") || name == b"model")
+}
+
+/// What a file that could not be read seems to be, if that is a kind of model that no command reads.
+pub fn foreign_model(path: &Path) -> Option<&'static str> {
+    let is_foreign = Format::of_contents(&start(path)).is_none() && path.is_file();
+    let kind = match &*path.extension()?.to_str()?.to_ascii_lowercase() {
+        "onnx" => "an ONNX model",
+        "pb" | "tflite" => "a TensorFlow model",
+        "safetensors" => "a safetensors file",
+        _ => return None,
     };
-    let name = rest.get(..u16::from_le_bytes([low, high]).into()).unwrap_or_default();
-    name.ends_with(b".sdnb") || name == b"model"
+    is_foreign.then_some(kind)
+}
+
+/// What a file that failed to load as a graph seems to be instead.
+pub fn instead_of_graph(path: &Path) -> Option<&'static str> {
+    let start = start(path);
+    // Wide encodings put NULs between the letters, after a byte order mark.
+    let is_skipped = |byte: &&u8| **byte == 0 || byte.is_ascii_whitespace() || !byte.is_ascii();
+    match Format::of_contents(&start) {
+        Some(Format::Npy) => Some("a NumPy file"),
+        Some(Format::Npz) => first_member(&start)?.ends_with(b".npy").then_some("a NumPy archive"),
+        None if start.iter().filter(|byte| !is_skipped(byte)).take(2).eq(b"{\"") => {
+            Some("JSON text (a trace must be UTF-8 or UTF-16, and takes no --input)")
+        }
+        None => foreign_model(path),
+    }
 }
 
 /// Whether a file is meant as a graph. Its contents decide where they can, and else its extension.

@@ -1,11 +1,11 @@
 //! The NumPy files that commands read.
 
-use std::path::Path;
+use std::{io, path::Path};
 
 use anyhow::anyhow;
 use shapetrie::npy::{Error, ErrorKind, Reader};
 
-use crate::terminal::warn;
+use crate::{file_kind, terminal::warn};
 
 #[derive(clap::Args)]
 pub struct Limits {
@@ -16,7 +16,10 @@ pub struct Limits {
 
 impl Limits {
     pub fn open(&self, path: &Path) -> anyhow::Result<Reader<'static>> {
-        let reader = Reader::open(path).map_err(|error| explain(path, error))?;
+        let reader = Reader::open(path).map_err(|error| match file_kind::foreign_model(path) {
+            Some(kind) => anyhow!("{path:?} is {kind}; only NumPy files and FlatGraphs are read"),
+            None => explain(path, error),
+        })?;
         if let trailing @ 1.. = reader.trailing_bytes() {
             warn(format_args!("{path:?}: ignoring {trailing} bytes after the last array"));
         }
@@ -28,6 +31,9 @@ impl Limits {
 pub fn explain(path: &Path, error: Error) -> anyhow::Error {
     match error.kind() {
         ErrorKind::InflatesTooFar { .. } => anyhow!("{path:?}: {error}; --inflate-limit raises it"),
+        ErrorKind::Read(cause) if cause.kind() == io::ErrorKind::NotSeekable => {
+            anyhow!("{path:?}: NumPy files cannot be read from a pipe; save it first")
+        }
         _ => anyhow!("{path:?}: {error}"),
     }
 }

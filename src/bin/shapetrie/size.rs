@@ -2,7 +2,7 @@
 
 use std::{io::Write, path::PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use indicatif::HumanCount;
 use serde_json::{Value, json};
 use shapetrie::trace::{Replay, Sizing};
@@ -27,7 +27,11 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     if file_kind::is_graph(&args.file) || !args.graph.input.is_empty() {
         return graph::size::run(&args.file, &args.graph, args.json, out);
     }
+    if let Some(kind) = file_kind::foreign_model(&args.file) {
+        bail!("{:?} is {kind}, not a trace or a SameDiff FlatGraph", args.file);
+    }
     let trace = terminal::read_trace(&args.file)?;
+    ensure!(args.graph.output.is_empty() && !args.graph.host, "--output and --host are for graphs");
     ensure!(!trace.is_empty(), "{:?} holds no shapes to size an arena for", args.file);
     let progress =
         terminal::request_progress(trace.len() as u64 * trace.capacity_ladder().count() as u64)?;

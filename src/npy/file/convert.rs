@@ -78,7 +78,8 @@ pub fn convert(
 }
 
 impl Loss {
-    fn between(before: &NdArray, after: &NdArray, name: Option<String>) -> Option<Self> {
+    /// What a cast lost, if anything, given the array before and after it.
+    pub fn between(before: &NdArray, after: &NdArray, name: Option<String>) -> Option<Self> {
         let (before, after) = (before.view(), after.view());
         let mut lost =
             Number::each(&before).zip(Number::each(&after)).filter(|&(old, new)| match new {

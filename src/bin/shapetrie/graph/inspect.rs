@@ -32,12 +32,14 @@ struct Summary<'a> {
 pub fn run(path: &Path, json: bool, out: &mut impl Write) -> Result<()> {
     let (model, registry) = (super::open(path)?, Registry::standard());
     let unsupported = model.unsupported_ops(&registry);
+    let mut outputs = model.final_variables();
     if unsupported.is_empty() {
-        Graph::new(model.clone(), &registry).with_context(|| format!("{path:?}"))?;
+        let graph = Graph::new(model.clone(), &registry).with_context(|| format!("{path:?}"))?;
+        outputs.retain(|variable| graph.exposes(variable.id));
     }
     let mut ops = BTreeMap::new();
     model.nodes.iter().for_each(|node| *ops.entry(node.op.name.as_str()).or_default() += 1);
-    let summary = Summary { model: &model, outputs: model.final_variables(), ops, unsupported };
+    let summary = Summary { model: &model, outputs, ops, unsupported };
     Ok(if json { print_json(out, &summary.to_json()) } else { summary.print(out) }?)
 }
 

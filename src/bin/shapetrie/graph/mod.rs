@@ -9,30 +9,30 @@ pub mod size;
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use shapetrie::{
     graph::{Graph, Model},
     ops::Registry,
 };
 
-use crate::terminal::warn;
+use crate::{file_kind, terminal::warn};
 
 fn open(path: &Path) -> Result<Model> {
-    Model::open(path).with_context(|| format!("{path:?}"))
+    Model::open(path).map_err(|error| match file_kind::instead_of_graph(path) {
+        Some(kind) => anyhow!("{path:?} is {kind}, not a SameDiff FlatGraph"),
+        None => anyhow!(error).context(format!("{path:?}")),
+    })
 }
 
 /// Loads a graph, without its loss if that alone is unsupported.
 fn load(path: &Path) -> Result<Graph> {
-    let (mut model, registry) = (open(path)?, Registry::standard());
-    if let [first, ..] = &model.unsupported_ops(&registry)[..] {
-        let mut stripped = model.clone();
-        stripped.strip_training();
-        if stripped.unsupported_ops(&registry).is_empty() {
-            warn(format_args!("leaving out the loss, whose op {first} is not supported"));
-            model = stripped;
-        }
+    let (model, registry) = (open(path)?, Registry::standard());
+    let unsupported = model.unsupported_ops(&registry);
+    let graph = Graph::new(model, &registry).with_context(|| format!("{path:?}"))?;
+    if let Some(first) = unsupported.first() {
+        warn(format_args!("leaving out the loss, whose op {first} is not supported"));
     }
-    Graph::new(model, &registry).with_context(|| format!("{path:?}"))
+    Ok(graph)
 }
 
 /// Splits `NAME=VALUE`.

@@ -9,14 +9,15 @@ use std::{
 use anyhow::{Result, bail, ensure};
 use shapetrie::{
     NdArray,
-    graph::{Graph, Outputs, Request},
-    npy::{self, Format},
+    graph::{Graph, Outputs, Request, VariableKind},
+    npy::{self, Entry, Format, Loss},
     ops::ExecTrace,
     random::Generator,
 };
 
 use super::profile;
 use crate::{
+    file_kind,
     numpy_input::{Limits, explain},
     terminal::warn,
 };
@@ -54,14 +55,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
+    if let Some(path) = &args.out {
+        let is_mistaken = path == "-" || file_kind::is_graph(path);
+        ensure!(!is_mistaken, "--out {path:?} cannot take the results; name an .npz or .npy file");
+    }
     let graph = super::load(&args.graph)?;
     let mut request = Request::new();
     for (name, array) in read_inputs(args, &graph)? {
-        let declared =
-            graph.model().placeholders().find(|it| it.name == name).and_then(|it| it.dtype);
-        if let Some(dtype) = declared.filter(|&dtype| dtype != array.dtype()) {
-            warn(format_args!("converting {name:?} from {} to {dtype}", array.dtype()));
-        }
+        warn_of_conversion(&graph, &name, &array);
         request.feed(name, array);
     }
     let mut asked = HashSet::new();
@@ -93,15 +94,29 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     Ok(())
 }
 
+fn warn_of_conversion(graph: &Graph, name: &str, array: &NdArray) {
+    let mut given = graph.model().variables.iter().filter(|it| it.kind != VariableKind::Computed);
+    let declared = given.find(|it| it.name == name).and_then(|it| it.dtype);
+    if let Some(dtype) = declared.filter(|&dtype| dtype != array.dtype()) {
+        warn(format_args!("converting {name:?} from {} to {dtype}", array.dtype()));
+        let cast = array.cast(dtype).ok();
+        cast.and_then(|cast| Loss::between(array, &cast, Some(name.into()))).inspect(|it| warn(it));
+    }
+}
+
 /// The arrays to feed. A later one replaces an earlier one of its name.
 fn read_inputs(args: &Args, graph: &Graph) -> Result<Vec<(String, NdArray)>> {
-    let entries = |path: &Path| {
-        let entries = args.limits.open(path)?.entries().collect::<Result<Vec<_>, _>>();
+    let entries = |path: &Path, is_replaced: &dyn Fn(&str) -> bool| {
+        let mut reader = args.limits.open(path)?;
+        let matters = |entry: &Result<_, npy::Error>| {
+            !entry.as_ref().is_err_and(|error| error.member().is_some_and(is_replaced))
+        };
+        let entries = reader.entries().filter(matters).collect::<Result<Vec<Entry>, _>>();
         entries.map_err(|error| explain(path, error))
     };
     let mut inputs = Vec::new();
     if let Some(path) = &args.inputs {
-        for entry in entries(path)? {
+        for entry in entries(path, &|name| args.input.iter().any(|(own, _)| own == name))? {
             let Some(name) = entry.name else {
                 let names: Vec<_> = graph.model().placeholders().map(|it| &it.name).collect();
                 bail!(
@@ -114,7 +129,7 @@ fn read_inputs(args: &Args, graph: &Graph) -> Result<Vec<(String, NdArray)>> {
     let mut given = HashSet::new();
     for (name, path) in &args.input {
         ensure!(given.insert(name), "--input gives {name:?} twice");
-        let mut entries = entries(path)?;
+        let mut entries = entries(path, &|_| false)?;
         ensure!(
             entries.len() == 1,
             "{path:?} holds {} arrays, but --input takes one",

@@ -17,10 +17,10 @@ pub struct Args {
     pub input: Vec<(String, String)>,
     /// For a graph: a variable to compute [default: the results that nothing consumes]
     #[arg(long, value_name = "NAME")]
-    output: Vec<String>,
+    pub output: Vec<String>,
     /// For a graph: size the kernels of a host instead of those of firmware
     #[arg(long)]
-    host: bool,
+    pub host: bool,
 }
 
 fn shape(graph: &Graph, name: &str, dims: &str) -> Result<ShapeBuf> {
@@ -48,7 +48,9 @@ pub fn run(path: &Path, args: &Args, json: bool, out: &mut impl Write) -> Result
     let distinct = shapes.iter().collect::<HashSet<_>>().len().max(1);
     let rank = shapes.iter().map(|shape| shape.rank()).max().unwrap_or(0);
     let config = Config::new(distinct, rank);
-    let weights = graph.model().weight_bytes();
+    let mut flashed = graph.model().clone();
+    flashed.strip_training();
+    let weights = flashed.weight_bytes();
     if json {
         return Ok(print_json(
             out,
