@@ -61,7 +61,7 @@ impl Context {
         outcome?;
 
         let mut results = self.ops.take_outputs();
-        let count = results.len();
+        let targets: Vec<_> = (0..results.len()).flat_map(|index| self.targets(index)).collect();
         for (index, result) in results.iter_mut().enumerate() {
             if self.targets(index).any(|target| target.dims() != result.dims())
                 || self.is_in_place && index >= self.inputs.len()
@@ -71,7 +71,7 @@ impl Context {
             }
             self.targets(index).try_for_each(|target| target.check_writable())?;
             // A result can be a view of an input that an earlier one is about to overwrite.
-            if (0..count).flat_map(|index| self.targets(index)).any(|it| it.overlaps(result)) {
+            if targets.iter().any(|it| it.overlaps(result)) {
                 *result = result.cast(result.dtype())?;
             }
         }

@@ -5,6 +5,7 @@
 mod case;
 mod compare;
 mod direct;
+mod extremes;
 mod layers;
 mod lists;
 mod normalization;

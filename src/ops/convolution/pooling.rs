@@ -19,6 +19,9 @@ use crate::{
     ops::{Call, OpError, Program, Tensor, math::Number},
 };
 
+/// The running `f32` sum of a larger window could drift by more than one part in 100,000.
+const MAX_SINGLE_TAPS: f64 = 1024.;
+
 struct Pool {
     /// With its channels last.
     x: Tensor,
@@ -43,7 +46,8 @@ pub(super) fn average<const SPATIAL: usize>(call: &Call<'_>, program: &mut Progr
         other => return Err(OpError::argument("the divisor", other, "0 or 1")),
     };
     let is_narrow = matches!(pool.x.dtype(), DType::F32 | DType::F16 | DType::BF16);
-    with_float!(if is_narrow { DType::F32 } else { DType::F64 }, T => {
+    let is_short = crate::LEAN || Sweep::new(&pool.geometry).taps() <= MAX_SINGLE_TAPS;
+    with_float!(if is_narrow && is_short { DType::F32 } else { DType::F64 }, T => {
         pool.fold(program, 0., T::plus, move |sweep, index, row: &mut [T]| {
             let windows = row.chunks_exact_mut(row.len() / sweep.width());
             for (sums, inside) in windows.zip(sweep.counts(index)) {

@@ -50,6 +50,10 @@ fn value_at(nth: i64, last: i64, [start, stop]: [f64; 2], delta: Option<f64>) ->
         _ if nth == 0 => start,
         Some(delta) => start + nth as f64 * delta,
         None if nth == last => stop,
+        None if (stop - start).is_infinite() => {
+            let part = nth as f64 / last as f64;
+            start * (1. - part) + stop * part
+        }
         None => start + nth as f64 * ((stop - start) / last as f64),
     }
 }

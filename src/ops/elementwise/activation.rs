@@ -9,6 +9,7 @@ use super::{
 use crate::{
     DType,
     array::{Element, engine::Cost},
+    match_dtype,
     ops::{
         Call, OpError, Program, Tensor,
         math::{Float, Number},
@@ -173,9 +174,12 @@ pub(super) fn thresholded_relu(
     program: &mut Program<'_>,
 ) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
-    let threshold = constant(program, call.args.float_or(0, 0.), x.dtype())?;
+    let threshold = call.args.float_or(0, 0.);
     Ok(vec![with_number!(x.dtype(), T => {
-        let threshold = threshold.first::<T>()?;
+        let threshold: T = match is_float(x.dtype()) {
+            true => constant(program, threshold, x.dtype())?.first()?,
+            false => libm::floor(threshold).cast(),
+        };
         mapped!(program, x, Role::Other, |x: T| if x > threshold { x } else { T::ZERO })?
     })])
 }
@@ -197,6 +201,8 @@ fn both_signs<T: Number>(
     dims: &[i64],
     width: usize,
 ) -> Result<[Tensor; 1], OpError> {
+    // The least integer is its own negation.
+    let least: T = match_dtype!(x.dtype(), integer Own => Own::MIN.cast(), _ => T::ZERO);
     let mut step = program.step();
     let (x, y) = (step.read::<T>(x)?, step.write::<T>(dims)?);
     step.run(move |io| {
@@ -204,7 +210,7 @@ fn both_signs<T: Number>(
             let (above, below) = y.split_at_mut(width);
             for (&x, (above, below)) in x.iter().zip(above.iter_mut().zip(below)) {
                 *above = x.larger(T::ZERO);
-                *below = if x >= T::ZERO { T::ZERO } else { x.negated() };
+                *below = if x >= T::ZERO || x == least { T::ZERO } else { x.negated() };
             }
         }
         Ok(())

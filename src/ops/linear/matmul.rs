@@ -10,6 +10,7 @@ use crate::{
         Args, Call, OpError, Program, Tensor,
         elementwise::{self, constant},
         program::{Activation, Role},
+        working::is_integer,
     },
     shape::axes::{self, AxisSet},
 };
@@ -58,7 +59,7 @@ pub(super) fn multiply(
     product(program, [&left, &right], Shared { batch, depth: 1 }, None)
 }
 
-/// `x * factor`. Integers go by way of `f64`.
+/// `x * factor`. Integers wrap if the factor is whole, and else go by way of `f64`.
 pub(super) fn scaled(
     program: &mut Program<'_>,
     x: &Tensor,
@@ -69,7 +70,8 @@ pub(super) fn scaled(
         let role = Role::Activation(Activation::Scale(factor));
         return program.map(x, (Cost::Light, role), move |x: f32| x * factor);
     }
-    let factor = constant(program, factor, DType::F64)?;
+    let is_whole = is_integer(x.dtype()) && factor == factor as i64 as f64;
+    let factor = constant(program, factor, if is_whole { DType::I64 } else { DType::F64 })?;
     elementwise::multiply(program, x, &factor)
 }
 
@@ -136,7 +138,13 @@ pub(super) fn xw_plus_b(call: &Call<'_>, program: &mut Program<'_>) -> Outputs {
 }
 
 pub(super) fn relu_layer(call: &Call<'_>, program: &mut Program<'_>) -> Outputs {
-    let (sums, cutoff) = (affine(call, program)?, call.args.float_or(0, 0.));
+    let (mut sums, mut cutoff) = (affine(call, program)?, call.args.float_or(0, 0.));
+    let dtype = call.inputs[0].dtype();
+    if is_integer(dtype) {
+        // The sums wrap first, or narrowing could take them below the cutoff again.
+        sums = program.cast(&sums, dtype)?;
+        cutoff = constant(program, cutoff, dtype)?.first()?;
+    }
     let role = Role::Activation(Activation::Clamp { low: cutoff as f32, high: f32::INFINITY });
     Ok(vec![with_number!(sums.dtype(), T => {
         let low: T = cutoff.cast();

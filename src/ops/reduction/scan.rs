@@ -6,6 +6,8 @@ use core::cmp::Ordering;
 use super::{Reduction, Rows, input_and_axes};
 use crate::{
     DType,
+    array::Element,
+    match_dtype,
     ops::{Args, Call, OpError, Program, Tensor, math::Number, working::is_integer},
 };
 
@@ -25,6 +27,11 @@ pub(super) fn index_of_extreme(
         return Err(OpError::DType { expected: "an integer dtype for indices", found });
     } else if of.count() == 0. && !of.dims().contains(&0) {
         return Err(OpError::shapes("an element to find along the axes", [of.x]));
+    }
+    let dtype = call.args.dtypes.first().copied().unwrap_or(DType::I64);
+    if match_dtype!(dtype, integer Index => of.count() - 1. > Index::MAX.cast(), _ => false) {
+        let value = format_args!("{dtype} for {} elements", of.count());
+        return Err(OpError::argument("the dtype", value, "one that holds every index"));
     }
     let rows = Rows::new(of.x, of.axes)?;
     Ok(with_number!(of.x.dtype(), T => search::<T>(program, &rows, &of.dims(), beyond)?).into())
