@@ -6,7 +6,7 @@ use core::ffi::{c_char, c_void};
 use super::{
     arrays::st_array,
     boundary::{
-        Context, Id, In, Kind, Out, Outcome, array, call, fail, give, objects, st_release,
+        Context, Id, In, Kind, Out, Outcome, array, call, fail, give, objects, offer, st_release,
         wrong_kind,
     },
     graphs::st_graph,
@@ -203,12 +203,12 @@ pub extern "C" fn st_checker_add(
     is_added: Out<bool>,
 ) -> st_status {
     let context = Context::new(&context, release);
-    call(|| {
+    offer(is_added, || {
         let predicate = predicate.ok_or_else(|| fail(ST_NULL_POINTER, "the predicate is null"))?;
         // SAFETY: the caller gave this function for this context, and the argument is the caller's.
         let judge = move |argument: &Argument| unsafe { predicate(context.pointer(), argument.0) };
         let (name, checker) = (name.text()?, Checker::new(judge));
-        is_added.write_optional(with_callable(callable, |_, checkers| checkers.add(name, checker))?)
+        with_callable(callable, |_, checkers| checkers.add(name, checker))
     })
 }
 

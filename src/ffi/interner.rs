@@ -4,7 +4,7 @@ use super::{
     boundary::{
         Id, In, Loan, Out, Outcome, call, fail, give,
         interners::{self, Backing, lease},
-        st_memory,
+        offer, st_memory,
     },
     handles::{st_interner, st_shape},
     status::{ST_NOT_FOUND, st_status},
@@ -206,12 +206,12 @@ pub extern "C" fn st_evict(interner: st_interner, shape: st_shape) -> st_status 
 /// Drops every shape that is not resident. `cleared`, which may be null, gets their number.
 #[unsafe(no_mangle)]
 pub extern "C" fn st_interner_clear(interner: st_interner, cleared: Out<usize>) -> st_status {
-    call(|| cleared.write_optional(lease(interner)?.clear()))
+    offer(cleared, || Ok(lease(interner)?.clear()))
 }
 
 /// Frees the slots of evicted shapes now rather than when they are needed. `is_done`, which may be
 /// null, gets false if a reader holds some back.
 #[unsafe(no_mangle)]
 pub extern "C" fn st_interner_reclaim(interner: st_interner, is_done: Out<bool>) -> st_status {
-    call(|| is_done.write_optional(lease(interner)?.reclaim()))
+    offer(is_done, || Ok(lease(interner)?.reclaim()))
 }

@@ -7,6 +7,7 @@ use super::{
         In, Out, Outcome, call, give,
         interners::lease,
         objects::{self, Exclusive, Ref},
+        offer,
     },
     functions::{Function, st_function},
     handles::st_interner,
@@ -76,7 +77,7 @@ pub extern "C" fn st_lifecycle_break_loops(
     lifecycle: st_lifecycle,
     survivors: Out<usize>,
 ) -> st_status {
-    call(|| survivors.write_optional(get(lifecycle)?.break_loops().graphs.len()))
+    offer(survivors, || Ok(get(lifecycle)?.break_loops().graphs.len()))
 }
 
 /// `CleanMetaFuncGraphs`: empties every meta graph.
@@ -93,7 +94,7 @@ pub extern "C" fn st_lifecycle_drop_unused(
     phase: In<c_char>,
     dropped: Out<usize>,
 ) -> st_status {
-    call(|| dropped.write_optional(get(lifecycle)?.drop_unused(phase.text()?)))
+    offer(dropped, || Ok(get(lifecycle)?.drop_unused(phase.text()?)))
 }
 
 /// `ClearCellGraphs`: drops the function graphs and cells of exactly this phase that no manager
@@ -104,7 +105,7 @@ pub extern "C" fn st_lifecycle_clear_cells(
     phase: In<c_char>,
     dropped: Out<usize>,
 ) -> st_status {
-    call(|| dropped.write_optional(get(lifecycle)?.clear_cells(phase.text()?)))
+    offer(dropped, || Ok(get(lifecycle)?.clear_cells(phase.text()?)))
 }
 
 /// A manager of nothing.

@@ -3,7 +3,7 @@
 use core::ffi::c_char;
 
 use super::{
-    boundary::{In, Out, Outcome, call, give},
+    boundary::{In, Out, Outcome, call, give, offer},
     status::st_status,
 };
 use crate::{
@@ -174,11 +174,11 @@ pub extern "C" fn st_shape_padded(
     capacity: usize,
     buffer_length: Out<i64>,
 ) -> st_status {
-    call(|| {
+    offer(buffer_length, || {
         let (dtype, order) = (DType::from_code(dtype)?, order_of(order)?);
         let padded = Descriptor::padded(dtype, order, dims.list(rank)?, paddings.list(rank)?)?;
         words.write_shape(capacity, &padded)?;
-        buffer_length.write_optional(padded.alloc_len())
+        Ok(padded.alloc_len())
     })
 }
 

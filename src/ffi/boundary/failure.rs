@@ -41,6 +41,15 @@ pub fn give<T>(out: Out<T>, body: impl FnOnce() -> Outcome<T>) -> st_status {
     })
 }
 
+/// As [`give`], for a result that the caller may decline with a null pointer.
+#[inline(always)]
+pub fn offer<T>(out: Out<T>, body: impl FnOnce() -> Outcome<T>) -> st_status {
+    call(|| {
+        out.check_optional()?;
+        out.write_optional(body()?)
+    })
+}
+
 #[cfg(feature = "std")]
 #[cold]
 fn panicked(payload: alloc::boxed::Box<dyn core::any::Any + Send>) -> Outcome {

@@ -15,7 +15,7 @@ mod pointers;
 #[cfg(all(feature = "ffi-panic", not(feature = "std"), not(test)))]
 mod runtime;
 
-pub(super) use failure::{Failure, Outcome, call, fail, give};
+pub(super) use failure::{Failure, Outcome, call, fail, give, offer};
 pub(super) use id::{Id, Kind, wrong_kind};
 #[cfg(feature = "alloc")]
 pub(super) use loan::Context;

@@ -155,6 +155,11 @@ impl<T> Out<T> {
         checked(self.0, 1).map(drop)
     }
 
+    /// Accepts a null pointer.
+    pub(crate) fn check_optional(&self) -> Outcome {
+        if self.0.is_null() { Ok(()) } else { self.check() }
+    }
+
     #[inline]
     pub(crate) fn write(&self, value: T) -> Outcome {
         // SAFETY: see the module.

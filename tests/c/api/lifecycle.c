@@ -93,6 +93,7 @@ static void sweeps(void) {
   OK(st_lifecycle_count(lifecycle, &count));
   CHECK(count == 3);
 
+  FAILS(ST_BAD_PARAMS, st_lifecycle_drop_unused(lifecycle, "train", (size_t *)((uintptr_t)words + 1)));
   OK(st_lifecycle_drop_unused(lifecycle, "train", &count));
   CHECK(count == 1 && is_dropped(plain) && !is_dropped(cell));
   OK(st_lifecycle_clear_cells(lifecycle, "train", &count));

@@ -61,6 +61,15 @@ static void pointers(void) {
   FAILS(ST_BAD_PARAMS, st_array_wrap(&odd, ((int64_t[]){0, 8192, 1, 'c'}), 0, true, &array));
   FAILS(ST_NULL_POINTER, st_array_wrap(&null, ((int64_t[]){0, 8192, 1, 'c'}), 0, true, &array));
   FAILS(ST_BAD_PARAMS, st_array_from_data(ST_BOOL, NULL, 0, "\2", 1, &array));
+
+  // A result that may be declined is checked before the call does anything.
+  const int64_t scalar[] = {0, 8192, 1, 'c'};
+  st_interner interner = small_interner();
+  st_shape shape;
+  OK(st_intern(interner, scalar, &shape));
+  FAILS(ST_BAD_PARAMS, st_interner_clear(interner, (size_t *)((uintptr_t)words + 1)));
+  CHECK(st_lookup(interner, scalar, &shape) == ST_OK);
+  OK(st_destroy(interner));
 }
 
 static void *fail_elsewhere(void *unused) {
