@@ -1,5 +1,6 @@
 //! Why an array could not be made, read or changed.
 
+use super::Scalar;
 use crate::{DType, Flags, ShapeError};
 
 /// Why an operation on arrays was refused. No element has been changed.
@@ -35,6 +36,16 @@ pub enum ArrayError {
         expected: DType,
         /// The array's dtype.
         found: DType,
+    },
+    /// A [checked](super::Conversion::Checked) conversion would change an element.
+    #[error("element {position} is {value}, which {dtype} cannot hold")]
+    Lossy {
+        /// Its place in row-major sequence.
+        position: usize,
+        /// The element.
+        value: Scalar,
+        /// The dtype that it was to get.
+        dtype: DType,
     },
     /// The elements would take more than [`MAX_BYTES`](super::MAX_BYTES).
     #[error("{elements} elements of {dtype} are above the limit of {} bytes", super::MAX_BYTES)]

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use shapetrie::{
     DType, NdArray, Order,
-    array::{Element, bf16, f16},
+    array::{Conversion, Element, bf16, f16},
     match_dtype,
 };
 
@@ -105,4 +105,51 @@ fn half_conversions_give_the_bits_that_the_half_crate_gives() {
     for (single, half) in singles.iter::<f32>().unwrap().zip(narrowed.iter::<f16>().unwrap()) {
         assert_eq!(half.to_bits(), f16::from_f32(single).to_bits(), "{:#x}", single.to_bits());
     }
+}
+
+/// The value of an element that is a whole number.
+fn whole<T: Element>(element: T) -> Option<i128> {
+    let real = element.cast::<f64>();
+    match T::DTYPE {
+        DType::U64 => Some(element.cast::<u64>().into()),
+        DType::I64 => Some(element.cast::<i64>().into()),
+        _ => (real.fract() == 0.).then_some(real as i128),
+    }
+}
+
+#[test]
+fn a_checked_conversion_only_rounds_floats() {
+    let is_float = |dtype| match_dtype!(dtype, float _T => true, _ => false);
+    let limits = [65_504., 65_519.9, 65_520., 3.396e38, 3.397e38, 3.402_823_5e38, 3.402_823_6e38];
+    let reals: Vec<f64> = samples().into_iter().chain(limits).collect();
+    let ints: Vec<i64> = (0..63).flat_map(|power| [(1 << power) + 1, 1 - (1 << power)]).collect();
+    let seeds =
+        [NdArray::from_slice(&[reals.len() as i64], &reals), NdArray::from_vec(&[126], ints)];
+    for (seed, &from) in seeds.iter().flatten().flat_map(|it| std::iter::repeat(it).zip(DType::ALL))
+    {
+        let Ok(source) = seed.cast(from) else { continue };
+        for &to in DType::ALL {
+            match_dtype!(from, A => match_dtype!(to, B => for element in source.iter::<A>().unwrap() {
+                let cast = element.cast::<B>();
+                let is_kept = match is_float(from) && is_float(to) {
+                    true => cast.cast::<f64>().is_finite() == element.cast::<f64>().is_finite(),
+                    false => whole(element).is_some() && whole(element) == whole(cast),
+                };
+                let checked = NdArray::scalar(element).unwrap().convert(to, Conversion::Checked);
+                assert_eq!(checked.is_ok(), is_kept, "{element} from {from} to {to}");
+            }, _ => {}), _ => {});
+        }
+    }
+}
+
+#[test]
+fn a_refused_conversion_names_the_first_value_in_row_major_sequence() {
+    let matrix = NdArray::from_slice(&[2, 2], &[1., f64::NAN, 2.5, 1e300]).unwrap();
+    let refusal =
+        |array: &NdArray, to| array.convert(to, Conversion::Checked).unwrap_err().to_string();
+    assert_eq!(refusal(&matrix, DType::I32), "element 1 is NaN, which int32 cannot hold");
+    assert_eq!(refusal(&matrix, DType::F32), "element 3 is 1e300, which float32 cannot hold");
+    let turned = matrix.transpose();
+    assert_eq!(refusal(&turned, DType::U8), "element 1 is 2.5, which uint8 cannot hold");
+    assert_eq!(turned.convert(DType::U8, Conversion::Lossy), turned.cast(DType::U8));
 }

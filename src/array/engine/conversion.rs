@@ -13,47 +13,18 @@ use super::{
 };
 use crate::{
     DType,
-    array::{ArrayError, Element},
+    array::{ArrayError, Element, Scalar},
     match_dtype,
 };
-
-/// An element in the type through which [`Element::cast`] takes it.
-#[derive(Clone, Copy)]
-enum Wide {
-    Signed(i64),
-    Unsigned(u64),
-    Single(f32),
-    Double(f64),
-}
-
-impl Wide {
-    fn of<T: Element>(element: T) -> Self {
-        match T::DTYPE {
-            DType::I8 | DType::I16 | DType::I32 | DType::I64 => Self::Signed(element.cast()),
-            DType::F16 | DType::BF16 | DType::F32 => Self::Single(element.cast()),
-            DType::F64 => Self::Double(element.cast()),
-            _ => Self::Unsigned(element.cast()),
-        }
-    }
-
-    fn cast<T: Element>(self) -> T {
-        match self {
-            Self::Signed(value) => value.cast(),
-            Self::Unsigned(value) => value.cast(),
-            Self::Single(value) => value.cast(),
-            Self::Double(value) => value.cast(),
-        }
-    }
-}
 
 /// Writes each element of a broadcast source, converted.
 pub(crate) fn convert(target: Target<'_>, source: Source<'_>) -> Result<Written, ArrayError> {
     let (from, to) = (source.layout.dtype(), target.layout.dtype());
-    let load: fn(&[Byte]) -> Wide = match_dtype!(from,
+    let load: fn(&[Byte]) -> Scalar = match_dtype!(from,
         // SAFETY: it is given one element of the source, which `runs` keeps aligned.
-        T => |bytes| Wide::of(unsafe { elements::<T>(bytes) }[0]),
+        T => |bytes| Scalar::of(unsafe { elements::<T>(bytes) }[0]),
         _ => return Err(ArrayError::Strings { dtype: from }));
-    let store: fn(&mut [Byte], Wide) = match_dtype!(to,
+    let store: fn(&mut [Byte], Scalar) = match_dtype!(to,
         T => match crate::LEAN && !matches!(T::DTYPE, DType::F32 | DType::I64) {
             true => return Err(ArrayError::UnsupportedDType { dtype: to }),
             // SAFETY: likewise of the target, which is not taken to be initialised.
