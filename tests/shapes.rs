@@ -157,3 +157,14 @@ fn text_forms_name_every_part() {
     assert_eq!(crossed.to_string(), "float32[3, 6] strides [1, 2] order f ews 0 at offset 4 of 13");
     assert!(DType::ALL.iter().all(|&dtype| dtype.name().parse() == Ok(dtype)));
 }
+
+#[test]
+fn descriptor_codes_read_as_in_libnd4j() {
+    use shapetrie::shape::{Defects, Descriptor};
+
+    let texts = [0, 3, 5, 8].map(|code| Defects::from_code(code).to_string());
+    assert_eq!(texts, ["OK", "incorrect strides and ews", "Invalid empty", "Unknown error"]);
+    assert!((0..20).all(|code| Defects::from_code(code).code() == code));
+    let found = Descriptor::validate_parts(shapetrie::Order::RowMajor, &[1; 33], &[], 1);
+    assert_eq!(found.unwrap_err().to_string(), "incorrect strides and rank");
+}

@@ -113,6 +113,7 @@ impl Descriptor {
             strides: dims.len() != strides.len(),
             ews: false,
             rank: dims.len() > MAX_RANK,
+            other_code: 0,
         };
         let mut axes = order.innermost_first(dims.iter().zip(strides));
         if !defects.strides
@@ -147,22 +148,36 @@ pub struct Defects {
     pub ews: bool,
     /// The rank is above 32.
     pub rank: bool,
+    /// A code that is no sum of those three, or else 0.
+    other_code: u32,
 }
 
 impl Defects {
-    /// The defects that a [`code`](Self::code) stands for.
+    /// libnd4j's code for an empty shape that is not valid. It is also the sum of two others.
+    const INVALID_EMPTY: u32 = 5;
+
+    /// The defects that a [`code`](Self::code) stands for. As in libnd4j, 0 reads as "OK", 5 as
+    /// "Invalid empty", and one above 7 as "Unknown error".
     pub const fn from_code(code: u32) -> Self {
-        Self { strides: code & 1 != 0, ews: code & 2 != 0, rank: code & 4 != 0 }
+        let other_code = if matches!(code, Self::INVALID_EMPTY | 8..) { code } else { 0 };
+        let sum = code - other_code;
+        Self { strides: sum & 1 != 0, ews: sum & 2 != 0, rank: sum & 4 != 0, other_code }
     }
 
     /// libnd4j's code: 1 for strides, 2 for ews and 4 for rank, added up.
     pub const fn code(self) -> u32 {
-        self.strides as u32 | (self.ews as u32) << 1 | (self.rank as u32) << 2
+        self.strides as u32 | (self.ews as u32) << 1 | (self.rank as u32) << 2 | self.other_code
     }
 }
 
 impl fmt::Display for Defects {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.other_code {
+            0 if self.code() == 0 => return f.write_str("OK"),
+            0 => {}
+            Self::INVALID_EMPTY => return f.write_str("Invalid empty"),
+            _ => return f.write_str("Unknown error"),
+        }
         let mut lead = "incorrect";
         for (found, name) in [(self.strides, "strides"), (self.ews, "ews"), (self.rank, "rank")] {
             if found {
