@@ -108,6 +108,15 @@ typedef struct st_live_counts {
   size_t graphs;
 } st_live_counts;
 
+#if (defined(ST_HAS_HEAP) && !defined(ST_HAS_STD))
+// Keeps other tasks, and the interrupt handlers that use the library, from running. It gives
+// whatever is needed to undo that.
+typedef uint32_t (*st_critical_enter)(void);
+
+// Undoes the `st_critical_enter` that gave `state`.
+typedef void (*st_critical_leave)(uint32_t state);
+#endif
+
 // The type of an array's elements, by libnd4j's `DataType` number.
 typedef int32_t st_dtype;
 
@@ -748,6 +757,16 @@ st_status st_destroy_all(void);
 
 // Counts what is alive.
 st_status st_live(struct st_live_counts *counts);
+
+#if (defined(ST_HAS_HEAP) && !defined(ST_HAS_STD))
+// Gives the library your system's critical section, such as Zephyr's `irq_lock` and `irq_unlock`.
+// Call it before a second task uses the library. Sections nest, and nothing allocates inside one.
+//
+// Without it, a Cortex-M masks interrupts with PRIMASK and a RISC-V with `mstatus`, which need
+// privileged and machine mode. Other bare-metal processors mask nothing, and must have this call
+// if their tasks preempt each other.
+st_status st_critical_section_set(st_critical_enter enter, st_critical_leave leave);
+#endif
 
 // The bytes in one element.
 st_status st_dtype_size(st_dtype dtype, size_t *size);

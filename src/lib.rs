@@ -49,6 +49,9 @@ pub mod npy;
 pub mod ops;
 pub mod random;
 pub mod shape;
+#[cfg(feature = "alloc")]
+#[cfg_attr(any(loom, shuttle), allow(unused, reason = "parts serve `graph` alone"))]
+mod sync;
 #[cfg(feature = "trace")]
 pub mod trace;
 

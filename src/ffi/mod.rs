@@ -15,6 +15,9 @@ pub mod handles;
 
 pub mod boundary;
 
+#[cfg(all(feature = "ffi-panic", feature = "alloc", not(feature = "std")))]
+pub mod critical_section;
+
 pub mod shapes;
 
 pub mod derived;

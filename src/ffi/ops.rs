@@ -24,7 +24,12 @@ pub(super) fn registry() -> &'static Registry {
         }
         _ => {
             static REGISTRY: spin::Once<Registry> = spin::Once::new();
-            REGISTRY.call_once(Registry::standard)
+            static PUBLISHING: crate::sync::Lock<()> = crate::sync::Lock::new(());
+            // `Once` spins while another task initialises it, so that is done under the lock.
+            REGISTRY.get().unwrap_or_else(|| {
+                let mut made = Some(Registry::standard());
+                PUBLISHING.with(|()| REGISTRY.call_once(|| made.take().expect("taken once")))
+            })
         }
     }
 }

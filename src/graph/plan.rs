@@ -1,6 +1,6 @@
 //! Everything about a run that the shapes of its inputs settle.
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec::Vec};
 
 use super::{
     Controls, Limits, RunError,
@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     Handle, Shape,
+    array::View,
     ops::{OpError, Program, Target, program::Compiled},
 };
 
@@ -30,6 +31,8 @@ pub struct Footprint {
 pub(super) struct Plan {
     /// The handles of the inputs' shapes; empty if they could not all be had.
     pub key: Vec<Handle>,
+    /// The words of those shapes, one after another.
+    shapes: Box<[i64]>,
     /// `None` if the graph has to run op by op.
     pub planned: Option<Planned>,
     /// The heap that it keeps alive.
@@ -40,24 +43,35 @@ pub(super) struct Plan {
 pub(super) type Planned = (Compiled, Vec<usize>);
 
 impl Plan {
-    pub fn new(key: Vec<Handle>, planned: Option<Planned>) -> Self {
-        let bytes = Self::heap_bytes(key.len(), planned.as_ref());
-        Self { key, planned, bytes }
+    pub fn new(key: Vec<Handle>, inputs: &[View<'_>], planned: Option<Planned>) -> Self {
+        let shapes = inputs.iter().flat_map(|input| input.shape().words()).copied().collect();
+        let bytes = Self::heap_bytes(inputs.iter().map(|input| input.shape()), planned.as_ref());
+        Self { key, shapes, planned, bytes }
     }
 
-    fn heap_bytes(inputs: usize, planned: Option<&Planned>) -> usize {
+    /// Whether it was made for inputs of exactly these shapes.
+    #[inline]
+    pub fn suits(&self, inputs: &[View<'_>]) -> bool {
+        let rest = inputs
+            .iter()
+            .try_fold(&self.shapes[..], |rest, input| rest.strip_prefix(input.shape().words()));
+        rest.is_some_and(<[i64]>::is_empty)
+    }
+
+    fn heap_bytes<'a>(inputs: impl Iterator<Item = &'a Shape>, planned: Option<&Planned>) -> usize {
+        let key: usize = inputs.map(|shape| size_of::<Handle>() + size_of_val(shape.words())).sum();
         let steps = planned
             .map_or(0, |(compiled, places)| compiled.heap_bytes() + size_of_val(&places[..]));
-        size_of::<Self>() + inputs * size_of::<Handle>() + steps
+        size_of::<Self>() + key + steps
     }
 }
 
 impl Footprint {
-    pub(super) fn of(inputs: usize, planned: &Planned) -> Self {
+    pub(super) fn of(inputs: &[&Shape], planned: &Planned) -> Self {
         Self {
             workspace_bytes: planned.0.workspace_bytes(),
             constant_bytes: planned.0.constant_bytes(),
-            plan_bytes: Plan::heap_bytes(inputs, Some(planned)),
+            plan_bytes: Plan::heap_bytes(inputs.iter().copied(), Some(planned)),
             steps: planned.0.step_count(),
         }
     }

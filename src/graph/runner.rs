@@ -25,6 +25,8 @@ pub struct Runner<'w> {
     workspace: Workspace<'w>,
     key: Vec<Handle>,
     plan: Option<Arc<Plan>>,
+    /// Where it counts its repeated runs in the session.
+    tally_part: usize,
     /// The results of the last run, if that had no plan.
     unplanned: Vec<(usize, NdArray)>,
 }
@@ -70,7 +72,8 @@ impl Session {
 
     fn runner_over<'w>(&self, workspace: Workspace<'w>) -> Runner<'w> {
         let (controls, key, plan, unplanned) = Default::default();
-        Runner { controls, session: self.clone(), workspace, key, plan, unplanned }
+        let tally_part = self.0.repeats.next_part();
+        Runner { controls, session: self.clone(), workspace, key, plan, tally_part, unplanned }
     }
 }
 
@@ -82,6 +85,9 @@ impl Runner<'_> {
 
     /// Runs on the session's inputs, in order. The results stay in the workspace until the next run.
     ///
+    /// If the inputs have the shapes of its last run, it takes the same plan, with no lock and
+    /// whatever the interner or the cache has evicted.
+    ///
     /// # Errors
     /// If a node fails, a limit is reached, or the caller's workspace is too small.
     pub fn run<'a>(&'a mut self, inputs: &'a [View<'_>]) -> Result<Results<'a>, RunError> {
@@ -89,9 +95,13 @@ impl Runner<'_> {
         let schedule = &shared.schedule;
         self.unplanned.clear();
         if self.controls.trace.is_none() {
-            let plan =
-                shared.plan_for(inputs, &mut self.key, self.plan.as_ref(), &self.controls)?;
-            if let Some((compiled, places)) = &self.plan.insert(plan).planned {
+            if self.plan.as_ref().is_some_and(|last| last.suits(inputs)) {
+                shared.repeats.increment(self.tally_part);
+            } else {
+                self.plan = Some(shared.plan_for(inputs, &mut self.key, &self.controls)?);
+            }
+            if let Some((compiled, places)) = self.plan.as_ref().and_then(|it| it.planned.as_ref())
+            {
                 let workspace = self.workspace.take(compiled.workspace_bytes())?;
                 let generator = self.controls.begin_run();
                 return match compiled

@@ -13,6 +13,7 @@ use crate::{
     Handle, Shape,
     array::{Bounded, CacheStats, View, hashing::FixedState},
     ops::Target,
+    sync::Tally,
 };
 
 /// A graph with a fixed list of inputs and outputs, which keeps a *plan* for each set of input
@@ -54,6 +55,8 @@ pub(super) struct Shared {
     pub setting: (Limits, Target),
     interner: SharedInterner,
     plans: Bounded<Arc<Plan>>,
+    /// The runs that took their runner's last plan, and so never came to the cache.
+    pub repeats: Tally,
 }
 
 /// The choices that make a [`Session`].
@@ -120,7 +123,13 @@ impl SessionBuilder {
     pub fn build(self, interner: impl Into<SharedInterner>) -> Result<Session, RunError> {
         let schedule = Schedule::new(&self.graph, &self.inputs, &self.outputs, self.defaults)?;
         let (setting, plans) = ((self.limits, self.target), Bounded::new(self.plan_cache_bytes));
-        Ok(Session(Arc::new(Shared { schedule, setting, interner: interner.into(), plans })))
+        Ok(Session(Arc::new(Shared {
+            schedule,
+            setting,
+            interner: interner.into(),
+            plans,
+            repeats: Tally::default(),
+        })))
     }
 }
 
@@ -148,12 +157,13 @@ impl Session {
     pub fn footprint(&self, inputs: &[&Shape]) -> Result<Footprint, RunError> {
         let shapes = &mut inputs.iter().copied();
         let planned = self.0.schedule.plan(shapes, self.0.setting, &Controls::default())?;
-        Ok(Footprint::of(inputs.len(), &planned))
+        Ok(Footprint::of(inputs, &planned))
     }
 
-    /// The counts of the plan cache.
+    /// The counts of the plan cache. A run that takes its runner's last plan counts as a hit.
     pub fn plan_stats(&self) -> CacheStats {
-        self.0.plans.stats()
+        let stats = self.0.plans.stats();
+        CacheStats { hits: stats.hits + self.0.repeats.total(), ..stats }
     }
 
     /// Empties the plan cache.
@@ -163,7 +173,7 @@ impl Session {
 }
 
 impl Shared {
-    /// The plan for these inputs. `key` is room for their handles, and `last` the caller's last plan.
+    /// The plan for these inputs. `key` is room for their handles.
     ///
     /// A shape that has been evicted comes back under a new handle, so its old plans are never
     /// found again, and age out.
@@ -172,7 +182,6 @@ impl Shared {
         &self,
         inputs: &[View<'_>],
         key: &mut Vec<Handle>,
-        last: Option<&Arc<Plan>>,
         controls: &Controls,
     ) -> Result<Arc<Plan>, RunError> {
         self.schedule.check_inputs(inputs.len())?;
@@ -184,10 +193,7 @@ impl Shared {
         }
         let is_wanted = |plan: &Arc<Plan>| plan.key == *key;
         self.plans.get_or_make(FixedState::default().hash_one(&*key), is_wanted, || {
-            let plan = match last.filter(|&plan| is_wanted(plan)) {
-                Some(plan) => plan.clone(),
-                None => self.make_plan(inputs, key.clone(), controls)?,
-            };
+            let plan = self.make_plan(inputs, key.clone(), controls)?;
             let bytes = plan.bytes;
             Ok((plan, bytes))
         })
@@ -206,7 +212,7 @@ impl Shared {
             Err(error) if error.spares_unplanned_run() => None,
             Err(error) => return Err(error),
         };
-        Ok(Arc::new(Plan::new(key, planned)))
+        Ok(Arc::new(Plan::new(key, inputs, planned)))
     }
 }
 

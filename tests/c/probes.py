@@ -129,6 +129,8 @@ def signature(function: Function) -> str:
 
 def main() -> None:
     header = Path(sys.argv[1]).read_text()
+    # The probes run on the full library. examples/c/firmware calls what only the others have.
+    header = re.sub(r"#if .*!defined\(ST_HAS_STD\)(?s:.*?)#endif", "", header)
     declared = list(functions(header))
     if sys.argv[2:] == ["--names"]:
         print(*(it.name for it in declared), sep="\n")

@@ -230,3 +230,26 @@ fn threads_share_a_session_while_its_plans_and_shapes_are_evicted() {
     });
     assert!(session.plan_stats().bytes <= 4096 && session.plan_stats().evictions > 0);
 }
+
+#[test]
+fn a_runner_keeps_its_plan_whatever_the_interner_and_the_cache_do() {
+    let shapes = interner(1);
+    let session = session(&layer(), &shapes);
+    let (mut runner, x) = (session.runner(), wave(&[3, 4]));
+    let mut run = |x: &NdArray| runner.run(&[x.view()]).unwrap().to_outputs().unwrap()[0].clone();
+    let first = run(&x);
+
+    // The shape is evicted, and then cannot come back.
+    let phase = shapes.open_phase("boot").unwrap();
+    shapes.try_intern_in(phase, &ShapeBuf::scalar(I32)).unwrap();
+    session.clear_plans();
+    let before = shapes.stats();
+    assert_eq!([run(&x), run(&wave(&[3, 4]))], [first.clone(), first]);
+    assert_eq!((session.plan_stats().hits, session.plan_stats().misses), (2, 1));
+    assert_eq!(shapes.stats(), before);
+
+    // The same dims with other strides, or another dtype, are another shape.
+    run(&wave(&[4, 3]).transpose());
+    run(&wave(&[4, 3]).cast(F64).unwrap().transpose());
+    assert_eq!(session.plan_stats().misses, 3);
+}

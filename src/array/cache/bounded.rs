@@ -1,9 +1,11 @@
 //! A table of shared values that evicts to stay under a number of bytes.
 
 use alloc::collections::VecDeque;
+use core::mem;
 
 use hashbrown::HashTable;
-use spin::mutex::SpinMutex;
+
+use crate::sync::Lock;
 
 /// A cache's counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,19 +26,33 @@ pub struct CacheStats {
 
 /// Evicts by second chance: oldest first, but a value used since it was last passed over stays.
 ///
-/// The lock is held only to look up and to insert, never while a value is made or freed, as
-/// either may run a user's code. It spins, so an interrupt handler must not share a cache with the
-/// code it interrupts.
+/// The lock is held only to look up and to insert. Values are made and freed outside it, as either
+/// may run a user's code, and so is a larger table. `V::clone` and `is_wanted` must not allocate.
 pub(crate) struct Bounded<V> {
     limit: usize,
-    state: SpinMutex<State<V>>,
+    state: Lock<State<V>>,
 }
 
 struct State<V> {
+    entries: Entries<V>,
+    stats: CacheStats,
+}
+
+struct Entries<V> {
     table: HashTable<Entry<V>>,
     /// The ticket of each entry, in the sequence in which eviction comes to them.
     queue: VecDeque<Ticket>,
-    stats: CacheStats,
+}
+
+/// How one attempt to insert ended.
+enum Attempt<V> {
+    Kept,
+    /// Another thread has inserted this value for the same key.
+    Lost(V),
+    /// This was taken out to make room.
+    Evicted(V),
+    /// The table must first grow to hold this many entries.
+    Cramped(usize),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,8 +72,8 @@ struct Entry<V> {
 impl<V: Clone> Bounded<V> {
     pub const fn new(limit: usize) -> Self {
         let stats = CacheStats { entries: 0, bytes: 0, hits: 0, misses: 0, evictions: 0 };
-        let state = State { table: HashTable::new(), queue: VecDeque::new(), stats };
-        Self { limit, state: SpinMutex::new(state) }
+        let state = State { entries: Entries::new(), stats };
+        Self { limit, state: Lock::new(state) }
     }
 
     /// The value with this hash that `is_wanted` accepts, or else the one that `make` gives along
@@ -68,63 +84,90 @@ impl<V: Clone> Bounded<V> {
         is_wanted: impl Fn(&V) -> bool,
         make: impl FnOnce() -> Result<(V, usize), E>,
     ) -> Result<V, E> {
-        if let Some(value) = self.state.lock().hit(hash, &is_wanted) {
+        if let Some(value) = self.state.with(|state| state.hit(hash, &is_wanted)) {
             return Ok(value);
         }
         let (value, bytes) = make()?;
         let bytes = bytes.saturating_add(size_of::<Entry<V>>() + size_of::<Ticket>());
 
-        let mut state = self.state.lock();
-        state.stats.misses += 1;
-        let ticket = Ticket { hash, serial: state.stats.misses };
+        let ticket = Ticket { hash, serial: self.note_miss() };
         let Some(room) = self.limit.checked_sub(bytes) else { return Ok(value) };
         loop {
-            if let Some(winner) = state.table.find(hash, |entry| is_wanted(&entry.value)) {
-                return Ok(winner.value.clone());
+            let entry = || Entry { ticket, bytes, used: false, value: value.clone() };
+            match self.state.with(|state| state.try_insert(hash, &is_wanted, room, entry)) {
+                Attempt::Kept => return Ok(value),
+                Attempt::Lost(winner) => return Ok(winner),
+                Attempt::Evicted(evicted) => drop(evicted),
+                Attempt::Cramped(capacity) => {
+                    // Without memory for a larger table, the value is simply not kept.
+                    let Some(mut spare) = Entries::with_capacity(capacity) else {
+                        return Ok(value);
+                    };
+                    self.state.with(|state| state.entries.move_into(&mut spare));
+                }
             }
-            let Some(evicted) = state.evict_if_above(room) else { break };
-            drop(state);
-            drop(evicted);
-            state = self.state.lock();
         }
-        state.try_insert(Entry { ticket, bytes, used: false, value: value.clone() });
-        Ok(value)
     }
 
-    /// Counts a value that was made without a key.
-    pub fn note_miss(&self) {
-        self.state.lock().stats.misses += 1;
+    /// Counts a value that was made, and gives the count.
+    pub fn note_miss(&self) -> u64 {
+        self.state.with(|state| {
+            state.stats.misses += 1;
+            state.stats.misses
+        })
     }
 
     pub fn stats(&self) -> CacheStats {
-        let state = self.state.lock();
-        CacheStats { entries: state.table.len(), ..state.stats }
+        self.state.with(|state| CacheStats { entries: state.entries.table.len(), ..state.stats })
     }
 
     pub fn clear(&self) {
-        let mut state = self.state.lock();
-        state.stats.bytes = 0;
-        let _freed = (core::mem::take(&mut state.table), core::mem::take(&mut state.queue));
-        drop(state);
+        let _freed = self.state.with(|state| {
+            state.stats.bytes = 0;
+            mem::replace(&mut state.entries, Entries::new())
+        });
     }
 }
 
 impl<V: Clone> State<V> {
     fn hit(&mut self, hash: u64, is_wanted: impl Fn(&V) -> bool) -> Option<V> {
-        let entry = self.table.find_mut(hash, |entry| is_wanted(&entry.value))?;
+        let entry = self.entries.table.find_mut(hash, |entry| is_wanted(&entry.value))?;
         entry.used = true;
         self.stats.hits += 1;
         Some(entry.value.clone())
     }
 
+    /// Inserts an entry if the others take at most `room` bytes, and the table need not grow.
+    fn try_insert(
+        &mut self,
+        hash: u64,
+        is_wanted: impl Fn(&V) -> bool,
+        room: usize,
+        entry: impl FnOnce() -> Entry<V>,
+    ) -> Attempt<V> {
+        if let Some(winner) = self.entries.table.find(hash, |entry| is_wanted(&entry.value)) {
+            return Attempt::Lost(winner.value.clone());
+        } else if let Some(evicted) = self.evict_if_above(room) {
+            return Attempt::Evicted(evicted);
+        } else if !self.entries.can_hold(self.entries.table.len() + 1) {
+            return Attempt::Cramped(2 * self.entries.table.len() + 1);
+        }
+        let entry = entry();
+        self.stats.bytes += entry.bytes;
+        self.entries.queue.push_back(entry.ticket);
+        self.entries.table.insert_unique(hash, entry, Entry::hash);
+        Attempt::Kept
+    }
+
     /// Takes out one value if more than `bytes` are held.
     fn evict_if_above(&mut self, bytes: usize) -> Option<V> {
+        let Entries { table, queue } = &mut self.entries;
         while self.stats.bytes > bytes
-            && let Some(ticket) = self.queue.pop_front()
-            && let Ok(mut entry) = self.table.find_entry(ticket.hash, |it| it.ticket == ticket)
+            && let Some(ticket) = queue.pop_front()
+            && let Ok(mut entry) = table.find_entry(ticket.hash, |it| it.ticket == ticket)
         {
-            if core::mem::take(&mut entry.get_mut().used) {
-                self.queue.push_back(ticket);
+            if mem::take(&mut entry.get_mut().used) {
+                queue.push_back(ticket);
             } else {
                 let (evicted, _) = entry.remove();
                 self.stats.bytes -= evicted.bytes;
@@ -134,14 +177,38 @@ impl<V: Clone> State<V> {
         }
         None
     }
+}
 
-    /// Without memory for the table to grow, the entry is simply not kept.
-    fn try_insert(&mut self, entry: Entry<V>) {
-        let hash_of = |entry: &Entry<V>| entry.ticket.hash;
-        if self.table.try_reserve(1, hash_of).is_ok() && self.queue.try_reserve(1).is_ok() {
-            self.stats.bytes += entry.bytes;
-            self.queue.push_back(entry.ticket);
-            self.table.insert_unique(entry.ticket.hash, entry, hash_of);
+impl<V> Entry<V> {
+    fn hash(&self) -> u64 {
+        self.ticket.hash
+    }
+}
+
+impl<V> Entries<V> {
+    const fn new() -> Self {
+        Self { table: HashTable::new(), queue: VecDeque::new() }
+    }
+
+    fn with_capacity(capacity: usize) -> Option<Self> {
+        let mut entries = Self::new();
+        entries.table.try_reserve(capacity, Entry::hash).ok()?;
+        entries.queue.try_reserve_exact(capacity).ok()?;
+        Some(entries)
+    }
+
+    fn can_hold(&self, len: usize) -> bool {
+        len <= self.table.capacity().min(self.queue.capacity())
+    }
+
+    /// Moves to the memory of `spare`, if that has room to spare, and leaves it the old memory.
+    fn move_into(&mut self, spare: &mut Self) {
+        if spare.can_hold(self.table.len() + 1) {
+            mem::swap(self, spare);
+            self.queue.append(&mut spare.queue);
+            for entry in spare.table.drain() {
+                self.table.insert_unique(entry.hash(), entry, Entry::hash);
+            }
         }
     }
 }

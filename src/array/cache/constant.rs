@@ -18,7 +18,7 @@ use crate::{
 ///
 /// Lists are equal when their dtypes and their bits after conversion are. So `0.0` and `-0.0`
 /// differ, and a NaN matches itself. A vector outlives its eviction, and writing to one copies it.
-/// Threads can share the cache; an interrupt handler must not use it.
+/// Threads and tasks of any priority can share the cache.
 ///
 /// ```
 /// use shapetrie::{DType, array::ConstantCache};

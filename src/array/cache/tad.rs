@@ -13,7 +13,7 @@ use crate::{
 /// Keeps [`TadPack`]s by the handle of their shape in one interner, which `I` points to.
 ///
 /// A pack outlives its eviction. When a shape is evicted from the interner, its packs are no
-/// longer found, and age out. Threads can share the cache; an interrupt handler must not use it.
+/// longer found, and age out. Threads and tasks of any priority can share the cache.
 ///
 /// ```
 /// use shapetrie::{DType, NdArray, StaticInterner, array::TadCache};
@@ -91,7 +91,8 @@ where
         let set = AxisSet::merging_repeats(axes, layout.rank())?;
         let make = if keep_rank { TadPack::keeping_rank } else { TadPack::new };
         let Ok(handle) = layout.handle(&self.interner) else {
-            return make(layout.shape(), axes).inspect(|_| self.packs.note_miss());
+            self.packs.note_miss();
+            return make(layout.shape(), axes);
         };
         let key = Key { handle, axes: set, keep_rank };
         let entry = self.packs.get_or_make(

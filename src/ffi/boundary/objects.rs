@@ -1,20 +1,19 @@
 //! The table of every object but interners.
 //!
 //! Its lock is held only to look up, add or take out an entry. A call keeps a share of each object
-//! that it uses, so destroying one meanwhile is safe, and no object is ever dropped under the lock.
+//! that it uses, so destroying one meanwhile is safe, and nothing is allocated or freed under the lock.
 
 use alloc::{boxed::Box, vec::Vec};
-use core::{
-    any::Any,
-    marker::PhantomData,
-    ops::{Deref, DerefMut},
-};
+use core::{any::Any, marker::PhantomData, mem, ops::Deref};
 
 use portable_atomic_util::Arc;
 use spin::mutex::SpinMutex;
 
 use super::{Id, In, Kind, Outcome, fail};
-use crate::ffi::status::{ST_FULL, ST_IN_USE};
+use crate::{
+    ffi::status::{ST_FULL, ST_IN_USE, ST_OUT_OF_MEMORY},
+    sync::Lock,
+};
 
 /// What a handle of one kind names.
 pub trait Object: Any + Send + Sync {
@@ -33,46 +32,70 @@ pub(crate) use kinds;
 
 type Erased = Arc<Box<dyn Any + Send + Sync>>;
 
-#[derive(Default)]
 struct Seat {
     stamp: u32,
-    occupant: Option<(Kind, Erased)>,
+    occupant: Occupant,
+}
+
+enum Occupant {
+    Object(Kind, Erased),
+    /// The vacant seats form a list.
+    Nobody {
+        next: Option<usize>,
+    },
 }
 
 struct Table {
     seats: Vec<Seat>,
-    vacant: Vec<usize>,
+    first_vacant: Option<usize>,
     live: usize,
 }
 
-fn table() -> impl DerefMut<Target = Table> {
-    const EMPTY: Table = Table { seats: Vec::new(), vacant: Vec::new(), live: 0 };
-    core::cfg_select! {
-        feature = "std" => {
-            static TABLE: std::sync::Mutex<Table> = std::sync::Mutex::new(EMPTY);
-            TABLE.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-        }
-        _ => {
-            static TABLE: SpinMutex<Table> = SpinMutex::new(EMPTY);
-            TABLE.lock()
-        }
-    }
-}
+static TABLE: Lock<Table> = Lock::new(Table { seats: Vec::new(), first_vacant: None, live: 0 });
 
 impl Table {
     fn find(&self, id: Id) -> Option<&Erased> {
-        let seat = self.seats.get(id.index).filter(|seat| seat.stamp == id.stamp)?;
-        seat.occupant.as_ref().filter(|(kind, _)| *kind == id.kind).map(|(_, object)| object)
+        match &self.seats.get(id.index).filter(|seat| seat.stamp == id.stamp)?.occupant {
+            Occupant::Object(kind, object) if *kind == id.kind => Some(object),
+            _ => None,
+        }
+    }
+
+    /// Seats an object, or gives the number of seats if there is no room for another.
+    fn seat(&mut self, kind: Kind, object: &Erased) -> Result<Id, usize> {
+        let index = self.first_vacant.unwrap_or(self.seats.len());
+        if index == self.seats.capacity().min(Id::LIMIT) {
+            return Err(index);
+        } else if index == self.seats.len() {
+            self.seats.push(Seat { stamp: 0, occupant: Occupant::Nobody { next: None } });
+        }
+        let seat = &mut self.seats[index];
+        if let Occupant::Nobody { next } = seat.occupant {
+            self.first_vacant = next;
+        }
+        seat.occupant = Occupant::Object(kind, object.clone());
+        self.live += 1;
+        Ok(Id { kind, index, stamp: seat.stamp })
+    }
+
+    /// Moves to the memory of `spare` if that is larger, and leaves it the old memory.
+    fn move_into(&mut self, spare: &mut Vec<Seat>) {
+        if spare.capacity() > self.seats.capacity() {
+            spare.append(&mut self.seats);
+            mem::swap(spare, &mut self.seats);
+        }
     }
 
     fn vacate(&mut self, index: usize) -> Option<Erased> {
         let seat = &mut self.seats[index];
-        let (_, object) = seat.occupant.take()?;
+        let Occupant::Object(_, object) = &seat.occupant else { return None };
+        let object = object.clone();
+        seat.occupant = Occupant::Nobody { next: self.first_vacant };
         self.live -= 1;
         // A seat whose stamps have run out is not used again, so no handle is ever issued twice.
         if let Some(stamp) = seat.stamp.checked_add(1) {
             seat.stamp = stamp;
-            self.vacant.push(index);
+            self.first_vacant = Some(index);
         }
         Some(object)
     }
@@ -110,17 +133,20 @@ impl<T: Object> Deref for Ref<T> {
 }
 
 fn issue(kind: Kind, object: &Erased) -> Outcome<u64> {
-    let mut table = table();
-    let index = table.vacant.pop().unwrap_or(table.seats.len());
-    if index == Id::LIMIT {
-        return Err(fail(ST_FULL, format_args!("all {} handles are in use", Id::LIMIT)));
-    } else if index == table.seats.len() {
-        table.seats.push(Seat::default());
+    loop {
+        match TABLE.with(|table| table.seat(kind, object)) {
+            Ok(id) => return Ok(id.to_bits()),
+            Err(Id::LIMIT) => {
+                return Err(fail(ST_FULL, format_args!("all {} handles are in use", Id::LIMIT)));
+            }
+            Err(seats) => {
+                let mut spare = Vec::new();
+                let refused = |_| fail(ST_OUT_OF_MEMORY, "the table of handles cannot grow");
+                spare.try_reserve_exact((2 * seats).max(4)).map_err(refused)?;
+                TABLE.with(|table| table.move_into(&mut spare));
+            }
+        }
     }
-    table.live += 1;
-    let seat = &mut table.seats[index];
-    seat.occupant = Some((kind, object.clone()));
-    Ok(Id { kind, index, stamp: seat.stamp }.to_bits())
 }
 
 pub fn insert<T: Object>(object: T) -> Outcome<u64> {
@@ -141,7 +167,7 @@ pub fn insert_all<T: Object>(objects: impl Iterator<Item = T>) -> Outcome<Vec<u6
 
 fn find(handle: u64, kind: Kind) -> Outcome<Erased> {
     let id = Id::of_kind(handle, kind)?;
-    table().find(id).cloned().ok_or_else(|| id.stale())
+    TABLE.with(|table| table.find(id).cloned()).ok_or_else(|| id.stale())
 }
 
 pub fn get<T: Object>(handle: u64) -> Outcome<Ref<T>> {
@@ -157,23 +183,18 @@ pub fn get_all<T: Object>(handles: &In<u64>, count: usize) -> Outcome<Vec<Ref<T>
 }
 
 pub fn destroy(id: Id) -> Outcome {
-    let object = {
-        let mut table = table();
-        if table.find(id).is_some() { table.vacate(id.index) } else { None }
-    };
+    let object = TABLE.with(|table| table.find(id).is_some().then(|| table.vacate(id.index))?);
     object.map(drop).ok_or_else(|| id.stale())
 }
 
 pub fn destroy_all() {
-    let seats = table().seats.len();
-    for index in 0..seats {
-        let object = table().vacate(index);
-        drop(object);
+    for index in 0..TABLE.with(|table| table.seats.len()) {
+        drop(TABLE.with(|table| table.vacate(index)));
     }
 }
 
 pub fn live() -> usize {
-    table().live
+    TABLE.with(|table| table.live)
 }
 
 /// An object that calls change. A second call is refused rather than kept waiting.

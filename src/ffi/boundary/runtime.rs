@@ -23,8 +23,8 @@ mod heap {
         fn free(block: *mut c_void);
     }
 
-    /// The alignment that every `malloc` gives.
-    const NATURAL: usize = 8;
+    /// The alignment that every `malloc` gives. ESP-IDF's gives no more, whatever C promises.
+    const NATURAL: usize = align_of::<*mut c_void>();
 
     struct Malloc;
 

@@ -4,9 +4,8 @@ use alloc::{boxed::Box, string::String};
 use core::{any::Any, fmt};
 
 use portable_atomic_util::Arc;
-use spin::mutex::SpinMutex;
 
-use crate::graph::Map;
+use crate::{graph::Map, sync::SharedCell};
 
 /// Gives `None` for an argument of another type than its own.
 type Predicate = Box<dyn Fn(&dyn Any) -> Option<bool> + Send + Sync>;
@@ -58,21 +57,21 @@ impl fmt::Debug for Checker {
 
 /// The checkers of one graph.
 #[derive(Debug, Default)]
-pub struct Checkers(SpinMutex<Map<String, Checker>>);
+pub struct Checkers(SharedCell<Map<String, Checker>>);
 
 impl Checkers {
     /// Adds a checker, and says whether its name was free. If not, the first one stays.
     pub fn add(&self, name: &str, checker: Checker) -> bool {
-        self.0.lock().try_insert(name.into(), checker.clone()).is_ok()
+        self.0.update(|all| all.try_insert(name.into(), checker.clone()).is_ok())
     }
 
     /// The checker with this name, or else an empty one.
     pub fn get(&self, name: &str) -> Checker {
-        self.0.lock().get(name).cloned().unwrap_or_default()
+        self.0.read(|all| all.get(name).cloned()).unwrap_or_default()
     }
 
     pub(super) fn clear(&self) {
         // They are dropped after the lock is, since they may hold graphs.
-        let _checkers = core::mem::take(&mut *self.0.lock());
+        let _checkers = self.0.update(core::mem::take);
     }
 }

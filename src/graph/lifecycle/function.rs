@@ -4,7 +4,6 @@ use alloc::{string::String, vec::Vec};
 use core::fmt;
 
 use portable_atomic_util::Arc;
-use spin::mutex::SpinMutex;
 
 use super::{
     Checkers, GraphId, GraphKind, Lifecycle,
@@ -18,6 +17,7 @@ use crate::{
         execute::{Linker, Run},
     },
     ops::Tensor,
+    sync::{Lock, SharedCell},
 };
 
 /// A graph with parameters and results, which can [call](crate::graph::GraphBuilder::call) others.
@@ -31,14 +31,14 @@ pub(super) struct Function {
     pub kind: GraphKind,
     phase: String,
     checkers: Checkers,
-    pub state: SpinMutex<State>,
+    /// They outlast the body, for the runs that are under way when that is dropped.
+    links: SharedCell<Map<String, GraphId>>,
+    pub state: Lock<State>,
 }
 
 pub(super) struct State {
     /// `None` once a sweep has dropped the graph.
     body: Option<Body>,
-    /// Outlasts the body, for the runs that are under way when that is dropped.
-    links: Map<String, GraphId>,
     pub managers: usize,
 }
 
@@ -85,7 +85,8 @@ impl Lifecycle {
             kind,
             phase,
             checkers: Checkers::default(),
-            state: SpinMutex::new(State { body, links: Map::default(), managers: 0 }),
+            links: SharedCell::default(),
+            state: Lock::new(State { body, managers: 0 }),
         }));
         self.seat(&Member::Function(function.clone()));
         Ok(function)
@@ -115,7 +116,7 @@ impl FunctionGraph {
 
     /// Whether a sweep has released its nodes and weights.
     pub fn is_dropped(&self) -> bool {
-        self.0.state.lock().body.is_none()
+        self.0.state.with(|state| state.body.is_none())
     }
 
     /// The graph that it runs, unless it is dropped.
@@ -126,7 +127,7 @@ impl FunctionGraph {
     /// Has its calls of `name` go to a function graph or a meta graph, itself included. Something
     /// else must keep that alive, and it must belong to the same [`Lifecycle`], or the calls fail.
     pub fn link(&self, name: &str, callee: GraphId) {
-        self.0.state.lock().links.insert(name.into(), callee);
+        self.0.links.update(|links| links.insert(name.into(), callee));
     }
 
     /// Runs it on its parameters, in order.
@@ -155,23 +156,20 @@ impl FunctionGraph {
     }
 
     fn session(&self) -> Result<Session, RunError> {
-        let session = self.0.state.lock().body.as_ref().map(|body| body.session.clone());
+        let session = self.0.state.with(|state| Some(state.body.as_ref()?.session.clone()));
         session.ok_or_else(|| RunError::NoFunction(self.0.name.clone()))
     }
 
     pub(super) fn callees(&self) -> Vec<Member> {
-        let ids: Vec<GraphId> = self.0.state.lock().links.values().copied().collect();
+        let ids: Vec<GraphId> = self.0.links.read(|links| links.values().copied().collect());
         ids.into_iter().filter_map(|id| self.0.registration.lifecycle.find(id)).collect()
     }
 
     /// Releases its body and checkers, and says whether it had a body. Runs under way keep that.
     pub(super) fn drop_body(&self, even_if_managed: bool) -> bool {
-        let mut state = self.0.state.lock();
-        if state.managers != 0 && !even_if_managed {
-            return false;
-        }
-        let body = state.body.take();
-        drop(state);
+        let take =
+            |state: &mut State| (state.managers == 0 || even_if_managed).then(|| state.body.take());
+        let Some(body) = self.0.state.with(take) else { return false };
         // Even without a body: checkers can be added to a graph that is dropped.
         self.0.checkers.clear();
         body.is_some()
@@ -185,7 +183,7 @@ impl Linker for FunctionGraph {
         inputs: &[Tensor],
         run: &mut Run<'_>,
     ) -> Result<Vec<Tensor>, RunError> {
-        let id = self.0.state.lock().links.get(name).copied();
+        let id = self.0.links.read(|links| links.get(name).copied());
         let callee = match id.and_then(|id| self.0.registration.lifecycle.find(id)) {
             Some(Member::Function(function)) => function,
             Some(Member::Meta(meta)) => {

@@ -32,7 +32,7 @@ impl Manager {
                         pending.extend(function.callees());
                     }
                     if let Ok(function) = self.functions.try_insert(function.id(), function) {
-                        function.0.state.lock().managers += 1;
+                        function.0.state.with(|state| state.managers += 1);
                     }
                 }
             }
@@ -47,6 +47,6 @@ impl Manager {
 
 impl Drop for Manager {
     fn drop(&mut self) {
-        self.functions().for_each(|function| function.0.state.lock().managers -= 1);
+        self.functions().for_each(|function| function.0.state.with(|state| state.managers -= 1));
     }
 }

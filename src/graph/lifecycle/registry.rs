@@ -5,10 +5,9 @@ use core::fmt;
 
 use portable_atomic::{AtomicUsize, Ordering::Relaxed};
 use portable_atomic_util::{Arc, Weak};
-use spin::mutex::SpinMutex;
 
 use super::{FunctionGraph, MetaGraph, function::Function, meta::Meta, residency::Residency};
-use crate::graph::SharedInterner;
+use crate::{graph::SharedInterner, sync::SharedCell};
 
 /// Names a graph of one [`Lifecycle`]. It keeps nothing alive, and never names a later graph or one
 /// of another registry.
@@ -28,17 +27,17 @@ impl fmt::Display for GraphId {
 /// The registry of live graphs: MindSpore's `FuncGraphLoopBreaker`. Clones share it, and its graphs
 /// may outlive them all.
 #[derive(Clone)]
-pub struct Lifecycle(Arc<Shared>);
+pub struct Lifecycle(Arc<Roster>);
 
-struct Shared {
+struct Roster {
     /// Tells this registry's ids from those of others.
     serial: usize,
     interner: SharedInterner,
     /// No graph is dropped while this is held, since dropping one takes it.
-    state: SpinMutex<State>,
+    state: SharedCell<State>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct State {
     seats: Vec<Seat>,
     free: Vec<usize>,
@@ -46,12 +45,13 @@ struct State {
     residencies: Vec<(String, Weak<Residency>)>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Seat {
     generation: u64,
     occupant: Option<Occupant>,
 }
 
+#[derive(Clone)]
 enum Occupant {
     Function(Weak<Function>),
     Meta(Weak<Meta>),
@@ -81,9 +81,11 @@ pub(super) struct Registration {
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        let state = &mut *self.lifecycle.0.state.lock();
-        state.seats[self.id.index] = Seat { generation: self.id.generation + 1, occupant: None };
-        state.free.push(self.id.index);
+        self.lifecycle.0.state.update(|state| {
+            state.seats[self.id.index] =
+                Seat { generation: self.id.generation + 1, occupant: None };
+            state.free.push(self.id.index);
+        });
     }
 }
 
@@ -93,7 +95,7 @@ impl Lifecycle {
         static MADE: AtomicUsize = AtomicUsize::new(0);
         // Relaxed: the numbers only have to differ.
         let serial = MADE.fetch_add(1, Relaxed);
-        Self(Arc::new(Shared { serial, interner: interner.into(), state: SpinMutex::default() }))
+        Self(Arc::new(Roster { serial, interner: interner.into(), state: SharedCell::default() }))
     }
 
     /// The process-wide registry, over the process-wide interner.
@@ -109,18 +111,17 @@ impl Lifecycle {
     /// its graphs' variables are resident until the last of those graphs goes or is swept. If the
     /// interner has no phase or no room left, the graphs only go without that.
     pub fn set_phase(&self, phase: &str) {
-        self.0.state.lock().phase = phase.into();
+        self.0.state.update(|state| state.phase = phase.into());
     }
 
     /// The current phase.
     pub fn phase(&self) -> String {
-        self.0.state.lock().phase.clone()
+        self.0.state.read(|state| state.phase.clone())
     }
 
     /// How many graphs are alive, dropped ones included.
     pub fn len(&self) -> usize {
-        let state = self.0.state.lock();
-        state.seats.len() - state.free.len()
+        self.0.state.read(|state| state.seats.len() - state.free.len())
     }
 
     /// Whether none is.
@@ -139,17 +140,18 @@ impl Lifecycle {
     }
 
     pub(super) fn find(&self, id: GraphId) -> Option<Member> {
-        let state = self.0.state.lock();
         let is_named =
             |seat: &&Seat| (self.0.serial, seat.generation) == (id.registry, id.generation);
-        let seat = state.seats.get(id.index).filter(is_named)?;
-        seat.occupant.as_ref()?.upgrade()
+        self.0
+            .state
+            .read(|state| state.seats.get(id.index).filter(is_named)?.occupant.as_ref()?.upgrade())
     }
 
     /// A strong reference to every graph, so that none dies under a sweep.
     pub(super) fn members(&self) -> Vec<Member> {
-        let state = self.0.state.lock();
-        state.seats.iter().filter_map(|seat| seat.occupant.as_ref()?.upgrade()).collect()
+        self.0.state.read(|state| {
+            state.seats.iter().filter_map(|seat| seat.occupant.as_ref()?.upgrade()).collect()
+        })
     }
 
     pub(super) fn interner(&self) -> &SharedInterner {
@@ -158,13 +160,13 @@ impl Lifecycle {
 
     /// Reserves a seat for a graph that is about to be [seated](Self::seat).
     pub(super) fn register(&self) -> Registration {
-        let state = &mut *self.0.state.lock();
-        let index = state.free.pop().unwrap_or_else(|| {
-            state.seats.push(Seat::default());
-            state.seats.len() - 1
+        let id = self.0.state.update(|state| {
+            let index = state.free.pop().unwrap_or_else(|| {
+                state.seats.push(Seat::default());
+                state.seats.len() - 1
+            });
+            GraphId { registry: self.0.serial, index, generation: state.seats[index].generation }
         });
-        let id =
-            GraphId { registry: self.0.serial, index, generation: state.seats[index].generation };
         Registration { lifecycle: self.clone(), id }
     }
 
@@ -173,19 +175,20 @@ impl Lifecycle {
             Member::Function(it) => (it.id(), Occupant::Function(Arc::downgrade(&it.0))),
             Member::Meta(it) => (it.id(), Occupant::Meta(Arc::downgrade(&it.0))),
         };
-        self.0.state.lock().seats[id.index].occupant = Some(occupant);
+        self.0.state.update(|state| state.seats[id.index].occupant = Some(occupant.clone()));
     }
 
     /// The interner's phase for `phase`, opened if need be.
     pub(super) fn residency(&self, phase: &str) -> Option<Arc<Residency>> {
-        let residencies = &mut self.0.state.lock().residencies;
-        residencies.retain(|(_, residency)| residency.strong_count() != 0);
-        let open =
-            residencies.iter().filter(|(name, _)| name == phase).find_map(|it| it.1.upgrade());
-        open.or_else(|| {
-            let residency = Arc::new(Residency::open(self.interner(), phase)?);
-            residencies.push((phase.into(), Arc::downgrade(&residency)));
-            Some(residency)
+        self.0.state.update(|State { residencies, .. }| {
+            residencies.retain(|(_, residency)| residency.strong_count() != 0);
+            let open =
+                residencies.iter().filter(|(name, _)| name == phase).find_map(|it| it.1.upgrade());
+            open.or_else(|| {
+                let residency = Arc::new(Residency::open(self.interner(), phase)?);
+                residencies.push((phase.into(), Arc::downgrade(&residency)));
+                Some(residency)
+            })
         })
     }
 }

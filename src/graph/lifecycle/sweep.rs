@@ -66,7 +66,7 @@ impl Member {
     fn info(&self) -> GraphInfo {
         match self {
             Self::Function(it) => {
-                let managers = it.0.state.lock().managers;
+                let managers = it.0.state.with(|state| state.managers);
                 GraphInfo {
                     id: it.id(),
                     name: it.name().into(),

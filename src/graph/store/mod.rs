@@ -8,13 +8,13 @@ use alloc::{collections::VecDeque, vec::Vec};
 use core::fmt;
 
 use portable_atomic_util::Arc;
-use spin::mutex::SpinMutex;
 
 use self::table::Table;
 use super::{
     Graph, Limits, Outputs, Request, RunError, Session, SessionBuilder, SharedInterner, VarRef,
     results::Defaults,
 };
+use crate::sync::SharedCell;
 
 /// Graphs under 64-bit ids: libnd4j's `GraphHolder`. Any thread may replace or remove a graph while
 /// others run it; they finish on the old one, which is freed when the last of them does.
@@ -55,7 +55,7 @@ pub struct IdInUse(pub i64);
 struct Entry {
     graph: Graph,
     /// The sessions for the latest kinds of request, oldest first.
-    sessions: SpinMutex<VecDeque<(Signature, Session)>>,
+    sessions: SharedCell<VecDeque<(Signature, Session)>>,
 }
 
 type Signature = (Vec<VarRef>, Vec<VarRef>, Limits);
@@ -70,7 +70,7 @@ impl GraphStore {
     }
 
     fn entry(graph: Graph) -> Arc<Entry> {
-        Arc::new(Entry { graph, sessions: SpinMutex::default() })
+        Arc::new(Entry { graph, sessions: SharedCell::default() })
     }
 
     /// Stores a graph under an id that is free.
@@ -114,16 +114,17 @@ impl GraphStore {
     fn session(&self, entry: &Entry, request: &Request) -> Result<Session, RunError> {
         let Request { fed, wanted, limits, .. } = request;
         let suits = |((a, b, c), _): &&(Signature, Session)| (a, b, c) == (fed, wanted, limits);
-        if let Some((_, session)) = entry.sessions.lock().iter().find(suits) {
-            return Ok(session.clone());
+        let kept = entry.sessions.read(|all| all.iter().find(suits).map(|(_, it)| it.clone()));
+        if let Some(session) = kept {
+            return Ok(session);
         }
         let (inputs, outputs, defaults) = (fed.clone(), wanted.clone(), Defaults::AsDeclared);
         let builder = SessionBuilder { inputs, outputs, defaults, ..entry.graph.session() };
         let session = builder.limits(*limits).build(self.interner.clone())?;
-        let mut sessions = entry.sessions.lock();
-        sessions.push_back(((fed.clone(), wanted.clone(), *limits), session.clone()));
-        let _oldest = (sessions.len() > SESSIONS).then(|| sessions.pop_front());
-        drop(sessions);
+        let _oldest = entry.sessions.update(|sessions| {
+            sessions.push_back(((fed.clone(), wanted.clone(), *limits), session.clone()));
+            (sessions.len() > SESSIONS).then(|| sessions.pop_front())
+        });
         Ok(session)
     }
 }

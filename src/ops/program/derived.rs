@@ -4,10 +4,9 @@ use alloc::vec::Vec;
 use core::hash::{BuildHasher, Hash, Hasher};
 
 use hashbrown::HashTable;
-use spin::mutex::SpinMutex;
 
 use super::{Program, Tensor};
-use crate::{array::hashing::FixedState, ops::OpError};
+use crate::{array::hashing::FixedState, ops::OpError, sync::SharedCell};
 
 /// What kind of thing was made, and a number that tells its variants apart.
 type Recipe = (&'static str, u64);
@@ -17,16 +16,16 @@ type Recipe = (&'static str, u64);
 #[derive(Debug)]
 pub(crate) struct Derived {
     limit: usize,
-    state: SpinMutex<State>,
+    state: SharedCell<State>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct State {
     entries: HashTable<Entry>,
     bytes: usize,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Entry {
     hash: u64,
     recipe: Recipe,
@@ -42,11 +41,11 @@ fn identity(tensor: &Tensor) -> (Option<usize>, usize, &[i64]) {
 
 impl Derived {
     pub fn new(limit: usize) -> Self {
-        Self { limit, state: SpinMutex::default() }
+        Self { limit, state: SharedCell::default() }
     }
 
     pub fn bytes(&self) -> usize {
-        self.state.lock().bytes
+        self.state.read(|state| state.bytes)
     }
 
     fn find(state: &State, hash: u64, recipe: Recipe, sources: &[Tensor]) -> Option<Vec<Tensor>> {
@@ -68,23 +67,25 @@ impl Derived {
         let own = made.iter().filter_map(Tensor::held).filter(|held| !held.is_weight);
         let bytes = own.map(|held| held.array.buffer_bytes().len()).sum::<usize>()
             + (sources.len() + made.len()) * (size_of::<Tensor>() + Tensor::WINDOW_BYTES);
-        let state = &mut *self.state.lock();
-        if let Some(winner) = Self::find(state, hash, recipe, sources) {
-            return winner;
-        } else if bytes > self.limit - state.bytes {
-            return made;
-        }
         let as_weight = |tensor: &Tensor| match tensor.held() {
             Some(held) if !held.is_weight => {
                 Tensor { window: tensor.window.clone(), ..Tensor::weight(held.array.clone()) }
             }
             _ => tensor.clone(),
         };
-        let made: Vec<Tensor> = made.iter().map(as_weight).collect();
-        state.bytes += bytes;
-        let entry = Entry { hash, recipe, sources: sources.to_vec(), made: made.clone() };
-        state.entries.insert_unique(hash, entry, |entry| entry.hash);
-        made
+        let kept = self.state.update(|state| {
+            if let Some(winner) = Self::find(state, hash, recipe, sources) {
+                return Some(winner);
+            } else if bytes > self.limit - state.bytes {
+                return None;
+            }
+            let made: Vec<Tensor> = made.iter().map(as_weight).collect();
+            state.bytes += bytes;
+            let entry = Entry { hash, recipe, sources: sources.to_vec(), made: made.clone() };
+            state.entries.insert_unique(hash, entry, |entry| entry.hash);
+            Some(made)
+        });
+        kept.unwrap_or(made)
     }
 }
 
@@ -105,7 +106,8 @@ impl Program<'_> {
         recipe.hash(&mut hasher);
         sources.iter().for_each(|source| identity(source).hash(&mut hasher));
         let hash = hasher.finish();
-        if let Some(made) = Derived::find(&derived.state.lock(), hash, recipe, sources) {
+        if let Some(made) = derived.state.read(|state| Derived::find(state, hash, recipe, sources))
+        {
             return Ok(made);
         }
         let made = make(self)?;
