@@ -41,6 +41,8 @@ pub mod array;
 #[cfg(all(feature = "ffi", not(any(loom, shuttle))))]
 #[doc(hidden)]
 pub mod ffi;
+#[cfg(feature = "std")]
+pub mod file;
 #[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
 pub mod graph;
 pub mod interner;

@@ -61,6 +61,8 @@ fn files_as_people_save_them_read_the_same() {
     let windows = TRACE.replace('\n', "\r\n");
     for variant in [
         windows.clone().into_bytes(),
+        TRACE.replace('\n', "\r").into(),
+        TRACE.replace('\n', "\r\r\n").into(),
         TRACE.trim_end().into(),
         TRACE.replace("[2,", "[2.0, ").into(),
         TRACE.replace('\n', "\n \t\n\n  ").into(),
@@ -68,6 +70,16 @@ fn files_as_people_save_them_read_the_same() {
         format!("\u{feff}{windows}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ] {
         assert_eq!(counts(&["-"], &variant), [6, 2, 4, 0, 4]);
+    }
+}
+
+#[test]
+fn lines_are_numbered_alike_whatever_ends_them() {
+    // Enough of them that some CRLF lies across two reads.
+    for end in ["\n", "\r\n", "\r"] {
+        let text = format!(" {end}").repeat(30_000) + "oops";
+        let refusal = run(&["replay", "-"], text.as_bytes()).unwrap_err();
+        assert!(refusal.contains("line 30001:"), "{end:?}: {refusal}");
     }
 }
 

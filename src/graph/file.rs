@@ -3,12 +3,11 @@
 use alloc::vec::Vec;
 use std::{
     fs::File,
-    io::{self, Read, Write},
+    io::{self, Read},
     path::Path,
 };
 
 use super::{LoadError, Model, flat::MAX_BYTES};
-use crate::npy::replace_file;
 
 /// Why a graph file could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -42,12 +41,11 @@ impl Model {
         Ok(Self::read(&bytes.into())?)
     }
 
-    /// [Writes](Self::to_bytes) a file, which is replaced whole or left as it was.
+    /// [Writes](Self::to_bytes) a file, as [`file`](crate::file) describes.
     ///
     /// # Errors
     /// If it cannot be written, or as [`to_bytes`](Self::to_bytes).
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
-        let bytes = self.to_bytes()?;
-        Ok(replace_file(path.as_ref(), |error| error, |file| file.write_all(&bytes))?)
+        Ok(crate::file::save(path, "fb", &self.to_bytes()?)?)
     }
 }

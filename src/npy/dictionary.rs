@@ -124,6 +124,10 @@ impl<'a> Cursor<'a> {
     fn integer(&mut self) -> Result<i64, Fault> {
         let not_integer = self.fault("an integer below 2^63");
         self.rest = self.rest.trim_ascii_start();
+        // Python 2 reads such a number as octal, and `(1,024)` may have been meant as one number.
+        if let [b'0', b'0'..=b'9', ..] | [b'-', b'0', ..] = self.rest {
+            return Err(self.fault("a dim without a leading zero"));
+        }
         let digits = self.take_while(|byte| byte.is_ascii_digit() || byte == b'-');
         // Python 2 marks long integers.
         self.eat("L");

@@ -109,7 +109,7 @@ impl Trace {
     /// | `strides` | in elements; dense and row-major if left out |
     /// | `view` | `true` sets [`Flags::VIEW`]; may be left out |
     ///
-    /// Blank lines and CRLF are fine, and so is UTF-8 or UTF-16 with a byte-order mark.
+    /// Lines may be blank, and end in LF, CRLF or CR. UTF-8 or UTF-16 with a byte-order mark is fine.
     ///
     /// # Errors
     /// If reading fails, or at the first bad line.
@@ -119,9 +119,7 @@ impl Trace {
         let (mut text, mut builder, mut bytes) =
             (BufReader::new(text), Builder::default(), Vec::new());
         for line in 1.. {
-            bytes.clear();
-            if (&mut text).take(Self::MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut bytes)? == 0
-            {
+            if !read_line(&mut text, &mut bytes)? {
                 break;
             }
             let fault = |cause| TraceError::Line { line, cause };
@@ -136,10 +134,41 @@ impl Trace {
     }
 }
 
+/// Reads a line without its end, or enough to show that it is too long. Says whether there was one.
+fn read_line(text: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
+    line.clear();
+    let mut is_after_cr = false;
+    while line.len() <= Trace::MAX_LINE_BYTES {
+        let ready = match text.fill_buf() {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            ready => ready?,
+        };
+        let taken = match ready {
+            [] => return Ok(is_after_cr || !line.is_empty()),
+            [b'\n', ..] => {
+                text.consume(1);
+                break;
+            }
+            _ if is_after_cr => break,
+            [b'\r', ..] => {
+                is_after_cr = true;
+                1
+            }
+            _ => {
+                let len = ready.iter().take_while(|byte| !matches!(byte, b'\r' | b'\n')).count();
+                line.extend_from_slice(&ready[..len]);
+                len
+            }
+        };
+        text.consume(taken);
+    }
+    Ok(true)
+}
+
 /// `None` for a blank line.
 fn parse_line(line: &[u8]) -> Result<Option<ShapeBuf>, LineError> {
     match line.trim_ascii_start().first() {
-        _ if line.len() > Trace::MAX_LINE_BYTES && !line.ends_with(b"\n") => {
+        _ if line.len() > Trace::MAX_LINE_BYTES => {
             return Err(LineError::TooLong);
         }
         None => return Ok(None),

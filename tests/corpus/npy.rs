@@ -110,7 +110,7 @@ fn conversion_keeps_every_value_or_leaves_no_file() {
             assert_eq!(cause(&converted.unwrap_err()), case["refuse"]);
             return assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
         };
-        assert_eq!(converted.unwrap(), []);
+        converted.unwrap();
         for (index, array) in arrays.iter_mut().enumerate() {
             array["fortran_order"] = false.into();
             if array["name"].is_null() {

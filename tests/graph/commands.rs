@@ -139,6 +139,32 @@ fn containers_and_damaged_files_are_refused_by_every_command() {
 }
 
 #[test]
+fn results_replace_an_input_only_by_force() {
+    let folder = Folder::new();
+    let points = npy::load(folder.path("points.npy")).unwrap();
+    npy::save_npz(folder.path("in.npz"), [("x", &points)]).unwrap();
+    for (input, file) in [("--input x=points.npy", "points.npy"), ("--inputs in.npz", "in.npz")] {
+        let line = format!("run moons.fb {input} --out ./{file}");
+        assert_says(folder.run(&line).unwrap_err(), &[file, "--force"]);
+        assert_eq!(npy::load(folder.path(file)).unwrap(), points);
+        folder.run(&format!("{line} --force")).unwrap();
+        assert_ne!(npy::load(folder.path(file)).unwrap(), points);
+    }
+}
+
+#[test]
+fn nothing_is_written_under_the_extension_of_another_format() {
+    let folder = Folder::new();
+    for name in ["out.json", "out.CSV", "out.sdz", "out.onnx", "out.stm"] {
+        for command in ["run moons.fb --input x=points.npy --out", "convert moons.fb"] {
+            assert_says(folder.run(&format!("{command} {name} --force")).unwrap_err(), &[name]);
+            assert!(!folder.path(name).exists());
+        }
+    }
+    assert!(with_unknown_loss().save(folder.path("graph.npz")).is_err());
+}
+
+#[test]
 fn results_never_replace_a_graph() {
     let folder = Folder::new();
     let graph = fs::read(folder.path("moons.fb")).unwrap();
@@ -248,6 +274,10 @@ fn an_unsupported_loss_is_left_out_by_run_and_by_convert() {
     let printed = folder.run("run trained.fb --input x=points.npy").unwrap();
     let labelled = folder.run("run trained.fb --input x=points.npy --input label=points.npy");
     assert_eq!(labelled.as_ref(), Ok(&printed));
+    assert_says(folder.run("convert trained.fb ./trained.fb").unwrap_err(), &["loss", "--force"]);
+    assert_eq!(Model::open(folder.path("trained.fb")).unwrap().nodes.len(), 2);
+    folder.run("convert trained.fb trained.fb --force").unwrap();
+    // Now there is nothing left to lose.
     folder.run("convert trained.fb trained.fb").unwrap();
     assert_eq!(folder.run("run trained.fb --input x=points.npy"), Ok(printed));
     let summary = folder.json("inspect trained.fb --json");

@@ -72,6 +72,19 @@ fn two_arrays_of_one_name_are_refused() {
 }
 
 #[test]
+fn a_member_that_is_longer_than_its_header_says_is_refused() {
+    let grouped = image("'|u1'", "(1,200, 3)", &[7; 3600]);
+    let appended = encoded(&vector(&[1])).repeat(2);
+    for (member, method) in [(&grouped, Stored), (&grouped, Deflated), (&appended, Stored)] {
+        let file = zipped(method, &[("a.npy", member)]);
+        let expected = format!("bytes, but it has {}", member.len());
+        assert!(refusal(&file).ends_with(&expected), "{}", refusal(&file));
+        let in_place = Reader::from_buffer(file.into()).unwrap().read(0).unwrap_err();
+        assert!(in_place.to_string().ends_with(&expected) && in_place.member() == Some("a"));
+    }
+}
+
+#[test]
 fn folders_are_skipped_and_other_files_are_refused() {
     let one = encoded(&vector(&[1]));
     let finder = zipped(Stored, &[("d/", b""), ("d/a.npy", &one), ("__MACOSX/d/._a.npy", b"\0")]);

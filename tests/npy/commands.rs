@@ -128,7 +128,7 @@ fn a_closed_pipe_is_no_error_and_hides_none() {
 fn convert_names_appended_arrays_and_can_work_in_place() {
     let folder = Folder::new();
     folder.write("BOTH.NPZ", &[encoded(&vector(&[1_u8])), encoded(&vector(&[2.5]))].concat());
-    let run = folder.run("convert BOTH.NPZ BOTH.NPZ --dtype float32");
+    let run = folder.run("convert BOTH.NPZ BOTH.NPZ --dtype float32 --force");
     assert_eq!((run.ok, run.stderr.as_str()), (true, ""));
     let entries = npy::load_all(folder.0.path().join("BOTH.NPZ")).unwrap();
     let found = Vec::from_iter(entries.into_iter().map(|entry| (entry.name.unwrap(), entry.array)));
@@ -139,10 +139,55 @@ fn convert_names_appended_arrays_and_can_work_in_place() {
 }
 
 #[test]
+fn convert_in_place_loses_nothing_unless_forced() {
+    let folder = Folder::new();
+    folder.write("padded.npy", &[encoded(&vector(&[1])), vec![7; 3]].concat());
+    folder.write_npz("named.bin", &[("a", vector(&[1]))]);
+    fs::hard_link(folder.0.path().join("weights.npy"), folder.0.path().join("link.npy")).unwrap();
+    assert!(folder.run("convert named.bin named.bin --format npz --dtype int32").ok);
+    for (file, arguments, lost) in [
+        ("weights.npy", "link.npy --dtype float16", "its float32 values"),
+        ("weights.npy", "./weights.npy --dtype int8 --lossy", "its float32 values"),
+        ("padded.npy", "padded.npy", "the 3 bytes"),
+        ("named.bin", "named.bin --format npy", "its names"),
+    ] {
+        let (line, contents) = (format!("convert {file} {arguments}"), || folder.json(file));
+        let (before, run) = (contents(), folder.run(&line));
+        assert!(!run.ok && run.stderr.contains(lost), "{line}: {}", run.stderr);
+        assert_eq!(contents(), before);
+        assert!(folder.run(&format!("{line} --force")).ok, "{line}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupted_convert_leaves_no_file() {
+    let folder = Folder::new();
+    let names = Vec::from_iter((0..300).map(|index| index.to_string()));
+    let zeros = NdArray::zeros(DType::U8, &[1 << 20]).unwrap();
+    folder.write_npz("big.npz", &Vec::from_iter(names.iter().map(|it| (&**it, zeros.clone()))));
+    let mut child = folder.command("convert big.npz out.npz --dtype float32").spawn().unwrap();
+    let open_files = std::path::PathBuf::from(format!("/proc/{}/fd", child.id()));
+    let is_draft = |link: fs::DirEntry| {
+        let target = fs::read_link(link.path()).unwrap_or_default();
+        target.starts_with(folder.0.path().canonicalize().unwrap()) && !target.ends_with("big.npz")
+    };
+    while !open_files.read_dir().unwrap().flatten().any(is_draft) {
+        assert!(child.try_wait().unwrap().is_none(), "it ended before it was interrupted");
+        std::thread::yield_now();
+    }
+    // A shell's background jobs ignore Ctrl-C, so the test may have inherited that.
+    let script = format!("kill -INT {0}; sleep 0.2; kill -TERM {0}", child.id());
+    Command::new("sh").args(["-c", &script]).output().unwrap();
+    assert!(!child.wait().unwrap().success());
+    assert_eq!(files_in(&folder.0), 3);
+}
+
+#[test]
 fn convert_warns_of_what_it_drops() {
     let folder = Folder::new();
     folder.write("padded.npy", &[encoded(&vector(&[1, 300, -1])), vec![0; 3]].concat());
-    let run = folder.run("convert padded.npy out.npy --dtype uint8");
+    let run = folder.run("convert padded.npy out.npy --dtype uint8 --lossy");
     let expected = "warning: \"padded.npy\": ignoring 3 bytes after the last array
 warning: uint8 cannot hold 2 of the values: 300 became 44\n";
     assert_eq!((run.ok, run.stderr.as_str()), (true, expected));
@@ -163,6 +208,10 @@ fn a_failed_convert_says_why_and_writes_nothing() {
         (". new.npy", "cannot read"),
         ("weights.npy missing/new.npy", r#""missing/new.npy": cannot write"#),
         ("weights.npy new.csv", "add --format"),
+        ("weights.npy new.csv --format npy", "ends in .csv"),
+        ("weights.npy old.npz --format npy --force", "ends in .npz"),
+        ("weights.npy - --format npy", "standard output"),
+        ("weights.npy old.npz --dtype int8", "-0.5, which int8 cannot hold; --lossy"),
         ("weights.npy old.npz --dtype bfloat16", "cannot hold bfloat16; float32 holds"),
         ("weights.npy old.npz --dtype utf8", "cannot hold utf8"),
         ("weights.npy old.npz --dtype float", "float16 to float64"),

@@ -97,6 +97,41 @@ fn a_failed_save_leaves_the_old_file_and_no_other() {
     assert_eq!((fs::read(&path).unwrap(), files_in(&folder)), (b"old".to_vec(), 1));
 }
 
+#[test]
+fn a_save_refuses_a_read_only_file_and_another_format_s_extension() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, one) = (|name: &str| folder.path().join(name), vector(&[1]));
+    npy::save(path("kept.npy"), &one).unwrap();
+    let mut permissions = fs::metadata(path("kept.npy")).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(path("kept.npy"), permissions).unwrap();
+    for (error, cause) in [
+        (npy::save(path("kept.npy"), &vector(&[2])), "read-only"),
+        (npy::save(path("a.NPZ"), &one), "ends in .npz, but the contents would be .npy"),
+        (npy::save(path("a.fb"), &one), "ends in .fb"),
+        (npy::save_npz(path("a.npy"), [("a", &one)]), "ends in .npy"),
+    ] {
+        assert!(error.unwrap_err().to_string().contains(cause), "{cause}");
+    }
+    assert_eq!((npy::load(path("kept.npy")).unwrap(), files_in(&folder)), (one, 1));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_replaced_file_keeps_its_owner_and_group() {
+    use std::os::unix::fs::{MetadataExt, chown};
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("theirs.npy");
+    let owner = || fs::metadata(&path).map(|it| (it.uid(), it.gid())).unwrap();
+    npy::save(&path, &vector(&[1])).unwrap();
+    // Only root can give a file away. For anyone else it stays their own.
+    let _ = chown(&path, Some(1234), Some(5678));
+    let before = owner();
+    npy::save(&path, &vector(&[2])).unwrap();
+    assert_eq!((npy::load(&path).unwrap(), owner()), (vector(&[2]), before));
+}
+
 #[cfg(unix)]
 #[test]
 fn a_save_goes_through_links_and_keeps_permissions() {
@@ -155,11 +190,13 @@ fn conversion_counts_exactly_the_values_that_do_not_fit() {
         (vector(&[65504.0, 65520.0, -1e9]), DType::F16, 2),
         (vector(&[1.0, -0.0, 1.5, f32::NAN, 2_147_483_648.0]), DType::I32, 3),
         (vector(&[-1, 0, i64::MAX]), DType::U64, 1),
-        (vector(&[u64::MAX]), DType::F32, 0),
+        (vector(&[u64::MAX, 1 << 40, (1 << 24) + 1]), DType::F32, 2),
         (vector(&[0_u8, 1, 2]), DType::Bool, 1),
     ] {
-        let input = Reader::new(Cursor::new(encoded(&array))).unwrap();
-        let losses = npy::convert(input, folder.path().join("out"), Format::Npy, Some(dtype));
+        let input = || Reader::new(Cursor::new(encoded(&array))).unwrap();
+        let out = folder.path().join("out");
+        assert_eq!(npy::convert(input(), &out, Format::Npy, Some(dtype)).is_ok(), lost == 0);
+        let losses = npy::convert_lossy(input(), &out, Format::Npy, dtype);
         let counted: usize = losses.unwrap().iter().map(|loss| loss.count).sum();
         assert_eq!(counted, lost, "{} to {dtype}", array.dtype());
     }

@@ -71,6 +71,8 @@ fn a_malformed_header_is_refused_at_the_byte_at_fault() {
         "{'descr': '<f4', 'fortran_order': False, 'shape': (), |'extra': 1}",
         "{'descr': '<f4', 'fortran_order': False, 'shape': ()} |{}",
         "{'descr': '<f4', 'shape': ()}|",
+        "{'descr': '<f4', 'fortran_order': False, 'shape': (1,|024, 3)}",
+        "{'descr': '<f4', 'fortran_order': False, 'shape': (1,|000)}",
         "{'descr|",
     ] {
         match Header::parse(&raw_image(&marked.replace('|', ""), &[])) {

@@ -67,7 +67,7 @@ def check_casts_and_summaries(dtype: str) -> None:
     levels = np.asfortranarray(np.random.default_rng(2).uniform(0, 100, (9, 11)))
     sources = {name: (levels > 50 if name == "bool" else levels).astype(name) for name in DTYPES}
     np.savez("in.npz", **sources)
-    command = [sys.argv[1], "convert", "in.npz", "out.npz", "--dtype", dtype]
+    command = [sys.argv[1], "convert", "in.npz", "out.npz", "--dtype", dtype, "--lossy"]
     subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
     report = json.loads(shapetrie("inspect", "out.npz", "--json"))["arrays"]
     with np.load("out.npz") as converted:

@@ -5,6 +5,7 @@ mod file_kind;
 mod graph;
 mod inspect;
 mod numpy_input;
+mod output;
 mod replay;
 mod size;
 mod terminal;

@@ -41,6 +41,18 @@ impl Model {
         Self::read_keeping(file, Keep::All)
     }
 
+    /// Whether a FlatGraph file has parts that [`read`](Self::read) skips, and that saving the model
+    /// would therefore lose: a training configuration, an updater's state, or metadata.
+    ///
+    /// # Errors
+    /// If the file is damaged, or is of an unsupported generation.
+    pub fn skips_parts_of(file: &[u8]) -> Result<bool, LoadError> {
+        /// The slot after the last one of the root table that is read.
+        const FIRST_SKIPPED: u16 = 7;
+        verified(file)?;
+        Ok(flatbuffers::root::<AnyRoot>(file).is_ok_and(|root| root.has_slot_from(FIRST_SKIPPED)))
+    }
+
     pub(in crate::graph) fn read_keeping(file: &Buffer, keep: Keep) -> Result<Self, LoadError> {
         let graph = verified(file)?;
         let output_mode = match graph.configuration().and_then(|it| it.output_mode()) {

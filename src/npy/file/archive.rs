@@ -5,9 +5,10 @@ use alloc::{
     string::{String, ToString},
     vec::Vec,
 };
+use core::iter;
 use std::io;
 
-use zip::{CompressionMethod, ZipArchive, result::ZipError, unstable::read::ZipIterable};
+use zip::{CompressionMethod, ZipArchive, read::read_zipfile_from_stream, result::ZipError};
 
 use super::{
     Entry, Error, ErrorKind, Source,
@@ -81,12 +82,21 @@ impl<'a> Archive<'a> {
             Extent { start: start.filter(|_| stored), available: member.size().min(unpacked) };
 
         let (entry, in_place) = values::read_image(&mut member, extent, whole)?;
-        if !in_place {
+        let used = entry.header.image_len(extent.available)?;
+        let found = match in_place {
+            true => member.size().max(member.compressed_size()),
             // The CRC is compared on reaching the end.
-            io::copy(&mut member, &mut io::sink()).map_err(|error| match error.kind() {
-                io::ErrorKind::InvalidData => ErrorKind::Checksum,
-                _ => ErrorKind::Read(error),
-            })?;
+            false => {
+                used + io::copy(&mut member, &mut io::sink()).map_err(|error| {
+                    match error.kind() {
+                        io::ErrorKind::InvalidData => ErrorKind::Checksum,
+                        _ => ErrorKind::Read(error),
+                    }
+                })?
+            }
+        };
+        if found > used {
+            return Err(ErrorKind::SurplusBytes { used, found });
         }
         Ok(entry)
     }
@@ -111,14 +121,14 @@ fn check_distinct<N: AsRef<str> + Ord>(names: impl Iterator<Item = N>) -> Result
     Ok(())
 }
 
-/// Walks the directory again, as a [`ZipArchive`] remembers only the last member of each name.
-fn name_duplicate(source: Source<'_>) -> Error {
-    let named = || {
-        let mut directory = ZipIterable::try_new(source, Default::default()).ok()?;
-        let members = directory.files().ok()?.map_while(Result::ok);
-        check_distinct(
-            members.filter_map(|member| Some(array_name(&member.name().ok()?).to_string())),
-        )
+/// Walks the members themselves, as a [`ZipArchive`] remembers only the last of each name.
+fn name_duplicate(mut source: Source<'_>) -> Error {
+    let mut named = || {
+        source.rewind().ok()?;
+        check_distinct(iter::from_fn(|| {
+            let member = read_zipfile_from_stream(&mut source).ok()??;
+            Some(array_name(&member.name().ok()?).to_string())
+        }))
         .err()
     };
     named().unwrap_or_else(|| ErrorKind::DuplicateName.into())

@@ -4,11 +4,11 @@ use alloc::{format, string::String, vec::Vec};
 use core::fmt;
 use std::path::Path;
 
-use super::{Entry, Error, ErrorKind, Format, NpzWriter, Number, Reader, atomic, save, writer};
-use crate::{DType, NdArray};
+use super::{Entry, Error, ErrorKind, Format, NpzWriter, Number, Reader, save, writer};
+use crate::{ArrayError, DType, NdArray, array::Conversion};
 
-/// The values of one array that its new dtype could not hold: those that became infinite, or
-/// that changed at all on becoming an integer or a bool. Rounding to a float is no loss.
+/// The values of one array that its new dtype could not hold: those that became infinite, and the
+/// integers and bools, old or new, that differ from their source. Rounding a float is no loss.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Loss {
@@ -23,8 +23,9 @@ pub struct Loss {
 }
 
 /// Rewrites a file's arrays as [`save`] or [`save_npz`](super::save_npz) would, one at a time and
-/// [cast](crate::array::Array::cast) to `dtype` if there is one. In an npz, unnamed arrays become
-/// `arr_0`, `arr_1` and so on. `path` may be the file that is being read.
+/// converted to `dtype` if there is one. That [may round a float](Conversion::Checked), but lose
+/// nothing else. In an npz, unnamed arrays become `arr_0`, `arr_1` and so on. `path` may be the
+/// file that is being read.
 ///
 /// ```
 /// use shapetrie::{DType, NdArray, npy::{self, Format, Reader}};
@@ -32,39 +33,70 @@ pub struct Loss {
 /// # let folder = tempfile::tempdir()?;
 /// # let (wide, narrow) = (folder.path().join("wide.npy"), folder.path().join("narrow.npz"));
 /// npy::save(&wide, &NdArray::from_slice(&[2], &[1.0, 300.0])?)?;
-/// let losses = npy::convert(Reader::open(&wide)?, &narrow, Format::Npz, Some(DType::U8))?;
-/// assert_eq!(losses[0].count, 1);
-/// assert_eq!(Reader::open(&narrow)?.read_named("arr_0")?.array.as_slice::<u8>()?, [1, 255]);
+/// assert!(npy::convert(Reader::open(&wide)?, &narrow, Format::Npz, Some(DType::U8)).is_err());
+/// npy::convert(Reader::open(&wide)?, &narrow, Format::Npz, Some(DType::U16))?;
+/// assert_eq!(Reader::open(&narrow)?.read_named("arr_0")?.array.as_slice::<u16>()?, [1, 300]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
 /// # Errors
-/// If any array cannot be read or written, or an npy file is asked of more arrays than one, or of
-/// none. Whatever is at `path` is then left as it was.
+/// If any array cannot be read, converted or written, or an npy file is asked of more arrays than
+/// one, or of none. Whatever is at `path` is then left as it was.
 pub fn convert(
-    mut input: Reader<'_>,
+    input: Reader<'_>,
     path: impl AsRef<Path>,
     format: Format,
     dtype: Option<DType>,
+) -> Result<(), Error> {
+    rewrite(input, path.as_ref(), format, dtype, &mut |entry, dtype| {
+        entry.array.convert(dtype, Conversion::Checked)
+    })
+}
+
+/// As [`convert`], but [casts](crate::array::Array::cast) whatever the values, and says what was lost.
+///
+/// # Errors
+/// As [`convert`], but for the values.
+pub fn convert_lossy(
+    input: Reader<'_>,
+    path: impl AsRef<Path>,
+    format: Format,
+    dtype: DType,
 ) -> Result<Vec<Loss>, Error> {
-    dtype.map(writer::spell).transpose()?;
     let mut losses = Vec::new();
-    let mut cast = |Entry { name, array, .. }| match dtype {
-        Some(dtype) if dtype != array.dtype() => {
-            let cast = array.cast(dtype)?;
-            losses.extend(Loss::between(&array, &cast, name));
-            Ok::<_, ErrorKind>(cast)
+    rewrite(input, path.as_ref(), format, Some(dtype), &mut |entry, dtype| {
+        let cast = entry.array.cast(dtype)?;
+        losses.extend(Loss::between(&entry.array, &cast, entry.name.clone()));
+        Ok(cast)
+    })?;
+    Ok(losses)
+}
+
+fn rewrite(
+    mut input: Reader<'_>,
+    path: &Path,
+    format: Format,
+    dtype: Option<DType>,
+    convert: &mut dyn FnMut(&Entry, DType) -> Result<NdArray, ArrayError>,
+) -> Result<(), Error> {
+    dtype.map(writer::spell).transpose()?;
+    let mut cast = |entry: Entry| match dtype {
+        Some(dtype) if dtype != entry.array.dtype() => {
+            convert(&entry, dtype).map_err(|error| match &entry.name {
+                Some(name) => ErrorKind::from(error).in_member(name),
+                None => error.into(),
+            })
         }
-        _ => Ok(array),
+        _ => Ok(entry.array),
     };
     // Either way the input is closed before its name is reused, which Windows insists on.
     match format {
         Format::Npy => {
             let array = cast(input.read_only_array()?)?;
             drop(input);
-            save(path, &array)?;
+            save(path, &array)
         }
-        Format::Npz => atomic::replace(path.as_ref(), move |file| {
+        Format::Npz => writer::replace(path, format, move |file| {
             let mut archive = NpzWriter::new(file);
             for (index, entry) in input.entries().enumerate() {
                 let entry = entry?;
@@ -72,9 +104,8 @@ pub fn convert(
                 archive.add(&name, &cast(Entry { name: Some(name.clone()), ..entry })?)?;
             }
             archive.finish().map(drop)
-        })?,
+        }),
     }
-    Ok(losses)
 }
 
 impl Loss {
@@ -82,9 +113,14 @@ impl Loss {
     pub fn between(before: &NdArray, after: &NdArray, name: Option<String>) -> Option<Self> {
         let (before, after) = (before.view(), after.view());
         let mut lost =
-            Number::each(&before).zip(Number::each(&after)).filter(|&(old, new)| match new {
-                Number::Single(_) | Number::Double(_) => old.is_finite() && !new.is_finite(),
-                _ => old.whole() != new.whole(),
+            Number::each(&before).zip(Number::each(&after)).filter(|&(old, new)| {
+                match (old, new) {
+                    (
+                        Number::Single(_) | Number::Double(_),
+                        Number::Single(_) | Number::Double(_),
+                    ) => old.is_finite() && !new.is_finite(),
+                    _ => old.whole() != new.whole(),
+                }
             });
         let example = lost.next()?;
         Some(Self { name, dtype: after.dtype(), count: 1 + lost.count(), example })

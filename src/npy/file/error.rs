@@ -47,6 +47,14 @@ pub enum ErrorKind {
     /// A member's bytes are not those that the archive recorded.
     #[error("damaged: its bytes fail the archive's CRC check")]
     Checksum,
+    /// A member is longer than its header says, so one of the two is wrong.
+    #[error("damaged: its header accounts for {used} bytes, but it has {found}")]
+    SurplusBytes {
+        /// The bytes of the header and of the values that it describes.
+        used: u64,
+        /// The bytes of the member.
+        found: u64,
+    },
     /// The members together inflate past the reader's limit.
     #[error("the archive inflates to {bytes} bytes, above the limit of {limit}")]
     InflatesTooFar {

@@ -1,7 +1,6 @@
 //! Reading and writing whole files, which needs `std`.
 
 mod archive;
-mod atomic;
 mod convert;
 mod error;
 mod format;
@@ -14,9 +13,7 @@ mod summary;
 mod values;
 mod writer;
 
-#[cfg(not(any(loom, shuttle)))]
-pub(crate) use atomic::replace_file;
-pub use convert::{Loss, convert};
+pub use convert::{Loss, convert, convert_lossy};
 pub use error::{Error, ErrorKind};
 pub use format::Format;
 pub use number::Number;

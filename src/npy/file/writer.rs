@@ -3,13 +3,14 @@
 use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
 use core::fmt;
 use std::{
-    io::{Seek, Write},
+    fs::File,
+    io::{BufWriter, Seek, Write},
     path::Path,
 };
 
 use zip::{CompressionMethod, ZipWriter, result::ZipError, write::SimpleFileOptions};
 
-use super::{Error, ErrorKind, atomic, fuse::Fuse, values::swap_bytes};
+use super::{Error, ErrorKind, Format, fuse::Fuse, values::swap_bytes};
 use crate::{
     DType, Order,
     array::{Array, Storage, View},
@@ -24,12 +25,13 @@ pub(super) const MAX_NAME_LEN: usize = 4096;
 /// The most bytes of a strided array that are gathered at a time.
 const SLAB: usize = 8 << 20;
 
-/// Saves an array as an npy file. The file is replaced whole, or on any error left as it was.
+/// Saves an array as an npy file. It is replaced whole, or on any error left as it was, as
+/// [`file`](crate::file) describes.
 ///
 /// # Errors
-/// As [`write`](fn@write), or if `path` exists and is not a regular file.
+/// As [`write`](fn@write), or as [`check_target`](crate::file::check_target).
 pub fn save(path: impl AsRef<Path>, array: &Array<impl Storage>) -> Result<(), Error> {
-    atomic::replace(path.as_ref(), |file| write(file, array))
+    replace(path.as_ref(), Format::Npy, |file| write(file, array))
 }
 
 /// Saves named arrays as an uncompressed npz file, which is replaced as by [`save`].
@@ -40,11 +42,19 @@ pub fn save_npz<'a, S: Storage + 'a>(
     path: impl AsRef<Path>,
     arrays: impl IntoIterator<Item = (impl AsRef<str>, &'a Array<S>)>,
 ) -> Result<(), Error> {
-    atomic::replace(path.as_ref(), |file| {
+    replace(path.as_ref(), Format::Npz, |file| {
         let mut archive = NpzWriter::new(file);
         arrays.into_iter().try_for_each(|(name, array)| archive.add(name.as_ref(), array))?;
         archive.finish().map(drop)
     })
+}
+
+pub(super) fn replace(
+    path: &Path,
+    format: Format,
+    write: impl FnOnce(&mut BufWriter<&File>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    crate::file::replace(path, format.extension(), |error| ErrorKind::Write(error).into(), write)
 }
 
 /// Writes an array of any layout as an npy image, without making a second copy of it.

@@ -19,6 +19,7 @@ use super::profile;
 use crate::{
     file_kind,
     numpy_input::{Limits, explain},
+    output::Force,
     terminal::warn,
 };
 
@@ -52,12 +53,18 @@ pub struct Args {
     max_bytes: usize,
     #[command(flatten)]
     limits: Limits,
+    #[command(flatten)]
+    force: Force,
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     if let Some(path) = &args.out {
         let is_mistaken = path == "-" || file_kind::is_graph(path);
         ensure!(!is_mistaken, "--out {path:?} cannot take the results; name an .npz or .npy file");
+        let inputs =
+            args.input.iter().map(|(_, path)| path).chain(&args.inputs).chain([&args.graph]);
+        let format = Format::of_path(path).unwrap_or(Format::Npz);
+        args.force.prepare(path, format.extension(), inputs.map(PathBuf::as_path))?;
     }
     let graph = super::load(&args.graph)?;
     let mut request = Request::new();
