@@ -212,4 +212,13 @@ impl<T: Number> Reducer for Sum<T> {
     fn finish(&self, partial: T::Wide) -> T {
         partial.cast()
     }
+
+    #[inline(always)]
+    fn carry(&self, total: &mut T::Wide, partial: T::Wide) -> T::Wide {
+        let before = core::mem::replace(total, total.plus(partial));
+        match_dtype!(T::Wide::DTYPE, float F => {
+            let lost = partial.cast::<F>() - (total.cast::<F>() - before.cast::<F>());
+            if lost.is_finite() { lost.cast() } else { self.identity() }
+        }, _ => self.identity())
+    }
 }

@@ -1,6 +1,9 @@
 //! Conversions that may round a float, and refuse any other loss.
 
-use super::{Array, ArrayError, Element, NdArray, SPECIALISED, Scalar, Storage};
+use super::{
+    Array, ArrayError, Element, NdArray, SPECIALISED, Scalar, Storage,
+    engine::{Positions, Source},
+};
 use crate::{DType, match_dtype};
 
 /// What a conversion that nobody spelled out as a cast may do to a value.
@@ -43,33 +46,102 @@ impl<S: Storage> Array<S> {
     #[inline]
     pub fn check_conversion(&self, dtype: DType, conversion: Conversion) -> Result<(), ArrayError> {
         match conversion {
-            Conversion::Checked if dtype != self.dtype() => check(&self.view(), dtype),
+            Conversion::Checked if dtype != self.dtype() => {
+                Guard::exact(dtype)?.check(self.source())
+            }
             _ => Ok(()),
         }
     }
 }
 
-fn check(array: &super::View<'_>, dtype: DType) -> Result<(), ArrayError> {
-    let (from, to) = (Values::of(array.dtype())?, Values::of(dtype)?);
-    if to.include(from) {
-        return Ok(());
-    }
-    let lost = match_dtype!(array.dtype(), T => first_lost::<T>(array, to)?, _ => None);
-    lost.map_or(Ok(()), |(position, value)| Err(ArrayError::Lossy { position, value, dtype }))
+/// The values that may be converted to a dtype.
+#[derive(Clone, Copy)]
+pub(crate) struct Guard {
+    pub dtype: DType,
+    values: Values,
+    /// Whether a fraction may be cut off, and an integer be rounded to a float.
+    may_round: bool,
 }
 
-fn first_lost<T: Element>(
-    array: &super::View<'_>,
-    to: Values,
-) -> Result<Option<(usize, Scalar)>, ArrayError> {
-    // A run without losses is the common case, and a loop that never leaves early is vectorised.
-    if SPECIALISED
-        && let Ok(run) = array.as_slice::<T>()
-        && run.iter().fold(true, |all, &element| all & to.admit(Scalar::of(element)))
-    {
-        return Ok(None);
+impl Guard {
+    /// Admits what a [checked](Conversion::Checked) conversion does.
+    pub fn exact(dtype: DType) -> Result<Self, ArrayError> {
+        Ok(Self { dtype, values: Values::of(dtype)?, may_round: false })
     }
-    Ok(array.iter::<T>()?.map(Scalar::of).enumerate().find(|&(_, value)| !to.admit(value)))
+
+    /// Admits whatever lies within the dtype's range.
+    pub fn in_range(dtype: DType) -> Result<Self, ArrayError> {
+        Ok(Self { may_round: true, ..Self::exact(dtype)? })
+    }
+
+    /// Whether every value of `dtype` is admitted, so that none has to be looked at.
+    pub fn admits_all(self, dtype: DType) -> bool {
+        Values::of(dtype).is_ok_and(|values| self.values.include(values))
+    }
+
+    #[inline(always)]
+    pub fn admits(self, value: Scalar) -> bool {
+        match value {
+            Scalar::Signed(value) => self.admits_integer(value < 0, value.unsigned_abs()),
+            Scalar::Unsigned(value) => self.admits_integer(false, value),
+            Scalar::Single(value) => self.admits_float(value.into()),
+            Scalar::Double(value) => self.admits_float(value),
+        }
+    }
+
+    #[inline(always)]
+    fn admits_integer(self, is_negative: bool, size: u64) -> bool {
+        match self.values {
+            Values::Whole { below, above } => size <= if is_negative { below } else { above },
+            Values::Real { digits, overflow } => {
+                let odd_part = size.wrapping_shr(size.trailing_zeros());
+                (self.may_round || odd_part >> digits == 0) && (size as f64) < overflow
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn admits_float(self, value: f64) -> bool {
+        /// The least magnitude that `as u64` does not reach.
+        const TWO_TO_64: f64 = u64::MAX as f64;
+        let size = value.abs();
+        match self.values {
+            Values::Real { overflow, .. } => (size < overflow) | !value.is_finite(),
+            Values::Whole { .. } => {
+                size < TWO_TO_64
+                    && (self.may_round || size as u64 as f64 == size)
+                    && self.admits_integer(value < 0., size as u64)
+            }
+        }
+    }
+
+    /// Refuses the first element, in row-major sequence, that is not admitted.
+    pub fn check(self, source: Source<'_>) -> Result<(), ArrayError> {
+        match source.layout().dtype() {
+            from if self.admits_all(from) => Ok(()),
+            from => match_dtype!(from, T => self.check_as::<T>(source), _ => Ok(())),
+        }
+    }
+
+    fn check_as<T: Element>(self, source: Source<'_>) -> Result<(), ArrayError> {
+        // Most runs pass, and a loop that never leaves early is vectorised.
+        if SPECIALISED
+            && source.layout().is_packed()
+            && let Ok(run) = source.run_of::<T>()
+            && run.iter().fold(true, |all, &element| all & self.admits(Scalar::of(element)))
+        {
+            return Ok(());
+        }
+        let (memory, layout) = (source.memory::<T>()?, source.layout());
+        let values = Positions::new(source.offset(), layout.len(), layout.axes())
+            .map(|at| Scalar::of(memory[at]));
+        match values.enumerate().find(|&(_, value)| !self.admits(value)) {
+            Some((position, value)) => {
+                Err(ArrayError::Lossy { position, value, dtype: self.dtype })
+            }
+            None => Ok(()),
+        }
+    }
 }
 
 /// The values that a dtype holds.
@@ -97,7 +169,7 @@ impl Values {
             })))
     }
 
-    /// Whether every one of `others` is admitted, so that none has to be looked at.
+    /// Whether a checked conversion takes every one of `others`.
     fn include(self, others: Self) -> bool {
         match (self, others) {
             (Self::Whole { below, above }, Self::Whole { below: least, above: most }) => {
@@ -106,41 +178,6 @@ impl Values {
             (Self::Real { digits, .. }, Self::Whole { above, .. }) => above >> digits == 0,
             (Self::Real { overflow, .. }, Self::Real { overflow: bound, .. }) => bound <= overflow,
             (Self::Whole { .. }, Self::Real { .. }) => false,
-        }
-    }
-
-    #[inline(always)]
-    fn admit(self, value: Scalar) -> bool {
-        match value {
-            Scalar::Signed(value) => self.admit_integer(value < 0, value.unsigned_abs()),
-            Scalar::Unsigned(value) => self.admit_integer(false, value),
-            Scalar::Single(value) => self.admit_float(value.into()),
-            Scalar::Double(value) => self.admit_float(value),
-        }
-    }
-
-    #[inline(always)]
-    fn admit_integer(self, is_negative: bool, size: u64) -> bool {
-        match self {
-            Self::Whole { below, above } => size <= if is_negative { below } else { above },
-            Self::Real { digits, overflow } => {
-                let odd_part = size.wrapping_shr(size.trailing_zeros());
-                odd_part >> digits == 0 && (size as f64) < overflow
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn admit_float(self, value: f64) -> bool {
-        /// The least magnitude that `as u64` does not reach.
-        const TWO_TO_64: f64 = u64::MAX as f64;
-        let size = value.abs();
-        match self {
-            Self::Real { overflow, .. } => (size < overflow) | !value.is_finite(),
-            Self::Whole { .. } => {
-                let is_whole = size < TWO_TO_64 && size as u64 as f64 == size;
-                is_whole && self.admit_integer(value < 0., size as u64)
-            }
         }
     }
 }

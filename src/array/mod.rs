@@ -92,7 +92,9 @@ pub use scalar::Scalar;
 pub use slice::Slice;
 pub use storage::{Aliasable, Shared, Storage, StorageMut};
 pub use tad::{TadPack, Tads};
-pub(crate) use {cache::Bounded, cache::hashing, copy::convert, layout::Layout, window::Window};
+pub(crate) use {
+    cache::Bounded, cache::hashing, checked::Guard, copy::convert, layout::Layout, window::Window,
+};
 
 /// The most bytes that an array's elements, or a buffer, can take. A broadcast array counts in full.
 pub const MAX_BYTES: usize = isize::MAX as usize;

@@ -1,14 +1,19 @@
 //! Arguments that ND4J keeps outside a node's argument lists.
 
-use super::{Map, Model, Node, OpRef, VarId};
+use super::{Map, Model, Node, OpRef};
 use crate::{
-    DType,
+    DType, match_dtype,
     ops::{OpClass, name_hash},
 };
 
 impl OpRef {
     fn is_legacy_linspace(&self) -> bool {
         (self.class, self.number) == (OpClass::RANDOM, 4)
+    }
+
+    fn is_one_of(&self, names: &[&str]) -> bool {
+        let is_named = |&name: &&str| self.name == name || self.number == name_hash(name);
+        self.class == OpClass::CUSTOM && names.iter().any(is_named)
     }
 
     /// Whether some of its arguments are kept in properties alone.
@@ -22,29 +27,34 @@ impl Node {
     fn is_source(&self) -> bool {
         self.op.class == OpClass::RANDOM && self.inputs.is_empty()
     }
+
+    /// Whether it lacks a dtype argument, and takes this dtype of its output in place of one. The
+    /// dtype that Java is asked to make is often saved only there.
+    pub(super) fn takes_declared(&self, dtype: DType) -> bool {
+        const MAKERS: [&str; 7] =
+            ["fill", "onehot", "size", "size_at", "shape_of", "shape", "rank"];
+        let is_integer = match_dtype!(dtype, integer _T => true, _ => false);
+        self.args.dtypes.is_empty()
+            && (self.op.is_one_of(&MAKERS)
+                || is_integer && self.op.is_one_of(&["argmax", "argmin"])
+                || self.op.is_legacy_linspace()
+                || self.is_source())
+    }
 }
 
 impl Model {
+    /// By node id, the dtype of the variable that is its first output.
+    pub(super) fn declared_dtypes(&self) -> Map<i32, DType> {
+        let firsts = self.variables.iter().filter(|it| it.id.index == 0);
+        firsts.filter_map(|it| Some((it.id.node, it.dtype?))).collect()
+    }
+
     /// Puts them where the ops look for them.
     pub(super) fn gather_arguments(&mut self) {
-        // The dtype that Java is asked to make is saved only as that of the output.
-        let makers = ["fill", "onehot"].map(name_hash);
-        let lacks_dtype = |it: &Node| {
-            it.args.dtypes.is_empty()
-                && (makers.contains(&it.op.number) || it.op.is_legacy_linspace() || it.is_source())
-        };
-        let mut declared: Map<VarId, Option<DType>> = self
-            .nodes
-            .iter()
-            .filter(|it| lacks_dtype(it))
-            .map(|it| (VarId::new(it.id, 0), None))
-            .collect();
-        for variable in &self.variables {
-            declared.entry(variable.id).and_modify(|dtype| *dtype = variable.dtype);
-        }
-
+        let declared = self.declared_dtypes();
         for node in &mut self.nodes {
-            node.args.dtypes.extend(declared.get(&VarId::new(node.id, 0)).copied().flatten());
+            let dtype = declared.get(&node.id).copied();
+            node.args.dtypes.extend(dtype.filter(|&dtype| node.takes_declared(dtype)));
             if node.op.class == OpClass::SUMMARY_STATS {
                 let keeps_dims = node.flag("keepDims").unwrap_or(node.args.bool_or(0, false));
                 let is_corrected = node.flag("biasCorrected").or(node.args.bools.get(1).copied());

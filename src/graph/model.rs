@@ -58,8 +58,7 @@ pub struct Variable {
     /// Where its value comes from.
     pub kind: VariableKind,
     /// Its dtype. What is fed to it is converted to this; for a node's output it is only a note,
-    /// except that `fill`, `onehot`, `linspace` and a legacy random op without inputs take it in
-    /// place of a dtype argument.
+    /// except that ops which make, measure or search arrays take it in place of a dtype argument.
     pub dtype: Option<DType>,
     /// The dims of a placeholder, with -1 for any. They are advisory, as they are in ND4J.
     pub dims: Option<Vec<i64>>,

@@ -86,3 +86,9 @@ pub(crate) fn common(left: DType, right: DType) -> DType {
         _ => I32,
     }
 }
+
+/// The float type that holds the values of a dtype best.
+pub(crate) fn precise(dtype: DType) -> DType {
+    use DType::*;
+    if matches!(dtype, F64 | I32 | I64 | U32 | U64) { F64 } else { F32 }
+}

@@ -4,14 +4,14 @@ use std::{sync::Arc, thread};
 
 use shapetrie::{
     Config,
-    DType::{F32, F64, I32},
+    DType::{F32, F64, I16, I32},
     HeapInterner, NdArray, ShapeBuf,
     array::Slice,
     graph::{Graph, Request, RunError, Session, Var},
     ops::{Args, Target},
 };
 
-use crate::{Builder, assert_says, graph, scalar, vector, wave};
+use crate::{Builder, assert_says, graph, scalar, try_run, vector, wave};
 
 fn interner(capacity: usize) -> Arc<HeapInterner> {
     Arc::new(HeapInterner::new(Config::new(capacity, 4)).unwrap())
@@ -50,6 +50,30 @@ fn steps(build: impl FnOnce(&mut Builder, Var) -> Var) -> usize {
         graph.session().input("x").output("y").target(Target::Firmware).build(interner(4)).unwrap();
     assert!(assert_runs_as_unplanned(&session, &x));
     session.footprint(&[x.shape()]).unwrap().steps
+}
+
+#[test]
+fn a_step_that_fails_is_run_though_only_its_shape_is_used() {
+    for op in ["gather", "divide"] {
+        let graph = graph(I32, |builder, x| {
+            let table = builder.vector(&[10, 20, 30]);
+            let values = builder.op(op, [table, x]);
+            builder.op("zeros_as", [values])
+        });
+        assert!(try_run(&graph, vector(&[1, 1, 2])).is_ok());
+        assert_says(try_run(&graph, vector(&[0, 7, 1])).unwrap_err(), &[op]);
+    }
+}
+
+#[test]
+fn measures_have_the_dtype_that_the_file_declares() {
+    for op in ["size", "shape_of", "rank", "argmax"] {
+        let graph = graph(F32, |builder, x| {
+            let measure = builder.op(op, [x]);
+            builder.declare_dtype(measure, I16)
+        });
+        assert_eq!(try_run(&graph, wave(&[3])).unwrap().dtype(), I16, "{op}");
+    }
 }
 
 #[test]

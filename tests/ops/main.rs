@@ -2,6 +2,7 @@
 
 #![cfg(feature = "std")]
 
+mod accuracy;
 mod case;
 mod compare;
 mod direct;

@@ -25,6 +25,14 @@ pub(crate) trait Reducer: Sync {
     fn lift(&self, element: Self::Input) -> Self::Partial;
     fn combine(&self, left: Self::Partial, right: Self::Partial) -> Self::Partial;
     fn finish(&self, partial: Self::Partial) -> Self::Output;
+
+    /// Moves a partial result into a total, and gives what to go on from. For a sum of floats that
+    /// is what rounding lost, so that the error does not grow with the length.
+    #[inline(always)]
+    fn carry(&self, total: &mut Self::Partial, partial: Self::Partial) -> Self::Partial {
+        *total = self.combine(*total, partial);
+        self.identity()
+    }
 }
 
 /// How many results are worked on at once.
@@ -36,8 +44,45 @@ const LANES: usize = if SPECIALISED { 32 } else { 4 };
 /// As [`LANES`], for short runs.
 const NARROW: usize = 4;
 
-/// Runs are folded in pieces of this length, which keeps the rounding error of long ones small.
-const PIECE: usize = 4096;
+/// How many terms a partial result takes one after another before it is [carried](Reducer::carry).
+const TERMS: usize = 128;
+
+/// The length of a run that gives each lane so many terms.
+const PIECE: usize = TERMS * LANES;
+
+/// The results that are being worked on.
+struct Strip<'a, R: Reducer> {
+    reducer: &'a R,
+    partials: &'a mut [R::Partial],
+    /// Empty until the partials are first carried.
+    totals: &'a mut heapless::Vec<R::Partial, PARTIALS>,
+    /// How many terms each partial has taken since.
+    terms: usize,
+}
+
+impl<R: Reducer> Strip<'_, R> {
+    /// Notes that each partial is about to take so many terms, and first carries it if it is full.
+    #[inline(always)]
+    fn make_room(&mut self, terms: usize) {
+        if self.terms + terms > TERMS {
+            // There is room, as a strip has no more partials than this.
+            let _ = self.totals.resize(self.partials.len(), self.reducer.identity());
+            for (total, partial) in self.totals.iter_mut().zip(&mut *self.partials) {
+                *partial = self.reducer.carry(total, *partial);
+            }
+            self.terms = 0;
+        }
+        self.terms += terms;
+    }
+
+    /// Leaves each result in its partial.
+    fn close(self) {
+        for (&total, partial) in self.totals.iter().zip(self.partials) {
+            *partial = self.reducer.combine(total, *partial);
+        }
+        self.totals.clear();
+    }
+}
 
 /// Folds the source along `axes` into the target, whose dims must be the source's other ones.
 pub(crate) fn reduce<R: Reducer>(
@@ -60,18 +105,21 @@ pub(crate) fn reduce<R: Reducer>(
 
     kernel::split(target, &kept, parts, |kept, out: &mut [R::Output]| {
         let mut partials = [reducer.identity(); PARTIALS];
+        let totals = &mut heapless::Vec::new();
         for_each_strip(kept, &mut |to, from, width| {
             let partials = &mut partials[..width];
             if let Some(folded) = &folded {
+                let mut strip = Strip { reducer, partials, totals, terms: 0 };
                 folded.for_each_block(&mut |block| {
                     vectorized(
                         #[inline(always)]
                         || match along {
-                            true => fold_along(reducer, partials, input, from, block),
-                            false => fold_across(reducer, partials, input, from, block),
+                            true => fold_along(&mut strip, input, from, block),
+                            false => fold_across(&mut strip, input, from, block),
                         },
                     );
                 });
+                strip.close();
             }
             let finish =
                 |partial: &mut _| reducer.finish(mem::replace(partial, reducer.identity()));
@@ -142,12 +190,13 @@ fn for_each_strip(kept: &Plan, visit: &mut dyn FnMut(Grid, Grid, usize)) {
 
 #[inline(always)]
 fn fold_along<R: Reducer>(
-    reducer: &R,
-    partials: &mut [R::Partial],
+    strip: &mut Strip<'_, R>,
     input: &[R::Input],
     from: Grid,
     &Block { rows, columns, grids: [grid, ..] }: &Block,
 ) {
+    strip.make_room(1);
+    let (reducer, partials) = (strip.reducer, &mut *strip.partials);
     if SPECIALISED && rows == 1 && grid.column == 1 && columns < 2 * LANES {
         for (result, partial) in partials.iter_mut().enumerate() {
             let run = &input[grid.start.wrapping_add(from.at(0, result))..][..columns];
@@ -156,20 +205,23 @@ fn fold_along<R: Reducer>(
         }
         return;
     }
+    let longest = if grid.column == 1 { PIECE } else { TERMS };
     for (result, partial) in partials.iter_mut().enumerate() {
         let grid = Grid { start: grid.start.wrapping_add(from.at(0, result)), ..grid };
+        let (mut total, mut rest) = (reducer.identity(), reducer.identity());
         for row in 0..rows {
-            for column in (0..columns).step_by(PIECE) {
-                let (grid, len) = (grid.moved(row, column), PIECE.min(columns - column));
+            for column in (0..columns).step_by(longest) {
+                let (grid, len) = (grid.moved(row, column), longest.min(columns - column));
                 let piece = match grid.column {
                     1 => fold_run(reducer, &input[grid.start..][..len]),
                     _ => (0..len).fold(reducer.identity(), |partial, column| {
                         reducer.combine(partial, reducer.lift(input[grid.at(0, column)]))
                     }),
                 };
-                *partial = reducer.combine(*partial, piece);
+                rest = reducer.carry(&mut total, reducer.combine(rest, piece));
             }
         }
+        *partial = reducer.combine(*partial, total);
     }
 }
 
@@ -210,16 +262,20 @@ fn absorb<R: Reducer>(reducer: &R, partials: &mut [R::Partial], run: &[R::Input]
 
 #[inline(always)]
 fn fold_across<R: Reducer>(
-    reducer: &R,
-    partials: &mut [R::Partial],
+    strip: &mut Strip<'_, R>,
     input: &[R::Input],
     from: Grid,
     &Block { rows, columns, grids: [grid, ..] }: &Block,
 ) {
     // Long lines are taken a few at a time, so that each is read as a stream.
-    let group = if partials.len() > 4 * LANES { 8 } else { 64 };
+    let group = if strip.partials.len() > 4 * LANES { 8 } else { TERMS / 2 };
     for row in 0..rows {
         for column in (0..columns).step_by(group) {
+            // Not by the group, which depends on how threads have cut the strips.
+            if column % TERMS == 0 {
+                strip.make_room(TERMS.min(columns - column));
+            }
+            let (reducer, partials) = (strip.reducer, &mut *strip.partials);
             let start = from.start.wrapping_add(grid.at(row, column));
             let lines = Lines {
                 grid: Grid { start, row: grid.column, column: from.column },

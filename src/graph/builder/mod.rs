@@ -253,8 +253,8 @@ impl<'r> GraphBuilder<'r> {
         self.model.variables[var.0].dtype.unwrap_or(DType::F32)
     }
 
-    /// Declares the dtype of what is read from a tensor array, which is otherwise taken as `f32`.
-    /// Only ND4J heeds it.
+    /// Sets [the dtype that the file declares](Variable::dtype) for a result. ND4J needs it for what
+    /// is read from a tensor array, which is otherwise declared as `f32`.
     pub fn declare_dtype(&mut self, var: Var, dtype: DType) -> Var {
         self.model.variables[var.0].dtype = Some(dtype);
         var

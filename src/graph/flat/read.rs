@@ -73,10 +73,22 @@ impl Model {
             output_mode,
             losses: texts(graph.loss_variables()),
         };
+        model.keep_output_types(graph);
         if !crate::LEAN {
             model.mend_loops();
         }
         Ok(model)
+    }
+
+    /// A node's `outputTypes` mostly repeat the dtypes of its variables. Where the first does not,
+    /// and the op heeds it, it becomes the dtype argument.
+    fn keep_output_types(&mut self, graph: FlatGraph<'_>) {
+        let declared = self.declared_dtypes();
+        for (node, flat) in self.nodes.iter_mut().zip(graph.nodes().into_iter().flatten()) {
+            let first = flat.output_types().and_then(|codes| dtype(codes.iter().next()?).ok());
+            let is_news = |dtype: &DType| declared.get(&node.id) != Some(dtype);
+            node.args.dtypes.extend(first.filter(|it| is_news(it) && node.takes_declared(*it)));
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use alloc::{vec, vec::Vec};
 
 use crate::{
     DType, NdArray,
-    ops::{Args, Call, OpError, Program, Tensor, shaping::single_value},
+    ops::{Args, Call, OpError, Program, Tensor, shaping::filler},
 };
 
 pub(super) fn constant_as(call: &Call<'_>, value: u8) -> Result<Vec<Tensor>, OpError> {
@@ -22,14 +22,9 @@ pub(super) fn fill(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Ten
     let ([shape], value) = call.between(2)?;
     let dtype = dtype(value.first().map(Tensor::dtype), call.args);
     let value = match (value, &call.args.floats[..]) {
-        ([value], _) => single_value(program, value, dtype)?,
+        ([value], _) => value.clone(),
         (_, &[value, ..]) => Tensor::scalar(value)?,
-        _ if dtype != DType::I32 => Tensor::scalar(call.args.int(0)?)?,
-        _ => {
-            let value = call.args.int(0)?;
-            let too_wide = |_| OpError::argument("the value", value, "an int32");
-            Tensor::scalar(i32::try_from(value).map_err(too_wide)?)?
-        }
+        _ => Tensor::scalar(call.args.int(0)?)?,
     };
-    Ok(vec![program.cast(&value, dtype)?.broadcast(&shape.ints()?)?])
+    Ok(vec![filler(program, &value, dtype)?.broadcast(&shape.ints()?)?])
 }

@@ -4,7 +4,7 @@ use alloc::{vec, vec::Vec};
 
 use crate::{
     DType,
-    array::Element,
+    array::{ArrayError, Element, Guard, Scalar},
     ops::{Args, Call, OpError, Program, Tensor, shaping::single_value},
 };
 
@@ -29,12 +29,21 @@ pub(super) fn lin_space(
     }
     let delta = args.floats.get(2).copied().filter(|&delta| call.is_legacy && delta != 0.);
 
+    let dtype = dtype(call.inputs.first().map(Tensor::dtype), args);
+    let guard = Guard::in_range(dtype)?;
+
     let mut step = program.step();
     let (start, stop) = (step.read::<f64>(&start)?, step.read::<f64>(&stop)?);
-    with_number!(dtype(call.inputs.first().map(Tensor::dtype), args), T => {
+    with_number!(dtype, T => {
         let result = step.write::<T>(&[count])?;
         let [result] = step.run(move |io| {
             let (start, stop, last) = (io.read(start)[0], io.read(stop)[0], count - 1);
+            for nth in [0, last] {
+                let value = Scalar::Double(value_at(nth, last, [start, stop], delta));
+                if !guard.admits(value) {
+                    return Err(ArrayError::Lossy { position: nth as usize, value, dtype }.into());
+                }
+            }
             for (nth, element) in (0..).zip(io.write(result)) {
                 *element = value_at(nth, last, [start, stop], delta).cast();
             }

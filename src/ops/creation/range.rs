@@ -8,7 +8,7 @@ use core::fmt;
 
 use crate::{
     DType,
-    array::Element,
+    array::{Element, Guard, Scalar},
     ops::{
         Args, Call, OpError, Program, Tensor,
         shaping::{single_int, single_value},
@@ -24,6 +24,22 @@ enum Progression {
 }
 
 impl Progression {
+    /// Checks that the first and the last of so many elements lie within the range of `dtype`.
+    fn check(self, count: i64, dtype: DType) -> Result<(), OpError> {
+        let guard = Guard::in_range(dtype)?;
+        let ends = [0, count - 1].map(|nth| match self {
+            Self::Whole(..) => Scalar::Signed(self.at(nth)),
+            Self::Real(..) => Scalar::Double(self.at(nth)),
+        });
+        match ends.into_iter().find(|&end| count != 0 && !guard.admits(end)) {
+            Some(end) => {
+                let value = format_args!("{dtype} for the element {end}");
+                Err(OpError::argument("the dtype", value, "one that holds every element"))
+            }
+            None => Ok(()),
+        }
+    }
+
     fn at<T: Element>(self, nth: i64) -> T {
         match self {
             // The sum lies between start and limit, even where the product wraps.
@@ -54,7 +70,9 @@ pub(super) fn range(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Te
             real(&values.collect::<Result<Vec<_>, _>>()?)?
         }
     };
-    with_number!(dtype(inputs.first().map(Tensor::dtype), args), T => {
+    let dtype = dtype(inputs.first().map(Tensor::dtype), args);
+    progression.check(count, dtype)?;
+    with_number!(dtype, T => {
         let mut step = program.step();
         let result = step.write::<T>(&[count])?;
         let [result] = step.run(move |io| {

@@ -20,7 +20,8 @@ pub(super) fn dtype(args: &Args) -> DType {
 pub(super) fn onehot(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let (([indices], optional), args) = (call.between(4)?, call.args);
     let depth = match optional {
-        [depth, ..] if args.ints.len() < 2 => single_int(depth)?,
+        // ND4J's importer leaves the argument at 0 where the depth is an input.
+        [depth, ..] if args.int_or(1, 0) <= 0 => single_int(depth)?,
         _ => args.int(1)?,
     };
     if depth < 0 {

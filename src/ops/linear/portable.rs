@@ -11,6 +11,9 @@ use crate::{array::Window, ops::math::Number};
 /// How many columns are summed at once, so that each element of a row is loaded once for them all.
 const COLUMNS: usize = 4;
 
+/// Sums are taken in blocks of so many terms, so that their error does not grow with the depth.
+const BLOCK: usize = 512;
+
 #[derive(Debug)]
 pub(super) struct Portable {
     /// The batch axes, and within them the rows.
@@ -67,6 +70,7 @@ impl Portable {
     ) -> [T; COLUMNS] {
         let Walk { inner, middle, planes, .. } = self.depth;
         let [mut a, mut b, mut c, mut d] = [T::ZERO; COLUMNS];
+        let (mut totals, mut room) = ([T::ZERO; COLUMNS], BLOCK);
         for plane in 0..planes {
             let from = self.depth.plane(from, plane);
             for line in 0..middle.len {
@@ -75,17 +79,26 @@ impl Portable {
                 let [mut left_at, mut right_at] = advance(from, middle.steps, line);
                 let mut turns = inner.len;
                 while turns != 0 {
-                    let factor = left[left_at];
-                    a = a.plus(factor.times(right[right_at.wrapping_add(p)]));
-                    b = b.plus(factor.times(right[right_at.wrapping_add(q)]));
-                    c = c.plus(factor.times(right[right_at.wrapping_add(r)]));
-                    d = d.plus(factor.times(right[right_at.wrapping_add(s)]));
-                    left_at = left_at.wrapping_add(inner.steps[0]);
-                    right_at = right_at.wrapping_add(inner.steps[1]);
-                    turns -= 1;
+                    let mut block = turns.min(room);
+                    (turns, room) = (turns - block, room - block);
+                    while block != 0 {
+                        let factor = left[left_at];
+                        a = a.plus(factor.times(right[right_at.wrapping_add(p)]));
+                        b = b.plus(factor.times(right[right_at.wrapping_add(q)]));
+                        c = c.plus(factor.times(right[right_at.wrapping_add(r)]));
+                        d = d.plus(factor.times(right[right_at.wrapping_add(s)]));
+                        left_at = left_at.wrapping_add(inner.steps[0]);
+                        right_at = right_at.wrapping_add(inner.steps[1]);
+                        block -= 1;
+                    }
+                    if room == 0 {
+                        (a, b) = (a.carry_into(&mut totals[0]), b.carry_into(&mut totals[1]));
+                        (c, d) = (c.carry_into(&mut totals[2]), d.carry_into(&mut totals[3]));
+                        room = BLOCK;
+                    }
                 }
             }
         }
-        [a, b, c, d]
+        [totals[0].plus(a), totals[1].plus(b), totals[2].plus(c), totals[3].plus(d)]
     }
 }

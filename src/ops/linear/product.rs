@@ -44,6 +44,7 @@ pub(crate) fn product(
     let (contraction, right) = Contraction::new(program, left.window(), right, shared)?;
 
     let mut step = program.step();
+    step.cannot_fail();
     step.set_role(Role::Linear);
     let keys = Keys {
         contraction,

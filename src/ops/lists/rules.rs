@@ -22,9 +22,9 @@ fn elements(program: &Program<'_>, list: List, indices: &[i64]) -> Result<Vec<Te
     indices.iter().map(|&index| list.get(program, index)).collect()
 }
 
-/// The declared size is not read, as lists grow.
+/// Neither the declared size nor the shape of the elements is read, as lists grow and hold any.
 pub(super) fn create(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
-    call.between::<0>(1)?;
+    call.between::<0>(2)?;
     let list = List::create(program)?;
     Ok(vec![list.handle()?, list.flow()?])
 }

@@ -48,9 +48,9 @@ fn absorb<T: Float>(
 /// The sum of `term` of each element.
 #[inline(always)]
 pub(crate) fn sum_of<T: Float>(run: &[T], term: impl Fn(T) -> T + Copy) -> T {
-    let mut total = T::ZERO;
+    let (mut total, mut lost) = (T::ZERO, T::ZERO);
     for piece in run.chunks(PIECE) {
-        total += fold(piece, T::ZERO, term, T::plus);
+        lost = (lost + fold(piece, T::ZERO, term, T::plus)).carry_into(&mut total);
     }
     total
 }

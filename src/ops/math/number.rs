@@ -18,6 +18,16 @@ pub(crate) trait Number: Element + bytemuck::Pod {
     fn magnitude(self) -> Self;
     fn is_nan(self) -> bool;
 
+    /// Adds this to a total, and gives what rounding lost of it. With that added to the next term,
+    /// the error of a sum does not grow with its length (Kahan's summation).
+    #[inline(always)]
+    fn carry_into(self, total: &mut Self) -> Self {
+        let before = core::mem::replace(total, total.plus(self));
+        let lost = self.minus(total.minus(before));
+        // An infinite total must not turn into NaN.
+        if lost.magnitude() < Self::HIGHEST { lost } else { Self::ZERO }
+    }
+
     /// The greater of two, or NaN if either is.
     #[inline(always)]
     fn larger(self, other: Self) -> Self {

@@ -5,13 +5,16 @@ use core::f32::consts::LOG2_E;
 use bytemuck::{cast, cast_slice, cast_slice_mut, pod_read_unaligned};
 use pulp::Simd;
 
-use super::single::{EXP_TAIL, FRACTION_BITS, LN_2_HIGH, LN_2_LOW, ROUNDER};
+use super::{
+    Number,
+    single::{EXP_TAIL, FRACTION_BITS, LN_2_HIGH, LN_2_LOW, ROUNDER},
+};
 
 /// The lanes of the widest vector, and so the shortest [`Row`].
 pub(crate) const MAX_LANES: usize = 16;
 
 /// Sums are taken over pieces of so many vectors, which keeps the rounding error of long ones small.
-const PIECE: usize = 256;
+const PIECE: usize = 128;
 
 /// A run as whole vectors. Its last one ends where the run does, so it may overlap the one before.
 #[derive(Clone, Copy)]
@@ -49,18 +52,43 @@ impl<'a, S: Simd> Row<'a, S> {
     /// The sum of `term` of each element.
     #[inline(always)]
     pub fn sum_of(self, term: impl Fn(S::f32s) -> S::f32s) -> f32 {
+        let [sum] = self.sums_of(
+            #[inline(always)]
+            |vector| [term(vector)],
+        );
+        sum
+    }
+
+    /// Several such sums in one pass.
+    #[inline(always)]
+    pub fn sums_of<const N: usize>(self, terms: impl Fn(S::f32s) -> [S::f32s; N]) -> [f32; N] {
         static MASKS: [[u32; MAX_LANES]; 2] = [[0; MAX_LANES], [u32::MAX; MAX_LANES]];
-        let Self { simd, body, last, rest } = self;
+        let Self { simd, mut body, last, rest } = self;
         let mask = &MASKS.as_flattened()[MAX_LANES + rest - Self::LANES..][..Self::LANES];
-        let mut total = cast(simd.and_u32s(cast(term(last)), pod_read_unaligned(cast_slice(mask))));
-        for piece in body.chunks(PIECE) {
-            let mut sum = simd.splat_f32s(0.);
-            for &vector in piece {
-                sum = simd.add_f32s(sum, term(vector));
-            }
-            total = simd.add_f32s(total, sum);
+        let (mut sums, mut totals, mut lost) = (terms(last), [0.; N], [0.; N]);
+        for sum in &mut sums {
+            *sum = cast(simd.and_u32s(cast(*sum), pod_read_unaligned(cast_slice(mask))));
         }
-        simd.reduce_sum_f32s(total)
+        loop {
+            let (piece, later) = body.split_at(body.len().min(PIECE));
+            for &vector in piece {
+                let terms = terms(vector);
+                for index in 0..N {
+                    sums[index] = simd.add_f32s(sums[index], terms[index]);
+                }
+            }
+            for index in 0..N {
+                let sum = lost[index] + simd.reduce_sum_f32s(sums[index]);
+                match later {
+                    [] => totals[index] += sum,
+                    _ => lost[index] = sum.carry_into(&mut totals[index]),
+                }
+            }
+            if later.is_empty() {
+                return totals;
+            }
+            (body, sums) = (later, [simd.splat_f32s(0.); N]);
+        }
     }
 
     /// Writes `f` of each element into a run as long.

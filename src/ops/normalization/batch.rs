@@ -2,13 +2,13 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::along;
+use super::{along, layer::scores};
 use crate::{
     DType,
     ops::{
         Call, OpError, Program, Tensor,
         elementwise::{add, constant, divide, multiply, square_root, subtract},
-        reduction::{Reduction, as_float, mean_and_variance},
+        reduction::{Reduction, Statistic, as_float},
         working::common,
     },
     shape::axes::AxisSet,
@@ -87,28 +87,29 @@ pub(super) fn fused_batch_norm(
         return Err(OpError::shapes("an input of rank 4", [x]));
     }
     let (channel, others) = if call.args.int(0)? == 0 { (3, [0, 1, 2]) } else { (1, [0, 2, 3]) };
-    let (used, reported) = match (call.args.int(1)? != 0, given) {
-        (true, _) => {
-            let of = Reduction { x, axes: AxisSet::distinct(&others, 4)?, keeps_axes: false };
-            let [mean, variance] = mean_and_variance(program, of, false)?;
-            let correction = of.count() / (of.count() - 1.).max(1.);
-            let correction = constant(program, correction, variance.dtype())?;
-            let corrected = multiply(program, &variance, &correction)?;
-            ([mean.clone(), variance], [mean, corrected])
-        }
-        (false, [mean, variance]) => {
-            let zero = constant(program, 0., common(x.dtype(), DType::F32))?;
-            let zeros = zero.broadcast(&[x.dims()[channel as usize]])?;
-            ([mean.clone(), variance.clone()], [zeros.clone(), zeros])
-        }
-        _ => return Err(OpError::InputCount { min: 5, max: 5, found: call.inputs.len() }),
+    let (gamma, beta) = (along(program, scale, x, channel)?, along(program, offset, x, channel)?);
+    let epsilon = call.args.float_or(0, 0.001).max(LEAST_EPSILON);
+    if call.args.int(1)? != 0 {
+        let of = Reduction { x, axes: AxisSet::distinct(&others, 4)?, keeps_axes: false };
+        let standard = scores(program, x, of.axes, epsilon, None)?;
+        let scaled = multiply(program, &standard, &gamma)?;
+        return Ok(vec![
+            add(program, &scaled, &beta)?,
+            Statistic::Mean.of(program, of)?,
+            Statistic::Variance { is_corrected: true }.of(program, of)?,
+        ]);
+    }
+    let [mean, variance] = given else {
+        return Err(OpError::InputCount { min: 5, max: 5, found: call.inputs.len() });
     };
     let norm = Norm {
-        mean: &along(program, &used[0], x, channel)?,
-        variance: &along(program, &used[1], x, channel)?,
-        gamma: Some(&along(program, scale, x, channel)?),
-        beta: Some(&along(program, offset, x, channel)?),
-        epsilon: call.args.float_or(0, 0.001).max(LEAST_EPSILON),
+        mean: &along(program, mean, x, channel)?,
+        variance: &along(program, variance, x, channel)?,
+        gamma: Some(&gamma),
+        beta: Some(&beta),
+        epsilon,
     };
-    Ok([norm.apply(program, x)?].into_iter().chain(reported).collect())
+    let zero = constant(program, 0., common(x.dtype(), DType::F32))?;
+    let zeros = zero.broadcast(&[x.dims()[channel as usize]])?;
+    Ok(vec![norm.apply(program, x)?, zeros.clone(), zeros])
 }

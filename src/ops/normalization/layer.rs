@@ -2,20 +2,17 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::{
-    along,
-    rows::{Batch, RowFunction, map_rows},
-};
+use super::{along, rows::ELEMENTS_PER_ELEMENT, standard::Scores};
 use crate::{
-    array::engine::vectorized,
+    array::engine,
     ops::{
         Call, OpError, Program, Tensor,
         elementwise::{add, multiply},
-        math::{Float, sum_of},
+        math::Float,
         reduction::{Rows, input_and_axes, listed_or_all},
-        working::common,
+        working::{common, precise},
     },
-    shape::axes::position,
+    shape::axes::{AxisSet, position},
 };
 
 pub(super) fn standardize(
@@ -23,8 +20,7 @@ pub(super) fn standardize(
     program: &mut Program<'_>,
 ) -> Result<Vec<Tensor>, OpError> {
     let (x, axes) = input_and_axes(call, &call.args.ints)?;
-    let rows = Rows::new(x, axes)?;
-    Ok(vec![with_float!(x.dtype(), T => map_rows::<Standardize, T>(program, &rows, None)?)])
+    Ok(vec![scores(program, x, axes, 0., None)?])
 }
 
 pub(super) fn layer_norm(
@@ -39,58 +35,55 @@ pub(super) fn layer_norm(
         _ => Tensor::scalar(0_f32)?.broadcast(gain.dims())?,
     };
     let axes = listed_or_all(x, &call.args.ints)?;
-    let rows = Rows::new(x, axes)?;
-    let dtype = common(x.dtype(), common(gain.dtype(), bias.dtype()));
     if axes.len() == 1 && axes.contains(position(channel, x.rank())?) {
-        return Ok(vec![
-            with_float!(dtype, T => map_rows::<Standardize, T>(program, &rows, Some([&gain, &bias]))?),
-        ]);
+        return Ok(vec![scores(program, x, axes, 0., Some([&gain, &bias]))?]);
     }
-    let standard = with_float!(dtype, T => map_rows::<Standardize, T>(program, &rows, None)?);
+    let standard = scores(program, x, axes, 0., None)?;
     let scaled = multiply(program, &standard, &gain)?;
     Ok(vec![add(program, &scaled, &bias)?])
 }
 
-/// Standardises a row, and applies any gain and bias.
-pub(super) struct Standardize;
-
-impl RowFunction for Standardize {
-    fn portable<T: Float>(Batch { y, x, width, affine }: Batch<'_, T>) {
-        vectorized(
-            #[inline(always)]
-            || {
-                for (y, x) in y.chunks_mut(width).zip(x.chunks(width)) {
-                    normalize_row(y, x, affine);
-                }
-            },
-        );
-    }
-
+/// The standard scores over `axes`, times any gain and plus any bias along them.
+pub(super) fn scores(
+    program: &mut Program<'_>,
+    x: &Tensor,
+    axes: AxisSet,
+    epsilon: f64,
+    affine: Option<[&Tensor; 2]>,
+) -> Result<Tensor, OpError> {
+    let rows = Rows::new(x, axes)?;
+    let dtype = affine.into_iter().flatten().map(Tensor::dtype).fold(precise(x.dtype()), common);
     #[cfg(not(target_os = "none"))]
-    #[inline(always)]
-    fn in_vectors<S: pulp::Simd>(simd: S, batch: Batch<'_, f32>) {
-        super::vectors::standardize(simd, batch);
+    if program.target().is_host() && super::vectors::suit(dtype, rows.width) {
+        let kernel: Kernel<f32> = |scores, y, x| scores.in_vectors(pulp::Arch::new(), y, x);
+        return run(program, &rows, (epsilon as f32, affine), kernel);
     }
+    with_float!(dtype, T => {
+        run(program, &rows, (T::from_f64(epsilon), affine), |scores, y, x| scores.portable(y, x))
+    })
 }
 
-#[inline(always)]
-fn normalize_row<T: Float>(y: &mut [T], x: &[T], affine: Option<[&[T]; 2]>) {
-    let (first, share) = (x[0], T::ONE / T::from_f64(x.len() as f64));
-    // Counting from an element makes the mean of a constant row exact. With no epsilon, any error
-    // there would be scaled up to 1.
-    let mean = first + sum_of(x, |x| x - first) * share;
-    let scale = T::ONE / (sum_of(x, |x| (x - mean) * (x - mean)) * share).sqrt();
-    let standard = |x: T| {
-        let standard = (x - mean) * scale;
-        if standard.is_nan() { T::ZERO } else { standard }
+type Kernel<T> = fn(Scores<'_, T>, &mut [T], &[T]);
+
+fn run<T: Float>(
+    program: &mut Program<'_>,
+    rows: &Rows,
+    (epsilon, affine): (T, Option<[&Tensor; 2]>),
+    kernel: Kernel<T>,
+) -> Result<Tensor, OpError> {
+    let (width, mut step) = (rows.width, program.step());
+    step.cannot_fail();
+    let (x, y) = (step.read::<T>(&rows.tensor)?, step.write::<T>(rows.tensor.dims())?);
+    let affine = match affine {
+        Some([gain, bias]) => Some([step.read::<T>(gain)?, step.read::<T>(bias)?]),
+        None => None,
     };
-    if let Some([gain, bias]) = affine {
-        for ((y, &x), (&gain, &bias)) in y.iter_mut().zip(x).zip(gain.iter().zip(bias)) {
-            *y = standard(x) * gain + bias;
-        }
-    } else {
-        for (y, &x) in y.iter_mut().zip(x) {
-            *y = standard(x);
-        }
-    }
+    let [y] = step.run(move |io| {
+        let (x, affine) = (io.read(x), affine.map(|[gain, bias]| [io.read(gain), io.read(bias)]));
+        engine::share(io.write(y), width, x.len() / ELEMENTS_PER_ELEMENT, |first, y| {
+            kernel(Scores { width, epsilon, affine }, y, &x[first..][..y.len()]);
+        });
+        Ok(())
+    })?;
+    rows.restore(&y)
 }

@@ -6,6 +6,7 @@ mod local;
 mod loss;
 mod rows;
 mod softmax;
+mod standard;
 #[cfg(not(target_os = "none"))]
 mod vectors;
 

@@ -12,15 +12,13 @@ use crate::{
 pub(super) const BATCH: usize = 2048;
 
 /// How many elements of a row weigh as much as one of the thread thresholds.
-const ELEMENTS_PER_ELEMENT: usize = 64;
+pub(super) const ELEMENTS_PER_ELEMENT: usize = 64;
 
 /// Whole rows: one, or at most [`BATCH`] elements.
 pub(super) struct Batch<'a, T> {
     pub y: &'a mut [T],
     pub x: &'a [T],
     pub width: usize,
-    /// A gain and a bias, each as long as a row.
-    pub affine: Option<[&'a [T]; 2]>,
 }
 
 /// What is made of a row.
@@ -37,34 +35,29 @@ pub(super) trait RowFunction: 'static {
 pub(super) fn map_rows<F: RowFunction, T: Float>(
     program: &mut Program<'_>,
     rows: &Rows,
-    affine: Option<[&Tensor; 2]>,
 ) -> Result<Tensor, OpError> {
     #[cfg(not(target_os = "none"))]
     if program.target().is_host() && vectors::suit(T::DTYPE, rows.width) {
-        return run(program, rows, affine, |batch| vectors::apply::<F>(pulp::Arch::new(), batch));
+        return run(program, rows, |batch| vectors::apply::<F>(pulp::Arch::new(), batch));
     }
-    run(program, rows, affine, F::portable::<T>)
+    run(program, rows, F::portable::<T>)
 }
 
 fn run<T: Float>(
     program: &mut Program<'_>,
     rows: &Rows,
-    affine: Option<[&Tensor; 2]>,
     kernel: fn(Batch<'_, T>),
 ) -> Result<Tensor, OpError> {
     let width = rows.width;
     let batch = width * (BATCH / width.max(1)).max(1);
     let mut step = program.step();
+    step.cannot_fail();
     let (x, y) = (step.read::<T>(&rows.tensor)?, step.write::<T>(rows.tensor.dims())?);
-    let affine = match affine {
-        Some([gain, bias]) => Some([step.read::<T>(gain)?, step.read::<T>(bias)?]),
-        None => None,
-    };
     let [y] = step.run(move |io| {
-        let (x, affine) = (io.read(x), affine.map(|[gain, bias]| [io.read(gain), io.read(bias)]));
+        let x = io.read(x);
         engine::share(io.write(y), batch, x.len() / ELEMENTS_PER_ELEMENT, |first, y| {
             for (y, x) in y.chunks_mut(batch).zip(x[first..].chunks(batch)) {
-                kernel(Batch { y, x, width, affine });
+                kernel(Batch { y, x, width });
             }
         });
         Ok(())

@@ -31,7 +31,7 @@ fn along_axis<F: RowFunction>(
     axis: i64,
 ) -> Result<Tensor, OpError> {
     let rows = Rows::new(x, listed_or_all(x, &[axis])?)?;
-    with_float!(x.dtype(), T => map_rows::<F, T>(program, &rows, None))
+    with_float!(x.dtype(), T => map_rows::<F, T>(program, &rows))
 }
 
 /// Moves each row so that its greatest element is zero, and takes the powers of that.
@@ -52,7 +52,7 @@ fn shifted_powers<T: Float>(y: &mut [T], x: &[T], width: usize) {
 pub(super) struct Softmax;
 
 impl RowFunction for Softmax {
-    fn portable<T: Float>(Batch { y, x, width, .. }: Batch<'_, T>) {
+    fn portable<T: Float>(Batch { y, x, width }: Batch<'_, T>) {
         vectorized(
             #[inline(always)]
             || {
@@ -77,7 +77,7 @@ impl RowFunction for Softmax {
 pub(super) struct LogSoftmax;
 
 impl RowFunction for LogSoftmax {
-    fn portable<T: Float>(Batch { y, x, width, .. }: Batch<'_, T>) {
+    fn portable<T: Float>(Batch { y, x, width }: Batch<'_, T>) {
         vectorized(
             #[inline(always)]
             || {

@@ -1,4 +1,4 @@
-//! Softmax and standard scores of `f32` rows in explicit vectors.
+//! The softmax of `f32` rows in explicit vectors.
 //!
 //! Each pass goes over all the rows of a batch before the next begins. A pass ends a row by folding
 //! a vector's lanes, which is slow, and so the next row can be under way meanwhile.
@@ -12,7 +12,7 @@ use crate::{
     DType,
     ops::math::{
         Float,
-        vector::{MAX_LANES, Row, exp_of_nonpositive, scale, store_last},
+        vector::{MAX_LANES, Row, exp_of_nonpositive, scale},
     },
 };
 
@@ -64,7 +64,7 @@ fn largest<S: Simd>(simd: S, rows: (&[f32], usize)) -> PerRow {
 }
 
 #[inline(always)]
-pub(super) fn softmax<S: Simd>(simd: S, Batch { y, x, width, .. }: Batch<'_, f32>) {
+pub(super) fn softmax<S: Simd>(simd: S, Batch { y, x, width }: Batch<'_, f32>) {
     let largest = largest(simd, (x, width));
     for ((y, x), &largest) in y.chunks_exact_mut(width).zip(x.chunks_exact(width)).zip(&largest) {
         let largest = simd.splat_f32s(largest);
@@ -86,7 +86,7 @@ pub(super) fn softmax<S: Simd>(simd: S, Batch { y, x, width, .. }: Batch<'_, f32
 }
 
 #[inline(always)]
-pub(super) fn log_softmax<S: Simd>(simd: S, Batch { y, x, width, .. }: Batch<'_, f32>) {
+pub(super) fn log_softmax<S: Simd>(simd: S, Batch { y, x, width }: Batch<'_, f32>) {
     let largest = largest(simd, (x, width));
     let logarithms = per_row(
         simd,
@@ -111,89 +111,25 @@ pub(super) fn log_softmax<S: Simd>(simd: S, Batch { y, x, width, .. }: Batch<'_,
     }
 }
 
-#[inline(always)]
-pub(super) fn standardize<S: Simd>(simd: S, Batch { y, x, width, affine }: Batch<'_, f32>) {
-    let share = 1. / width as f32;
-    // Counting from an element makes the mean of a constant row exact.
-    let means = per_row(
-        simd,
-        (x, width),
-        #[inline(always)]
-        |index, row| {
-            let first = x[index * width];
-            first
-                + share
-                    * row.sum_of(
-                        #[inline(always)]
-                        |x| simd.sub_f32s(x, simd.splat_f32s(first)),
-                    )
-        },
-    );
-    let scales = per_row(
-        simd,
-        (x, width),
-        #[inline(always)]
-        |index, row| {
-            let mean = simd.splat_f32s(means[index]);
-            let squares = row.sum_of(
-                #[inline(always)]
-                |x| simd.mul_f32s(simd.sub_f32s(x, mean), simd.sub_f32s(x, mean)),
-            );
-            1. / Float::sqrt(squares * share)
-        },
-    );
-    for (index, (y, x)) in y.chunks_exact_mut(width).zip(x.chunks_exact(width)).enumerate() {
-        let (x, numbers) = (Row::new(simd, x), [means[index], scales[index]]);
-        let Some([gain, bias]) = affine else {
-            x.map_into(
-                y,
-                #[inline(always)]
-                |x| standard(simd, x, numbers),
-            );
-            continue;
-        };
-        let (gain, bias) = (Row::new(simd, gain), Row::new(simd, bias));
-        let inputs = x.body.iter().zip(gain.body).zip(bias.body);
-        for (y, ((&x, &gain), &bias)) in S::as_mut_simd_f32s(y).0.iter_mut().zip(inputs) {
-            *y = simd.mul_add_e_f32s(standard(simd, x, numbers), gain, bias);
-        }
-        store_last::<S>(
-            y,
-            simd.mul_add_e_f32s(standard(simd, x.last, numbers), gain.last, bias.last),
-        );
-    }
-}
-
-/// NaN, which a constant row gives, becomes 0.
-#[inline(always)]
-fn standard<S: Simd>(simd: S, x: S::f32s, [mean, scale]: [f32; 2]) -> S::f32s {
-    let standard = simd.mul_f32s(simd.sub_f32s(x, simd.splat_f32s(mean)), simd.splat_f32s(scale));
-    simd.select_f32s(simd.equal_f32s(standard, standard), standard, simd.splat_f32s(0.))
-}
-
 #[cfg(test)]
 mod tests {
     use alloc::{vec, vec::Vec};
 
     use super::{
-        super::{
-            layer::Standardize,
-            softmax::{LogSoftmax, Softmax},
-        },
+        super::softmax::{LogSoftmax, Softmax},
         BATCH, Batch, RowFunction, apply,
     };
     use crate::ops::math::vector::instruction_sets;
 
     /// Holds every instruction set to the portable loops in `f64`, within 10⁻⁵ of each result
     /// plus `floor`.
-    fn check<F: RowFunction>(x: &[f32], width: usize, affine: Option<[&[f32]; 2]>, floor: f64) {
+    fn check<F: RowFunction>(x: &[f32], width: usize, floor: f64) {
         let widened = |run: &[f32]| run.iter().copied().map(f64::from).collect::<Vec<_>>();
-        let (mut expected, wide) = (vec![0.; x.len()], affine.map(|it| it.map(widened)));
-        let wide = wide.as_ref().map(|[gain, bias]| [&gain[..], bias]);
-        F::portable(Batch { y: &mut expected, x: &widened(x), width, affine: wide });
+        let mut expected = vec![0.; x.len()];
+        F::portable(Batch { y: &mut expected, x: &widened(x), width });
         for arch in instruction_sets() {
             let mut y = vec![f32::MAX; x.len()];
-            apply::<F>(arch, Batch { y: &mut y, x, width, affine });
+            apply::<F>(arch, Batch { y: &mut y, x, width });
             for (found, &wanted) in widened(&y).into_iter().zip(&expected) {
                 let is_same = found == wanted || found.is_nan() && wanted.is_nan();
                 let is_close = (found - wanted).abs() <= 1e-5 * wanted.abs() + floor;
@@ -206,11 +142,8 @@ mod tests {
     }
 
     fn check_all(x: &[f32], width: usize) {
-        let ramp = |by: f32| (0..width).map(|at| (at % 7) as f32 * by - 1.).collect::<Vec<_>>();
-        check::<Softmax>(x, width, None, 1e-37);
-        check::<LogSoftmax>(x, width, None, 1e-5);
-        check::<Standardize>(x, width, None, 1e-5);
-        check::<Standardize>(x, width, Some([&ramp(0.3), &ramp(0.7)]), 1e-5);
+        check::<Softmax>(x, width, 1e-37);
+        check::<LogSoftmax>(x, width, 1e-5);
     }
 
     #[test]

@@ -46,9 +46,8 @@ pub(super) fn simplify(mut steps: Vec<Kept>, outputs: &[Tensor], slots: usize) -
     outputs.iter().filter_map(slot_of).for_each(|slot| readers[slot] += 1);
     steps.reverse();
     steps.retain(|step| {
-        // A step without results is a check.
-        let is_needed =
-            step.results().next().is_none() || step.results().any(|it| readers[it.slot] != 0);
+        // A run without a plan would meet the failure, so a plan must too.
+        let is_needed = step.can_fail || step.results().any(|it| readers[it.slot] != 0);
         if is_needed {
             step.reads.iter().filter_map(slot_of).for_each(|slot| readers[slot] += 1);
         }

@@ -6,7 +6,7 @@ use super::{Activation, Program, Role, Tensor};
 use crate::{
     ArrayError, DType,
     array::{
-        Element, convert,
+        Element, Guard, convert,
         engine::{self, Cost, Reducer},
     },
     ops::OpError,
@@ -96,6 +96,20 @@ impl Program<'_> {
         aligned.restore(self.copy(&aligned.operands[0], dtype)?)
     }
 
+    /// As [`cast`](Self::cast), after a step that fails on any element that `guard` refuses.
+    pub(crate) fn guarded_cast(
+        &mut self,
+        tensor: &Tensor,
+        guard: Guard,
+    ) -> Result<Tensor, OpError> {
+        if !guard.admits_all(tensor.dtype()) {
+            let mut step = self.step();
+            let read = step.read_strided(tensor);
+            let [] = step.run(move |io| Ok(guard.check(io.source(read))?))?;
+        }
+        self.cast(tensor, guard.dtype)
+    }
+
     /// The same elements, in row-major sequence, under other dims. It copies only if it must.
     ///
     /// # Errors
@@ -120,6 +134,7 @@ impl Program<'_> {
     /// A row-major copy in this dtype.
     pub(crate) fn copy(&mut self, tensor: &Tensor, dtype: DType) -> Result<Tensor, OpError> {
         let mut step = self.step();
+        step.cannot_fail();
         let (from, to) = (step.read_strided(tensor), step.write_as(dtype, tensor.dims())?);
         let [copy] = step.run(move |io| {
             convert(io.target(to).into(), io.source(from))?;
@@ -135,7 +150,8 @@ impl Program<'_> {
         (cost, role): (Cost, Role),
         f: impl Fn(A) -> T + Copy + Send + Sync + 'static,
     ) -> Result<Tensor, OpError> {
-        self.elementwise([(x, A::DTYPE)], T::DTYPE, role, &move |step, [x], y| {
+        self.elementwise([(x, A::DTYPE)], T::DTYPE, role, &move |mut step, [x], y| {
+            step.cannot_fail();
             step.run(move |io| {
                 engine::map(io.target(y).into(), io.source(x), cost, f)?;
                 Ok(())
@@ -151,6 +167,7 @@ impl Program<'_> {
     ) -> Result<Tensor, OpError> {
         let aligned = Aligned::new([x])?;
         let mut step = self.step();
+        step.cannot_fail();
         step.set_role(Role::Activation(Activation::InPlace(apply)));
         let (x, y) = (step.read::<f32>(&aligned.operands[0])?, step.write::<f32>(&aligned.dims)?);
         let [y] = step.run(move |io| {
@@ -174,12 +191,18 @@ impl Program<'_> {
         (cost, role): (Cost, Role),
         f: impl Fn(A, B) -> T + Copy + Send + Sync + 'static,
     ) -> Result<Tensor, OpError> {
-        self.elementwise([(x, A::DTYPE), (y, B::DTYPE)], T::DTYPE, role, &move |step, [x, y], z| {
-            step.run(move |io| {
-                engine::zip(io.target(z).into(), [io.source(x), io.source(y)], cost, f)?;
-                Ok(())
-            })
-        })
+        self.elementwise(
+            [(x, A::DTYPE), (y, B::DTYPE)],
+            T::DTYPE,
+            role,
+            &move |mut step, [x, y], z| {
+                step.cannot_fail();
+                step.run(move |io| {
+                    engine::zip(io.target(z).into(), [io.source(x), io.source(y)], cost, f)?;
+                    Ok(())
+                })
+            },
+        )
     }
 
     /// A step over operands that are converted to the dtypes given and broadcast together. `run`
@@ -215,6 +238,7 @@ impl Program<'_> {
         let x = self.cast(x, R::Input::DTYPE)?;
         let dims: Vec<i64> = x.window().layout().axes_outside(axes).map(|(dim, _)| dim).collect();
         let mut step = self.step();
+        step.cannot_fail();
         let (x, y) = (step.read_strided(&x), step.write_as(R::Output::DTYPE, &dims)?);
         let [y] = step
             .run(move |io| Ok(engine::reduce(io.target(y), io.source(x), axes, cost, &reducer)?))?;

@@ -24,6 +24,7 @@ pub struct Step<'p, 'a> {
     reads: Vec<Tensor>,
     writes: Vec<Written>,
     role: Role,
+    can_fail: bool,
 }
 
 /// The key to elements that a kernel [reads](Io::read).
@@ -55,6 +56,7 @@ pub(super) struct Kept {
     pub writes: Vec<Written>,
     pub kernel: Kernel,
     pub role: Role,
+    pub can_fail: bool,
     pub epilogue: Epilogue,
     pub origin: Origin,
     pub is_impure: bool,
@@ -69,7 +71,13 @@ impl fmt::Debug for Kept {
 impl<'a> Program<'a> {
     /// Begins a step.
     pub fn step(&mut self) -> Step<'_, 'a> {
-        Step { program: self, reads: Vec::new(), writes: Vec::new(), role: Role::Other }
+        Step {
+            program: self,
+            reads: Vec::new(),
+            writes: Vec::new(),
+            role: Role::Other,
+            can_fail: true,
+        }
     }
 }
 
@@ -137,6 +145,12 @@ impl Step<'_, '_> {
         self.role = role;
     }
 
+    /// Says that no elements make the kernel fail, so that a plan may leave the step out if nothing
+    /// reads its results.
+    pub(crate) fn cannot_fail(&mut self) {
+        self.can_fail = false;
+    }
+
     /// Runs the kernel, now or whenever the plan runs, and gives the `N` results in the order they
     /// were declared. For a plan to run without allocating, the kernel must not allocate.
     ///
@@ -160,10 +174,18 @@ impl Step<'_, '_> {
     }
 
     fn finish(self, kernel: Kernel) -> Result<Vec<Tensor>, OpError> {
-        let Self { program, reads, writes, role } = self;
+        let Self { program, reads, writes, role, can_fail } = self;
         let (origin, is_impure) = (program.origin, program.is_impure);
-        let step =
-            Kept { reads, writes, kernel, role, epilogue: Epilogue::default(), origin, is_impure };
+        let step = Kept {
+            reads,
+            writes,
+            kernel,
+            role,
+            can_fail,
+            epilogue: Epilogue::default(),
+            origin,
+            is_impure,
+        };
         if step.results().next().is_some() && step.results().all(|it| it.window.is_empty()) {
             let empty = |it: &Written| Ok(NdArray::zeroed(it.window.layout().clone())?.into());
             step.results().map(empty).collect()

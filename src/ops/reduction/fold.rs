@@ -8,7 +8,7 @@ use crate::{
     array::engine::{Cost, Reducer},
     ops::{
         OpError, Program, Tensor,
-        elementwise::{constant, magnitude, square, square_root},
+        elementwise::{constant, magnitude, square},
         math::Number,
         program::Role,
         working::common,
@@ -16,7 +16,7 @@ use crate::{
 };
 
 macro_rules! folds {
-    ($($name:ident: $Reducer:ident, $identity:ident, $combine:ident;)*) => {$(
+    ($($name:ident: $Reducer:ident, $identity:ident, $combine:ident $(, $carry:ident)?;)*) => {$(
         struct $Reducer<T>(PhantomData<T>);
 
         impl<T: Number> Reducer for $Reducer<T> {
@@ -43,6 +43,13 @@ macro_rules! folds {
             fn finish(&self, partial: T) -> T {
                 partial
             }
+
+            $(
+                #[inline(always)]
+                fn carry(&self, total: &mut T, partial: T) -> T {
+                    partial.$carry(total)
+                }
+            )?
         }
 
         pub(crate) fn $name(
@@ -57,7 +64,7 @@ macro_rules! folds {
 }
 
 folds! {
-    sum: Sum, ZERO, plus;
+    sum: Sum, ZERO, plus, carry_into;
     product: Product, ONE, times;
     fold_largest: Largest, LOWEST, larger;
     fold_smallest: Smallest, HIGHEST, smaller;
@@ -99,10 +106,6 @@ pub(super) fn sum_of_squares(
 ) -> Result<Tensor, OpError> {
     let x = &as_float(program, of.x).and_then(|x| square(program, &x))?;
     sum(program, Reduction { x, ..of })
-}
-
-pub(super) fn length(program: &mut Program<'_>, of: Reduction<'_>) -> Result<Tensor, OpError> {
-    sum_of_squares(program, of).and_then(|squares| square_root(program, &squares))
 }
 
 pub(super) fn largest_magnitude(

@@ -4,6 +4,7 @@ mod axes;
 mod fold;
 mod rows;
 mod scan;
+pub(super) mod spread;
 mod statistics;
 
 use alloc::{vec, vec::Vec};
@@ -12,7 +13,7 @@ use core::cmp::Ordering::{Greater, Less};
 pub(super) use axes::{Reduction, input_and_axes, listed_or_all};
 pub(super) use fold::{as_float, count_nonzero, sum};
 pub(super) use rows::Rows;
-pub(super) use statistics::mean_and_variance;
+pub(super) use statistics::Statistic;
 
 use super::{
     Call, Op, OpClass as Class, OpError, Program, Tensor,
@@ -47,18 +48,22 @@ pub(super) const OPS: &[Op] = &[
     reduction!(&["reduce_prod"], REDUCE_SAME 3 "reduce_prod", fold::product),
     reduction!(&["reduce_mean"], REDUCE_FLOAT 0 "reduce_mean", statistics::mean).yielding(Float),
     reduction!(&[], REDUCE_FLOAT 2 "reduce_norm1", fold::sum_of_magnitudes).yielding(Float),
-    reduction!(&[], REDUCE_FLOAT 3 "reduce_norm2", fold::length).yielding(Float),
+    reduction!(&[], REDUCE_FLOAT 3 "reduce_norm2", statistics::norm).yielding(Float),
     reduction!(&[], REDUCE_FLOAT 4 "reduce_normmax", fold::largest_magnitude).yielding(Float),
     reduction!(&[], REDUCE_FLOAT 7 "reduce_sqnorm", fold::sum_of_squares).yielding(Float),
     reduction!(&[], REDUCE_LONG 0 "countNonZero", count_nonzero).yielding(Fixed(DType::I64)),
     reduction!(&[], REDUCE_BOOL 0 "any", count_nonzero).yielding(Fixed(DType::Bool)),
     reduction!(&[], REDUCE_BOOL 1 "all", fold::all).yielding(Fixed(DType::Bool)),
-    Op::new(&["reduce_variance"], statistics::variance)
-        .legacy(&[(Class::SUMMARY_STATS, 0, "var")])
-        .yielding(Float),
-    Op::new(&["reduce_stdev"], statistics::deviation)
-        .legacy(&[(Class::SUMMARY_STATS, 1, "std")])
-        .yielding(Float),
+    Op::new(&["reduce_variance"], |call, program| {
+        statistics::dispersion(call, program, |is_corrected| Statistic::Variance { is_corrected })
+    })
+    .legacy(&[(Class::SUMMARY_STATS, 0, "var")])
+    .yielding(Float),
+    Op::new(&["reduce_stdev"], |call, program| {
+        statistics::dispersion(call, program, |is_corrected| Statistic::Deviation { is_corrected })
+    })
+    .legacy(&[(Class::SUMMARY_STATS, 1, "std")])
+    .yielding(Float),
     Op::new(&["moments"], statistics::moments).yielding(Float),
     Op::new(&["argmax"], |call, program| scan::index_of_extreme(call, program, Greater))
         .legacy(&[(Class::INDEX_REDUCE, 0, "imax")])

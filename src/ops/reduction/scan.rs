@@ -76,11 +76,11 @@ fn accumulate<T: Number>(
     let (x, y) = (step.read::<T>(tensor)?, step.write::<T>(tensor.dims())?);
     step.run(move |io| {
         for (y, x) in io.write(y).chunks_exact_mut(width).zip(io.read(x).chunks_exact(width)) {
-            let mut total = T::ZERO;
+            let (mut total, mut lost) = (T::ZERO, T::ZERO);
             for turn in 0..width {
                 let place = if is_reversed { width - 1 - turn } else { turn };
                 let before = total;
-                total = total.plus(x[place]);
+                lost = lost.plus(x[place]).carry_into(&mut total);
                 y[place] = if is_exclusive { before } else { total };
             }
         }

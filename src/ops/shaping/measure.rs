@@ -5,13 +5,25 @@ use alloc::{vec, vec::Vec};
 use super::operands::axis_of;
 use crate::{
     DType, NdArray,
+    array::Conversion,
     ops::{Args, Call, OpError, Program, Tensor},
 };
+
+/// The dtype argument, or `default` without one.
+pub(super) fn asked_or(args: &Args, default: DType) -> DType {
+    args.dtypes.first().copied().unwrap_or(default)
+}
+
+/// A count in a dtype that must hold it.
+fn counted(count: i64, dtype: DType) -> Result<Vec<Tensor>, OpError> {
+    Ok(vec![NdArray::scalar(count)?.convert(dtype, Conversion::Checked)?.into()])
+}
 
 pub(super) fn shape_dtype(args: &Args) -> Result<DType, OpError> {
     let code = args.int_or(0, DType::I64.code().into());
     let dtype = i32::try_from(code).ok().and_then(|code| DType::from_code(code).ok());
-    dtype.ok_or_else(|| OpError::argument("the dtype", code, "the number of a dtype"))
+    let dtype = dtype.ok_or_else(|| OpError::argument("the dtype", code, "the number of a dtype"));
+    Ok(asked_or(args, dtype?))
 }
 
 pub(super) fn shape_of(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
@@ -27,16 +39,16 @@ pub(super) fn shape_of(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Tenso
 
 pub(super) fn size(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
-    Ok(vec![Tensor::scalar(x.len() as i64)?])
+    counted(x.len() as i64, asked_or(call.args, DType::I64))
 }
 
 pub(super) fn size_at(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
     let (_, dim) = axis_of(x, call.args.int(0)?)?;
-    Ok(vec![Tensor::scalar(dim)?])
+    counted(dim, asked_or(call.args, DType::I64))
 }
 
 pub(super) fn rank(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
-    Ok(vec![Tensor::scalar(x.rank() as i32)?])
+    counted(x.rank() as i64, asked_or(call.args, DType::I32))
 }

@@ -11,7 +11,7 @@ mod slice;
 mod split;
 
 pub(crate) use join::{concat, stack};
-pub(super) use operands::{axis_of, single_int, single_value, value_or, zeros};
+pub(super) use operands::{axis_of, filler, single_int, single_value, value_or, zeros};
 pub(super) use split::{split_by, unstack};
 
 use super::{Op, Yields};
@@ -37,7 +37,10 @@ pub(super) const OPS: &[Op] = &[
     Op::new(&["pad"], pad::pad),
     Op::new(&["shape_of", "shape"], measure::shape_of)
         .yielding(Yields::Computed(|_, args, _| measure::shape_dtype(args).ok())),
-    Op::new(&["size"], measure::size).yielding(Yields::Fixed(DType::I64)),
-    Op::new(&["size_at"], measure::size_at).yielding(Yields::Fixed(DType::I64)),
-    Op::new(&["rank"], measure::rank).yielding(Yields::Fixed(DType::I32)),
+    Op::new(&["size"], measure::size)
+        .yielding(Yields::Computed(|_, args, _| Some(measure::asked_or(args, DType::I64)))),
+    Op::new(&["size_at"], measure::size_at)
+        .yielding(Yields::Computed(|_, args, _| Some(measure::asked_or(args, DType::I64)))),
+    Op::new(&["rank"], measure::rank)
+        .yielding(Yields::Computed(|_, args, _| Some(measure::asked_or(args, DType::I32)))),
 ];

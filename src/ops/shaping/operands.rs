@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use crate::{
     DType, NdArray,
+    array::Guard,
     ops::{OpError, Program, Tensor},
     shape::axes::position,
 };
@@ -45,7 +46,20 @@ pub(crate) fn single_value(
     program.cast(&value, dtype)
 }
 
-/// The [`single_value`] of the input if it is there, and else `otherwise`.
+/// As [`single_value`], for a value to fill with, which must lie within the range of `dtype`.
+pub(crate) fn filler(
+    program: &mut Program<'_>,
+    tensor: &Tensor,
+    dtype: DType,
+) -> Result<Tensor, OpError> {
+    let value = single_value(program, tensor, tensor.dtype())?;
+    match dtype {
+        DType::Bool => program.cast(&value, dtype),
+        _ => program.guarded_cast(&value, Guard::in_range(dtype)?),
+    }
+}
+
+/// The [`filler`] of the input if it is there, and else `otherwise`.
 pub(crate) fn value_or(
     program: &mut Program<'_>,
     input: Option<&Tensor>,
@@ -53,8 +67,8 @@ pub(crate) fn value_or(
     dtype: DType,
 ) -> Result<Tensor, OpError> {
     match input {
-        Some(input) => single_value(program, input, dtype),
-        None => program.cast(&Tensor::scalar(otherwise)?, dtype),
+        Some(input) => filler(program, input, dtype),
+        None => filler(program, &Tensor::scalar(otherwise)?, dtype),
     }
 }
 

@@ -69,6 +69,8 @@ def one_hots() -> None:
         moved("onehot", [indices], np.moveaxis(hot, -1, axis).astype(np.float32), ints=[axis, 3])
     plain, chosen = hot.astype(np.float32), np.where(hot, 5, -2)
     moved("onehot", [indices, np.int32(3)], plain)
+    moved("onehot", [indices, np.int32(3)], plain, ints=[-1, 0])
+    refusal("onehot", [indices], "which int8", ints=[0, 3], floats=[200], dtypes=["int8"])
     moved("onehot", [indices.astype(np.float32), np.int32(7)], plain, ints=[-1, 3])
     moved("onehot", [indices], chosen.astype(np.float32), ints=[-1, 3], floats=[5, -2])
     inputs = [indices, np.int32(3), np.float32(5), np.int64(-2)]

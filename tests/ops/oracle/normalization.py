@@ -55,7 +55,8 @@ def layers() -> None:
     case("standardize", [x, np.int32([1])], standardized(x, (1,)), ints=[2])
     case("standardize", [x], standardized(x, None))
     case("standardize", [np.full(21, 0.1, np.float32)], np.zeros(21, np.float32))
-    case("standardize", [np.float32([1, math.nan])], np.float32([0, 0]))
+    for special in (math.nan, math.inf):
+        case("standardize", [np.float32([1, special])], np.float32([math.nan] * 2))
     case("standardize", [np.float32([1e6, 1e6 + 2])], np.float32([-1, 1]))
 
     gain, bias = scattered(4, start=3), scattered(4, start=9)

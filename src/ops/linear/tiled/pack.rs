@@ -34,6 +34,7 @@ pub(super) fn pack<T: Lane>(
         let [height, width] = [depth.len(), columns.len().next_multiple_of(widths.vector)];
 
         let mut step = program.step();
+        step.cannot_fail();
         let from = step.read_strided(&right);
         let to = step.write::<T>(&[dims[0], &[height as i64, width as i64]].concat())?;
         let [packed] = step.run(move |io| {

@@ -1,4 +1,4 @@
-//! The micro-kernel: a few rows times one panel, summed in registers over the whole depth.
+//! The micro-kernel: a few rows times one panel, summed in registers over the depth.
 //!
 //! Its loop is limited by how many instructions the processor can issue, and bounds checks were a
 //! third of them. So a tile checks how far it will reach before it starts, and then reads unchecked.
@@ -17,6 +17,12 @@ pub(super) const TILE_ROWS: usize = 6;
 
 /// The width of a tile of one row. It spans several panels, to have enough sums and loads in flight.
 pub(super) const ROW_VECTORS: usize = 8;
+
+/// The greatest depth of `f32` that is summed in one go, which can lose 2 parts in 100,000.
+const SHORT_DEPTH: usize = 1024;
+
+/// A greater depth is summed in blocks of so many terms, so that the error does not grow with it.
+const BLOCK: usize = 512;
 
 /// The way along a row of the left operand.
 #[derive(Debug)]
@@ -101,9 +107,23 @@ impl<T: Lane> Panel<'_, T> {
         }
     }
 
+    #[inline(always)]
+    fn tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &self,
+        simd: S,
+        starts: &[usize],
+        out: &mut [T],
+    ) {
+        if const { size_of::<T>() == size_of::<f32>() } && self.depth.len() > SHORT_DEPTH {
+            self.run_tiles::<S, ROWS, VECTORS, true>(simd, starts, out);
+        } else {
+            self.run_tiles::<S, ROWS, VECTORS, false>(simd, starts, out);
+        }
+    }
+
     /// A function of its own for each size, so that each has all the registers to itself.
     #[inline(never)]
-    fn tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    fn run_tiles<S: Simd, const ROWS: usize, const VECTORS: usize, const IN_BLOCKS: bool>(
         &self,
         simd: S,
         starts: &[usize],
@@ -124,7 +144,7 @@ impl<T: Lane> Panel<'_, T> {
                 for (index, starts) in starts.chunks(ROWS).enumerate() {
                     let rows = panel.rows::<ROWS>(starts, last_start);
                     // SAFETY: the rows and the panel have just been checked.
-                    let sums = unsafe { panel.sums::<S, ROWS, VECTORS>(simd, rows) };
+                    let sums = unsafe { panel.sums::<S, ROWS, VECTORS, IN_BLOCKS>(simd, rows) };
                     let sums = panel.finished(simd, sums, &biases);
 
                     let out = &mut out[index * ROWS * panel.out_step..];
@@ -177,7 +197,7 @@ impl<T: Lane> Panel<'_, T> {
     /// Each row must have the depth's reach, and the right operand must [hold](Self::holds) the
     /// last of `VECTORS`.
     #[inline(always)]
-    unsafe fn sums<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    unsafe fn sums<S: Simd, const ROWS: usize, const VECTORS: usize, const IN_BLOCKS: bool>(
         &self,
         simd: S,
         rows: [*const T; ROWS],
@@ -185,30 +205,49 @@ impl<T: Lane> Panel<'_, T> {
         let zero = T::splat(simd, T::ZERO);
         let Walk { inner, middle, planes, .. } = self.depth.walk;
         let (mut sums, mut right_row) = ([[zero; VECTORS]; ROWS], self.right.as_ptr());
+        let (mut totals, mut room) = (sums, BLOCK);
         for plane in 0..planes {
             let mut line_at = if plane == 0 { 0 } else { self.depth.walk.plane([0; 2], plane)[0] };
             for _ in 0..middle.len {
-                let mut left_at = line_at;
-                for _ in 0..inner.len {
-                    let mut right = [zero; VECTORS];
-                    for (vector, right) in right.iter_mut().enumerate() {
-                        let place = self.place_of::<S>(vector);
-                        // SAFETY: no row is after the last, nor any vector after the last.
-                        *right =
-                            unsafe { right_row.add(place).cast::<T::Vector<S>>().read_unaligned() };
-                    }
-                    for (sums, row) in sums.iter_mut().zip(rows) {
-                        // SAFETY: `left_at` is a position of the walk, and so below its reach.
-                        let factor = T::splat(simd, unsafe { *row.add(left_at) });
-                        for (sum, &right) in sums.iter_mut().zip(&right) {
-                            *sum = T::multiply_add(simd, [factor, right, *sum]);
+                let (mut left_at, mut remaining) = (line_at, inner.len);
+                loop {
+                    let turns = if IN_BLOCKS { remaining.min(room) } else { remaining };
+                    for _ in 0..turns {
+                        let mut right = [zero; VECTORS];
+                        for (vector, right) in right.iter_mut().enumerate() {
+                            let place = self.place_of::<S>(vector);
+                            // SAFETY: no row is after the last, nor any vector after the last.
+                            *right = unsafe {
+                                right_row.add(place).cast::<T::Vector<S>>().read_unaligned()
+                            };
                         }
+                        for (sums, row) in sums.iter_mut().zip(rows) {
+                            // SAFETY: `left_at` is a position of the walk, and so below its reach.
+                            let factor = T::splat(simd, unsafe { *row.add(left_at) });
+                            for (sum, &right) in sums.iter_mut().zip(&right) {
+                                *sum = T::multiply_add(simd, [factor, right, *sum]);
+                            }
+                        }
+                        left_at = left_at.wrapping_add(inner.steps[0]);
+                        right_row = right_row.wrapping_add(self.right_step);
                     }
-                    left_at = left_at.wrapping_add(inner.steps[0]);
-                    right_row = right_row.wrapping_add(self.right_step);
+                    if !IN_BLOCKS {
+                        break;
+                    }
+                    (remaining, room) = (remaining - turns, room - turns);
+                    if room == 0 {
+                        (sums, room) = (carried::<S, T, ROWS, VECTORS>(sums, &mut totals), BLOCK);
+                    }
+                    if remaining == 0 {
+                        break;
+                    }
                 }
                 line_at = line_at.wrapping_add(middle.steps[0]);
             }
+        }
+        if IN_BLOCKS {
+            carried::<S, T, ROWS, VECTORS>(sums, &mut totals);
+            return totals;
         }
         sums
     }
@@ -261,6 +300,21 @@ impl<T: Lane> Panel<'_, T> {
         }
         sums
     }
+}
+
+/// Adds a block's sums to the totals, and gives what rounding lost, for the next block to start from.
+#[inline(always)]
+fn carried<S: Simd, T: Lane, const ROWS: usize, const VECTORS: usize>(
+    sums: Sums<S, T, ROWS, VECTORS>,
+    totals: &mut Sums<S, T, ROWS, VECTORS>,
+) -> Sums<S, T, ROWS, VECTORS> {
+    // The copy may live in memory, while the sums themselves must stay in registers.
+    let mut copy = core::hint::black_box(sums);
+    let lanes: &mut [T] = bytemuck::cast_slice_mut(copy.as_flattened_mut());
+    for (lane, total) in lanes.iter_mut().zip(bytemuck::cast_slice_mut(totals.as_flattened_mut())) {
+        *lane = lane.carry_into(total);
+    }
+    copy
 }
 
 /// # Safety
