@@ -47,6 +47,8 @@ cp include/shapetrie.h "$prefix/include"
 # Removed first, so that a program which has the old library mapped keeps it.
 rm -f "$prefix"/lib/libshapetrie.{a,so,dylib}
 cp "$built/libshapetrie.a" "$prefix/lib"
+# Only ELF archives can be sealed.
+[[ ${target:-$(rustc --print host-tuple)} =~ apple|windows|wasm ]] || examples/c/seal.sh "$prefix/lib/libshapetrie.a"
 for shared in "$built"/libshapetrie.{so,dylib}; do
   [[ -n $defines || ! -f $shared ]] || cp "$shared" "$prefix/lib"
 done

@@ -1,10 +1,14 @@
 // Start-up, SysTick and semihosting for QEMU's Cortex-M4 board, mps2-an386, with no C library.
 #include "board.h"
 
+#include <stddef.h>
+
 #define REGISTER(address) (*(volatile uint32_t *)(address))
 #define CPACR REGISTER(0xe000ed88)
 #define SYSTICK_CONTROL REGISTER(0xe000e010)
 #define SYSTICK_RELOAD REGISTER(0xe000e014)
+#define SYSTICK_CURRENT REGISTER(0xe000e018)
+#define ICSR REGISTER(0xe000ed04)
 
 // From link.ld.
 extern uint32_t data_image[], data_start[], data_end[], bss_end[], stack_top[];
@@ -27,9 +31,24 @@ void print(const char *text) {
 
 void abort(void) { quit(1); }
 
-void start_ticks(uint32_t cycles) { SYSTICK_RELOAD = cycles - 1, SYSTICK_CONTROL = 7; }
+// The compiler calls this even in a freestanding program.
+void *memset(void *start, int byte, size_t size) {
+  for (volatile char *at = start; size--;) *at++ = (char)byte;
+  return start;
+}
 
-void stop_ticks(void) { SYSTICK_CONTROL = 0; }
+void start_ticks(uint32_t cycles) { SYSTICK_RELOAD = cycles - 1, SYSTICK_CURRENT = 0, SYSTICK_CONTROL = 7; }
+
+// It also forgets a tick that is pending.
+void stop_ticks(void) { SYSTICK_CONTROL = 0, ICSR = 1 << 25; }
+
+uint32_t mask_interrupts(void) {
+  uint32_t state;
+  __asm__ volatile("mrs %0, PRIMASK; cpsid i" : "=r"(state) : : "memory");
+  return state;
+}
+
+void restore_interrupts(uint32_t state) { __asm__ volatile("msr PRIMASK, %0" : : "r"(state) : "memory"); }
 
 void reset(void) {
   // Turns the floating-point unit on.

@@ -8,6 +8,9 @@ void on_tick(void);
 
 void start_ticks(uint32_t cycles);
 void stop_ticks(void);
+// Gives 1 if they were masked already.
+uint32_t mask_interrupts(void);
+void restore_interrupts(uint32_t state);
 void print(const char *text);
 _Noreturn void abort(void);
 

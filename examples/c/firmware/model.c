@@ -2,25 +2,10 @@
 #include <shapetrie.h>
 
 #include "board.h"
+#include "heap.h"
 
 __asm__(".section .rodata; .balign 8; model: .incbin \"examples/models/moons.fb\"; model_end: .previous");
 extern const char model[], model_end[];
-
-// Stands in for the C library's allocator. It never reuses a block, but counts them.
-static uint64_t heap[1 << 15];
-static size_t used, made, freed;
-
-void *malloc(size_t size) {
-  size_t words = size / sizeof *heap + 1;
-  if (words > sizeof heap / sizeof *heap - used) return NULL;
-  made++, used += words;
-  return heap + used - words;
-}
-
-// No block is used twice, so each is still zero.
-void *calloc(size_t count, size_t size) { return size && count > SIZE_MAX / size ? NULL : malloc(count * size); }
-
-void free(void *block) { freed += block != NULL; }
 
 void on_tick(void) {}
 
@@ -50,14 +35,14 @@ int main(void) {
   CHECK(probabilities[0][0] > 0.9f && probabilities[1][1] > 0.9f);
 
   // The first run made the plan. Later ones allocate nothing.
-  size_t before = made;
+  size_t before = blocks_made;
   points[0][0] = 2, points[0][1] = 0;
   CHECK(st_runner_run_into(runner, &source, 1, &target, 1) == ST_OK);
-  CHECK(probabilities[0][1] > 0.9f && made == before);
+  CHECK(probabilities[0][1] > 0.9f && blocks_made == before);
 
   st_live_counts live;
   CHECK(st_destroy_all() == ST_OK && st_live(&live) == ST_OK);
-  CHECK(freed > 0 && live.interners + live.objects + live.buffers + live.graphs == 0);
+  CHECK(blocks_freed > 0 && live.interners + live.objects + live.buffers + live.graphs == 0);
   print("model passed\n");
   return 0;
 }

@@ -1,0 +1,4 @@
+// What heap.c counts.
+#include <stddef.h>
+
+extern volatile size_t blocks_made, blocks_freed;
