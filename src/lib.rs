@@ -46,6 +46,8 @@ pub mod file;
 #[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
 pub mod graph;
 pub mod interner;
+pub mod ir;
+mod kernels;
 pub mod npy;
 #[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
 pub mod ops;

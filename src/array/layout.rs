@@ -415,7 +415,7 @@ fn zeroed_words(rank: usize) -> Arc<[i64]> {
 }
 
 #[inline]
-pub(super) fn check_rank(rank: usize) -> Result<(), ShapeError> {
+pub(crate) fn check_rank(rank: usize) -> Result<(), ShapeError> {
     if rank > MAX_RANK { Err(ShapeError::RankTooLarge { rank, max: MAX_RANK }) } else { Ok(()) }
 }
 

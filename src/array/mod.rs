@@ -60,14 +60,12 @@ mod cache;
 mod checked;
 mod copy;
 mod create;
-mod element;
 pub(crate) mod engine;
 mod error;
 mod fill;
 mod layout;
 mod live;
 mod map;
-mod narrowing;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod print;
@@ -78,12 +76,12 @@ mod tad;
 mod view;
 mod window;
 
+pub use crate::kernels::Element;
 pub use access::Elements;
 pub use base::{Array, NdArray, View, ViewMut};
 pub use buffer::Buffer;
 pub use cache::{CacheStats, ConstantCache, TadCache};
 pub use checked::Conversion;
-pub use element::Element;
 pub use engine::Thresholds;
 pub use error::ArrayError;
 pub use half::{bf16, f16};
@@ -93,7 +91,12 @@ pub use slice::Slice;
 pub use storage::{Aliasable, Shared, Storage, StorageMut};
 pub use tad::{TadPack, Tads};
 pub(crate) use {
-    cache::Bounded, cache::hashing, checked::Guard, copy::convert, layout::Layout, window::Window,
+    cache::Bounded,
+    cache::hashing,
+    checked::Guard,
+    copy::convert,
+    layout::{Layout, check_rank},
+    window::Window,
 };
 
 /// The most bytes that an array's elements, or a buffer, can take. A broadcast array counts in full.

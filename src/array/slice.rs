@@ -3,6 +3,7 @@
 use core::ops::{Range, RangeFrom, RangeFull, RangeTo};
 
 use super::ArrayError;
+use crate::shape::axes;
 
 /// One entry between NumPy's square brackets. Negative positions count from the end.
 ///
@@ -77,34 +78,6 @@ impl From<RangeFull> for Slice {
 }
 
 #[inline]
-fn from_start(position: i64, dim: i64) -> i64 {
-    if position < 0 { position + dim } else { position }
-}
-
-#[inline]
 pub(super) fn resolve_index(axis: usize, index: i64, dim: i64) -> Result<i64, ArrayError> {
-    let position = from_start(index, dim);
-    let outside = ArrayError::IndexOutOfRange { axis, index, dim };
-    (0..dim).contains(&position).then_some(position).ok_or(outside)
-}
-
-/// The first position of a range and how many it has; `(0, 0)` if none. `step` is not 0.
-#[inline]
-pub(super) fn resolve_range(
-    start: Option<i64>,
-    end: Option<i64>,
-    step: i64,
-    dim: i64,
-) -> (i64, i64) {
-    let (low, high) = if step > 0 { (0, dim) } else { (-1, dim - 1) };
-    let bound = |given: Option<i64>, default| {
-        given.map_or(default, |position| from_start(position, dim).max(low).min(high))
-    };
-    let first = bound(start, if step > 0 { low } else { high });
-    let distance = if step > 0 { bound(end, high) - first } else { first - bound(end, low) };
-    match step.unsigned_abs() {
-        _ if distance <= 0 => (0, 0),
-        1 => (first, distance),
-        step => (first, (distance as u64).div_ceil(step) as i64),
-    }
+    axes::resolve_index(index, dim).ok_or(ArrayError::IndexOutOfRange { axis, index, dim })
 }

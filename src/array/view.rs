@@ -3,7 +3,7 @@
 use super::{
     Aliasable, Array, ArrayError, MAX_BYTES, Slice, Storage,
     layout::{Kind, Layout, check_rank, check_size, count_elements},
-    slice::{resolve_index, resolve_range},
+    slice::resolve_index,
 };
 use crate::{
     Order,
@@ -147,7 +147,8 @@ impl Layout {
                     (*dim, *stride) = match slices.get(entry) {
                         Some(Slice::NewAxis) => (1, 0),
                         Some(&Slice::Range { start, end, step }) => {
-                            let (first, count) = resolve_range(start, end, step, old_dims[axis]);
+                            let (first, count) =
+                                axes::resolve_range(start, end, step, old_dims[axis]);
                             shift += first * old_strides[axis];
                             // A step that is never taken may be large enough to overflow.
                             (count, old_strides[axis] * if count > 1 { step } else { 1 })

@@ -29,15 +29,20 @@ impl Window {
         Layout::dense(dtype, Order::RowMajor, dims).map(Self::whole)
     }
 
-    /// Other dims and strides from the same first element. They may overlap, but must reach no
-    /// element that this window does not.
-    pub(crate) fn restrided(self, dims: &[i64], strides: &[i64]) -> Result<Self, ArrayError> {
+    /// Other dims and strides from `shift` elements further on. They may overlap, but must reach
+    /// no element that this window does not.
+    pub(crate) fn restrided(
+        self,
+        shift: i64,
+        dims: &[i64],
+        strides: &[i64],
+    ) -> Result<Self, ArrayError> {
         check_size(self.dtype(), count_elements(dims)?)?;
         let layout = Layout::derive(dims.len(), self.layout().kind(), |own_dims, own_strides| {
             own_dims.copy_from_slice(dims);
             own_strides.copy_from_slice(strides);
         });
-        Ok(self.relaid(layout, 0))
+        Ok(self.relaid(layout, shift))
     }
 
     /// All of an array with this layout. One that is empty without a zero dim becomes `[0]`.

@@ -123,6 +123,9 @@ pub enum ValueFault {
     /// An axis argument does not fit the format's 32 bits.
     #[error("the axis {0} does not fit 32 bits")]
     Axis(i64),
+    /// The node is a typed op, which the format has no spelling for.
+    #[error("a FlatGraph cannot hold a typed op")]
+    TypedOp,
     /// The shape is invalid, or memory ran out.
     #[error(transparent)]
     Array(#[from] ArrayError),

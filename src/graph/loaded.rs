@@ -150,6 +150,12 @@ impl Loaded {
         self.own_name(slot).map_or_else(|| self.wiring.values[slot].id.to_string(), String::from)
     }
 
+    /// The dtype that what is fed to a variable is converted to.
+    pub fn declared_dtype(&self, slot: Slot) -> Option<crate::DType> {
+        let variable = self.model.variables.get(slot);
+        variable.filter(|_| self.wiring.values[slot].producer.is_none())?.dtype
+    }
+
     pub fn stored(&self, slot: Slot) -> Option<&Tensor> {
         let place = self.stored.binary_search_by_key(&slot, |&(slot, _)| slot).ok()?;
         Some(&self.stored[place].1)

@@ -44,6 +44,8 @@ mod lean;
 pub mod lifecycle;
 mod loaded;
 mod logic;
+#[expect(dead_code, reason = "the compiler is its only caller")]
+pub(crate) mod lowering;
 mod model;
 mod outputs;
 mod plan;

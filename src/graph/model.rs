@@ -1,11 +1,12 @@
 //! A graph as plain data: what a FlatGraph file holds, before any op is looked up.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
 use core::fmt;
 
 use crate::{
     DType, NdArray,
-    ops::{Args, OpClass, Spelling},
+    ir::Operator,
+    ops::{Args, OpClass, OpError, Program, Spelling, Tensor},
 };
 
 /// The variables and nodes of a graph, as they were read or built. Nothing has been checked: that
@@ -133,6 +134,38 @@ pub struct Node {
     /// `biasCorrected` of `var` and `std`, `length` of `linspace` and `shape` of a legacy random op
     /// have an effect here.
     pub properties: Vec<Property>,
+    pub(super) typed: Option<Box<Typed>>,
+}
+
+/// The op of a node that needs no registry.
+#[derive(Clone, Debug)]
+pub(super) struct Typed {
+    operator: Operator,
+    /// Called through a pointer, so that only a program that makes such nodes links every op.
+    emit: fn(&mut Program<'_>, Operator, &[&Tensor]) -> Result<Vec<Tensor>, OpError>,
+}
+
+impl PartialEq for Typed {
+    fn eq(&self, other: &Self) -> bool {
+        self.operator == other.operator
+    }
+}
+
+impl Typed {
+    pub fn name(&self) -> &'static str {
+        self.operator.name()
+    }
+
+    pub fn apply(
+        &self,
+        program: &mut Program<'_>,
+        inputs: &[Tensor],
+    ) -> Result<Vec<Tensor>, OpError> {
+        if inputs.iter().any(|input| input.text().is_some()) {
+            return Err(OpError::Strings);
+        }
+        (self.emit)(program, self.operator, &inputs.iter().collect::<Vec<_>>())
+    }
 }
 
 impl Node {
@@ -150,7 +183,30 @@ impl Node {
             scope: 0,
             returns_to: Vec::new(),
             properties: Vec::new(),
+            typed: None,
         }
+    }
+
+    /// A node that is a typed op, whatever the registry holds. Its [`op`](Self::op) is only a label.
+    /// A FlatGraph file cannot hold one.
+    pub fn typed(
+        id: i32,
+        name: impl Into<String>,
+        operator: impl Into<Operator>,
+        inputs: Vec<VarId>,
+    ) -> Self {
+        let operator = operator.into();
+        let typed = Typed {
+            operator,
+            emit: |program, operator, inputs| program.emit_any(operator, inputs),
+        };
+        let op = OpRef::new(OpClass::CUSTOM, 0, operator.name());
+        Self { typed: Some(Box::new(typed)), ..Self::new(id, name, op, inputs) }
+    }
+
+    /// The op of a [typed](Self::typed) node.
+    pub fn operator(&self) -> Option<&Operator> {
+        self.typed.as_ref().map(|typed| &typed.operator)
     }
 
     pub(super) fn property(&self, name: &str) -> Option<&Property> {

@@ -4,7 +4,7 @@ use alloc::{boxed::Box, string::String, vec::Vec};
 use core::fmt;
 
 use super::{ArgKind, Tensor};
-use crate::{ArrayError, DType, ShapeError};
+use crate::{ArrayError, DType, ShapeError, ir::Fault};
 
 /// Why an op could not run. A graph adds the node's name.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -113,9 +113,35 @@ impl OpError {
         Self::Shapes { expected, found: found.into_iter().map(|it| it.dims().to_vec()).collect() }
     }
 
+    /// The same error, but if it is about dims then about those of these tensors. A rule that has
+    /// rearranged its inputs shows the user's own in this way.
+    pub(crate) fn about<'a>(self, inputs: impl IntoIterator<Item = &'a Tensor>) -> Self {
+        match self {
+            Self::Shapes { expected, .. } => Self::shapes(expected, inputs),
+            other => other,
+        }
+    }
+
     /// An [`OpError::Argument`].
     pub fn argument(name: &'static str, value: impl fmt::Debug, expected: &'static str) -> Self {
         Self::Argument { name, value: alloc::format!("{value:?}"), expected }
+    }
+}
+
+impl From<Fault> for OpError {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Shapes(expected) => Self::Shapes { expected, found: Vec::new() },
+            Fault::DType { expected, found } => Self::DType { expected, found },
+            Fault::Argument { name, value, expected } => Self::argument(name, value, expected),
+            Fault::Index { index, dim } => Self::Index { index, dim },
+            Fault::DivisionByZero { magnitude, is_negative } => Self::DivisionByZero {
+                dividend: i128::from(magnitude) * if is_negative { -1 } else { 1 },
+            },
+            Fault::Shape(error) => error.into(),
+            Fault::Unknown => Self::DataDependent,
+            Fault::TooLarge | Fault::Malformed => Self::Other(alloc::format!("{fault}").into()),
+        }
     }
 }
 

@@ -52,12 +52,12 @@ mod builtin;
 mod call;
 mod context;
 mod error;
-mod math;
 mod op;
 pub(crate) mod program;
 mod registry;
 mod spelling;
 mod trace;
+pub(crate) mod typed;
 
 // The families, each with its table `OPS`.
 mod convolution;

@@ -6,7 +6,6 @@
 use crate::DType;
 
 /// Evaluates an expression with a name bound to `f64` for that dtype, and else to `f32`.
-#[cfg(not(shapetrie_lean))]
 macro_rules! with_float {
     ($dtype:expr, $T:ident => $body:expr) => {
         if $dtype == $crate::DType::F64 {
@@ -21,7 +20,6 @@ macro_rules! with_float {
 
 /// Evaluates an expression with a name bound to the one of `f32`, `f64`, `i32`, `i64` and `u64`
 /// that holds every value of a dtype.
-#[cfg(not(shapetrie_lean))]
 macro_rules! with_number {
     ($dtype:expr, $T:ident => $body:expr) => {
         with_number!(@arms $dtype, $T, $body,
@@ -39,29 +37,6 @@ macro_rules! with_number {
             }
         }
     };
-}
-
-/// A lean build has kernels for `f32` alone.
-#[cfg(shapetrie_lean)]
-macro_rules! with_float {
-    ($dtype:expr, $T:ident => $body:expr) => {{
-        $crate::ops::working::check_single($dtype)?;
-        type $T = f32;
-        $body
-    }};
-}
-
-#[cfg(shapetrie_lean)]
-macro_rules! with_number {
-    ($($all:tt)*) => { with_float!($($all)*) };
-}
-
-#[cfg(shapetrie_lean)]
-pub(crate) fn check_single(found: DType) -> Result<(), super::OpError> {
-    match found {
-        DType::F32 => Ok(()),
-        _ => Err(super::OpError::DType { expected: "float32, in a lean build", found }),
-    }
 }
 
 pub(crate) fn is_float(dtype: DType) -> bool {

@@ -49,3 +49,35 @@ impl AxisSet {
         self.0.count_ones() as usize
     }
 }
+
+#[inline]
+fn from_start(position: i64, dim: i64) -> i64 {
+    if position < 0 { position + dim } else { position }
+}
+
+/// The position of an index that counts from the end if negative, unless it is out of range.
+#[inline]
+pub(crate) fn resolve_index(index: i64, dim: i64) -> Option<i64> {
+    Some(from_start(index, dim)).filter(|position| (0..dim).contains(position))
+}
+
+/// The first position of a range and how many it has; `(0, 0)` if none. `step` is not 0.
+#[inline]
+pub(crate) fn resolve_range(
+    start: Option<i64>,
+    end: Option<i64>,
+    step: i64,
+    dim: i64,
+) -> (i64, i64) {
+    let (low, high) = if step > 0 { (0, dim) } else { (-1, dim - 1) };
+    let bound = |given: Option<i64>, default| {
+        given.map_or(default, |position| from_start(position, dim).max(low).min(high))
+    };
+    let first = bound(start, if step > 0 { low } else { high });
+    let distance = if step > 0 { bound(end, high) - first } else { first - bound(end, low) };
+    match step.unsigned_abs() {
+        _ if distance <= 0 => (0, 0),
+        1 => (first, distance),
+        step => (first, ((distance - 1) as u64).checked_div(step).unwrap_or(0) as i64 + 1),
+    }
+}

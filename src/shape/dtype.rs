@@ -13,7 +13,18 @@ use super::ShapeError;
 /// assert_eq!((dtype, dtype.size(), dtype.code()), (DType::BF16, 2, 17));
 /// # Ok::<(), shapetrie::ShapeError>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    bytemuck::NoUninit,
+    bytemuck::CheckedBitPattern,
+)]
 #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]

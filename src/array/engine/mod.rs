@@ -24,6 +24,7 @@ mod threads;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod turn;
 
+use crate::kernels::vectorized;
 pub(crate) use conversion::convert;
 pub(crate) use kernel::{Written, copy, fill_indexed, map, update, zip};
 pub(crate) use operand::{Existing, Source, Target};
@@ -40,23 +41,3 @@ type Byte = core::mem::MaybeUninit<u8>;
 
 /// The size of a tile: a fraction of a host's first-level cache, or of a microcontroller's stack.
 const TILE_BYTES: usize = if cfg!(target_pointer_width = "64") { 4096 } else { 256 };
-
-/// Runs `body` compiled for the best vector instructions that the processor has. Only what is
-/// inlined into it gains, so mark the closure `#[inline(always)]`.
-#[inline(always)]
-pub(crate) fn vectorized<R>(body: impl FnOnce() -> R) -> R {
-    core::cfg_select! {
-        // AVX-512 is left to `widest`: a third copy of every loop is not worth its build time.
-        any(target_arch = "x86", target_arch = "x86_64") => match pulp::x86::V3::try_new() {
-            Some(simd) => pulp::Simd::vectorize(simd, body),
-            None => body(),
-        },
-        _ => pulp::Arch::new().dispatch(body),
-    }
-}
-
-/// As [`vectorized`], but with AVX-512 too, for the few loops that do much with each element.
-#[inline(always)]
-pub(crate) fn widest<R>(body: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(body)
-}

@@ -75,6 +75,16 @@ impl<'a> Source<'a> {
         Ok(&self.memory()?[self.offset..][..self.layout.len()])
     }
 
+    /// The same elements as plain bytes.
+    pub fn run_of_bytes(&self) -> &'a [u8] {
+        if self.layout.len() == 0 {
+            return &[];
+        }
+        let bytes = crate::match_dtype!(self.layout.dtype(),
+            T => self.run_of::<T>().ok().map(bytemuck::cast_slice), _ => None);
+        bytes.unwrap_or_default()
+    }
+
     /// The elements that `window` picks, moved on by `shift`.
     #[inline]
     pub fn through<'b>(&self, window: &'b Window, shift: isize) -> Result<Source<'b>, ArrayError>

@@ -98,12 +98,7 @@ impl<'a> Run<'a> {
         let mut values = vec![None; graph.wiring.values.len()];
         graph.stored.iter().for_each(|(slot, tensor)| values[*slot] = Some(tensor.clone()));
         for (&slot, input) in schedule.fed.iter().zip(inputs) {
-            let variable = graph
-                .model
-                .variables
-                .get(slot)
-                .filter(|_| graph.wiring.values[slot].producer.is_none());
-            let dtype = variable.and_then(|it| it.dtype).unwrap_or(input.dtype());
+            let dtype = graph.declared_dtype(slot).unwrap_or(input.dtype());
             values[slot] =
                 Some(self.program.cast(input, dtype).map_err(|e| schedule.refusal(slot, e))?);
         }

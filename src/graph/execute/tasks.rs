@@ -8,8 +8,10 @@ use crate::{
         RunError,
         wiring::{Action, Slot, Task},
     },
-    ops::{ExecTrace, OpError, Program, Spelling, Tensor, program::Origin},
+    ops::{ExecTrace, OpError, Program, Tensor, program::Origin},
 };
+
+type NodeRule<'f> = dyn Fn(&mut Program<'_>, &[Tensor]) -> Result<Vec<Tensor>, OpError> + 'f;
 
 impl Activation<'_, '_> {
     pub(super) fn perform(&mut self, index: usize) -> Result<(), RunError> {
@@ -29,9 +31,13 @@ impl Activation<'_, '_> {
         let first = |this: &Self| this.values[task.inputs[0]].clone();
         match task.action {
             Action::Op(ref spelling) => {
-                let outputs =
-                    self.with_operands(task, |this, it| this.apply(index, spelling, it))?;
-                self.give_all(index, outputs)?;
+                let op = (spelling.name(), spelling.op().is_pure);
+                let args = &self.graph.model.nodes[index].args;
+                self.apply(index, op, &|program, inputs| program.apply(spelling, inputs, args))?;
+            }
+            Action::Typed(ref typed) => {
+                let op = (typed.name(), true);
+                self.apply(index, op, &|program, inputs| typed.apply(program, inputs))?;
             }
             // A lean build has refused the others at loading.
             _ if crate::LEAN => {}
@@ -124,10 +130,23 @@ impl Activation<'_, '_> {
         outcome
     }
 
+    /// Applies an op that has this name, and is pure or not.
     fn apply(
         &mut self,
+        index: usize,
+        op: (&'static str, bool),
+        rule: &NodeRule<'_>,
+    ) -> Result<(), RunError> {
+        let task = &self.graph.wiring.tasks[index];
+        let outputs = self.with_operands(task, |this, it| this.apply_to(index, op, rule, it))?;
+        self.give_all(index, outputs)
+    }
+
+    fn apply_to(
+        &mut self,
         task: usize,
-        spelling: &Spelling,
+        (name, is_pure): (&'static str, bool),
+        rule: &NodeRule<'_>,
         inputs: &[Tensor],
     ) -> Result<Vec<Tensor>, RunError> {
         let (run, node) = (&mut *self.run, &self.graph.model.nodes[task]);
@@ -135,7 +154,7 @@ impl Activation<'_, '_> {
             return Err(RunError::Cancelled);
         }
         run.program.origin = Origin { node: task as u32, draws: 0 };
-        if !spelling.op().is_pure {
+        if !is_pure {
             run.draws.resize(run.draws.len().max(task + 1), 0);
             run.program.origin.draws = run.draws[task];
             run.draws[task] = run.draws[task].wrapping_add(1);
@@ -143,8 +162,8 @@ impl Activation<'_, '_> {
         }
 
         let started = run.controls.trace.as_ref().map(ExecTrace::now);
-        let apply = &mut |program: &mut Program<'_>| program.apply(spelling, inputs, &node.args);
-        let outputs = match spelling.op().is_pure && run.depth == 0 {
+        let apply = &mut |program: &mut Program<'_>| rule(program, inputs);
+        let outputs = match is_pure && run.depth == 0 {
             true => run.program.derive(("node", task as u64), inputs, &mut |it| apply(it)),
             false => apply(&mut run.program),
         };
@@ -155,7 +174,7 @@ impl Activation<'_, '_> {
         };
         let outputs = outputs.map_err(|error| self.graph.failure(task, error))?;
         if let (Some(trace), Some(started)) = (&mut run.controls.trace, started) {
-            trace.record((spelling.name(), node.id, &node.args), [inputs, &outputs], started);
+            trace.record((name, node.id, &node.args), [inputs, &outputs], started);
         }
         Ok(outputs)
     }

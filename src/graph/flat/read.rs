@@ -206,6 +206,7 @@ fn node(flat: FlatNode<'_>, file: &Buffer, keep: Keep) -> Result<Node, ValueFaul
     let has_effect = logic == Some(Logic::Enter) || op.has_arguments_in_properties();
     let properties = flat.properties().filter(|_| keep == Keep::All || has_effect);
     Ok(Node {
+        typed: None,
         id: flat.id().unwrap_or(0),
         name: text(flat.name()),
         op,

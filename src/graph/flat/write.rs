@@ -196,6 +196,9 @@ impl<'a> Writer<'a> {
 
     fn node(&mut self, it: &Node) -> Result<Written, ValueFault> {
         use schema::node::*;
+        if it.typed.is_some() {
+            return Err(ValueFault::TypedOp);
+        }
         let args = &it.args;
         let outputs = (0..it.output_names.len() as i32).map(|index| VarId::new(it.id, index));
         let (mut places, dtypes): (Vec<i32>, Vec<i8>) =

@@ -4,13 +4,14 @@ mod frames;
 mod order;
 mod scopes;
 
-use alloc::{string::String, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
 
 pub(super) use frames::{Frames, Instruction, ROOT};
 pub(super) use scopes::Scope;
 
 use super::{
     LoadError, Logic, Map, Model, Node, OpRef, Stored, ValueFault, VarId, Variable, VariableKind,
+    model::Typed,
 };
 use crate::{
     LEAN,
@@ -57,6 +58,7 @@ pub(super) struct Task {
 #[derive(Debug)]
 pub(super) enum Action {
     Op(Spelling),
+    Typed(Box<Typed>),
     /// Runs a function graph that is linked under the op's name.
     Call,
     /// Gives its inputs. A *gate* is one of these that puts a variable's control dependencies
@@ -118,7 +120,12 @@ impl Model {
     /// The ops that the nodes use and `registry` lacks, each once.
     pub fn unsupported_ops(&self, registry: &Registry) -> Vec<OpRef> {
         let mut seen = Map::default();
-        let ops = self.nodes.iter().map(|node| &node.op).filter(|op| !op.is_supported(registry));
+        let ops = self
+            .nodes
+            .iter()
+            .filter(|node| node.typed.is_none())
+            .map(|node| &node.op)
+            .filter(|op| !op.is_supported(registry));
         ops.filter(|&op| seen.insert(op, ()).is_none()).cloned().collect()
     }
 }
@@ -214,6 +221,7 @@ impl Wirer<'_> {
             let logic = Logic::of(&node.op);
             let count = node.inputs.len();
             let action = match logic {
+                _ if let Some(typed) = &node.typed => Action::Typed(typed.clone()),
                 None => node.op.resolve(registry).map_or(Action::Call, Action::Op),
                 Some(Logic::Switch) if count == 2 => Action::Switch,
                 Some(Logic::Merge) if count >= 1 => Action::Merge,

@@ -3,16 +3,10 @@
 //! All of it is computed with channels last. A channels-first result is a permuted view, which the
 //! next layer turns back for free.
 
-mod dense;
-mod depthwise;
 mod geometry;
+mod layers;
 mod pooling;
-#[cfg(not(target_os = "none"))]
-mod stretches;
-mod sweep;
-mod transposed;
 mod upsampling;
-mod weights;
 
 use alloc::vec::Vec;
 
@@ -21,12 +15,12 @@ use super::{Op, OpError, Tensor};
 type Outputs = Result<Vec<Tensor>, OpError>;
 
 pub(super) const OPS: &[Op] = &[
-    Op::new(&["conv1d"], dense::convolution::<1>),
-    Op::new(&["conv2d"], dense::convolution::<2>),
-    Op::new(&["conv3dnew"], dense::convolution::<3>),
-    Op::new(&["depthwise_conv2d"], depthwise::depthwise),
-    Op::new(&["sconv2d"], depthwise::separable),
-    Op::new(&["deconv2d"], transposed::deconvolution),
+    Op::new(&["conv1d"], layers::convolution::<1>),
+    Op::new(&["conv2d"], layers::convolution::<2>),
+    Op::new(&["conv3dnew"], layers::convolution::<3>),
+    Op::new(&["depthwise_conv2d"], layers::depthwise),
+    Op::new(&["sconv2d"], layers::separable),
+    Op::new(&["deconv2d"], layers::deconvolution),
     Op::new(&["maxpool2d", "maxpool", "MaxPool"], pooling::max::<2>),
     Op::new(&["avgpool2d", "avgpool", "AvgPool"], pooling::average::<2>),
     Op::new(&["maxpool3dnew"], pooling::max::<3>),

@@ -4,65 +4,30 @@ use alloc::{vec, vec::Vec};
 
 use super::{
     binary::{maximum, minimum},
-    constant, scalar,
+    constant, scalar, subtract,
 };
 use crate::{
     DType,
-    array::{Element, engine::Cost},
-    match_dtype,
+    ir::{Binary, Clamp, Concat},
     ops::{
         Call, OpError, Program, Tensor,
-        math::{Float, Number},
-        program::{Activation, Role},
         shaping::single_value,
+        typed::working,
         working::{common, is_float},
     },
     shape::axes::position,
 };
 
-const SELU_SCALE: f64 = 1.050_700_987_355_480_5;
-const SELU_ALPHA: f64 = 1.673_263_242_354_377_2;
-/// Twice √(2/π), as (1 + tanh z) / 2 is σ(2z).
-const GELU_SLOPE: f64 = core::f64::consts::FRAC_2_SQRT_PI * core::f64::consts::SQRT_2;
-
-transforms! {
-    sigmoid: |x: T| x.sigmoid();
-    log_sigmoid: |x: T| -(-x).softplus();
-    hard_sigmoid: |x: T| (T::from_f64(0.2) * x + T::from_f64(0.5)).clamped(T::ZERO, T::ONE);
-    tanh: |x: T| x.tanh();
-    hard_tanh: |x: T| x.clamped(-T::ONE, T::ONE);
-    softplus: |x: T| x.softplus();
-    softsign: |x: T| x / (T::ONE + x.magnitude());
-    selu: |x: T| T::from_f64(SELU_SCALE) * exponential_unit(x, T::from_f64(SELU_ALPHA));
-    swish: |x: T| gated(x, x);
-    gelu: |x: T| gated(x, T::from_f64(1.702) * x);
-    precise_gelu: |x: T| {
-        // Upstream cubes the coefficient along with x.
-        let scaled = T::from_f64(0.044_715) * x;
-        gated(x, T::from_f64(GELU_SLOPE) * (x + scaled * scaled * scaled))
-    };
-    mish: |x: T| x * x.softplus().tanh();
-}
-
-/// `x·σ(gate)`, which is 0 where σ is a denormal.
-#[inline(always)]
-fn gated<T: Float>(x: T, gate: T) -> T {
-    let small = (-gate.magnitude()).exp_of_nonpositive();
-    (if gate < T::ZERO { x * small } else { x }) / (T::ONE + small)
-}
-
-#[inline(always)]
-fn exponential_unit<T: Float>(x: T, alpha: T) -> T {
-    let below = alpha * x.exp_m1();
-    if x < T::ZERO { below } else { x }
+pub(super) fn hard_tanh(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, OpError> {
+    let dtype = common(x.dtype(), DType::F32);
+    let (low, high) = (constant(program, -1., dtype)?, constant(program, 1., dtype)?);
+    clamp(program, x, [&low, &high])
 }
 
 pub(super) fn elu(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
-    Ok(vec![with_float!(x.dtype(), T => {
-        let alpha = call.args.float_or(0, 1.).cast::<T>();
-        mapped!(program, x, Role::Other, |x: T| exponential_unit(x, alpha))?
-    })])
+    let alpha = constant(program, call.args.float_or(0, 1.), common(x.dtype(), DType::F32))?;
+    Ok(vec![program.binary(Binary::Elu, x, &alpha)?])
 }
 
 /// A bound that is known, for an input that is computed as `f32`.
@@ -79,9 +44,8 @@ fn clamp_single(
     low: f32,
     high: f32,
 ) -> Result<Tensor, OpError> {
-    let low = low.min(high);
-    let role = Role::Activation(Activation::Clamp { low, high });
-    mapped!(program, x, role, |x: f32| x.clamped(low, high))
+    let x = program.cast(x, DType::F32)?;
+    program.emit(Clamp { low: low.min(high), high }, &[&x])
 }
 
 fn clamp(
@@ -98,10 +62,19 @@ fn clamp(
 
 pub(super) fn relu(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x, low] = scalar::operands_or(call, program, Some(0.))?;
-    Ok(vec![match single_bound(&x, &low) {
-        Some(low) => clamp_single(program, &x, low, f32::INFINITY)?,
-        None => maximum(program, &x, &low)?,
-    }])
+    Ok(vec![raised_to(program, &x, &low)?])
+}
+
+/// The greater of each element and a bound of rank 0.
+pub(crate) fn raised_to(
+    program: &mut Program<'_>,
+    x: &Tensor,
+    low: &Tensor,
+) -> Result<Tensor, OpError> {
+    match single_bound(x, low) {
+        Some(low) => clamp_single(program, x, low, f32::INFINITY),
+        None => maximum(program, x, low),
+    }
 }
 
 pub(super) fn relu6(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
@@ -128,25 +101,10 @@ pub(super) fn clip_by_value(
     Ok(vec![clamp(program, x, [&low, &high])?])
 }
 
-/// `slope·x` below zero.
-pub(super) fn leak(
-    program: &mut Program<'_>,
-    x: &Tensor,
-    slope: &Tensor,
-) -> Result<Tensor, OpError> {
-    with_number!(common(x.dtype(), slope.dtype()),
-        T => program.zip([x, slope], (Cost::Light, Role::Other), leaked::<T>))
-}
-
-#[inline(always)]
-fn leaked<T: Number>(x: T, slope: T) -> T {
-    if x < T::ZERO { slope.times(x) } else { x }
-}
-
 pub(super) fn lrelu(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
     let slope = constant(program, call.args.float_or(0, 0.01), common(x.dtype(), DType::F32))?;
-    Ok(vec![leak(program, x, &slope)?])
+    Ok(vec![program.binary(Binary::Leak, x, &slope)?])
 }
 
 pub(super) fn prelu(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
@@ -166,7 +124,7 @@ pub(super) fn prelu(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Te
         return Err(OpError::shapes("a slope for each feature that is not shared", [x, alpha]));
     }
     let alpha = program.reshape(alpha, &dims)?;
-    Ok(vec![leak(program, x, &alpha)?])
+    Ok(vec![program.binary(Binary::Leak, x, &alpha)?])
 }
 
 pub(super) fn thresholded_relu(
@@ -175,44 +133,22 @@ pub(super) fn thresholded_relu(
 ) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
     let threshold = call.args.float_or(0, 0.);
-    Ok(vec![with_number!(x.dtype(), T => {
-        let threshold: T = match is_float(x.dtype()) {
-            true => constant(program, threshold, x.dtype())?.first()?,
-            false => libm::floor(threshold).cast(),
-        };
-        mapped!(program, x, Role::Other, |x: T| if x > threshold { x } else { T::ZERO })?
-    })])
+    let threshold = match is_float(x.dtype()) {
+        true => constant(program, threshold, x.dtype())?,
+        false => constant(program, libm::floor(threshold), working(x.dtype()))?,
+    };
+    Ok(vec![program.binary(Binary::Threshold, x, &threshold)?])
 }
 
 pub(super) fn crelu(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
-    let [outer @ .., width] = x.dims() else {
-        return Err(OpError::shapes("an input with an axis", [x]));
-    };
-    let doubled =
-        width.checked_mul(2).ok_or_else(|| OpError::shapes("a shorter last axis", [x]))?;
-    let dims = [outer, &[doubled]].concat();
-    Ok(with_number!(x.dtype(), T => both_signs::<T>(program, x, &dims, *width as usize)?).into())
-}
-
-fn both_signs<T: Number>(
-    program: &mut Program<'_>,
-    x: &Tensor,
-    dims: &[i64],
-    width: usize,
-) -> Result<[Tensor; 1], OpError> {
-    // The least integer is its own negation.
-    let least: T = match_dtype!(x.dtype(), integer Own => Own::MIN.cast(), _ => T::ZERO);
-    let mut step = program.step();
-    let (x, y) = (step.read::<T>(x)?, step.write::<T>(dims)?);
-    step.run(move |io| {
-        for (x, y) in io.read(x).chunks_exact(width).zip(io.write(y).chunks_exact_mut(2 * width)) {
-            let (above, below) = y.split_at_mut(width);
-            for (&x, (above, below)) in x.iter().zip(above.iter_mut().zip(below)) {
-                *above = x.larger(T::ZERO);
-                *below = if x >= T::ZERO || x == least { T::ZERO } else { x.negated() };
-            }
-        }
-        Ok(())
-    })
+    let axis =
+        x.rank().checked_sub(1).ok_or_else(|| OpError::shapes("an input with an axis", [x]))?;
+    let zero = constant(program, 0., x.dtype())?;
+    // In its own dtype the least integer is its own negation, and so gives 0.
+    let negative = minimum(program, x, &zero)?;
+    let negated = subtract(program, &zero, &negative)?;
+    let negated = program.cast(&negated, x.dtype())?;
+    let (above, below) = (maximum(program, x, &zero)?, maximum(program, &negated, &zero)?);
+    Ok(vec![program.emit(Concat { axis: axis as u32 }, &[&above, &below])?])
 }

@@ -2,42 +2,65 @@
 
 use alloc::{vec, vec::Vec};
 
+use super::unary::rounded;
 use crate::{
-    array::engine::Cost,
+    ir::{Binary, Unary},
     ops::{
         Call, OpError, Program, Tensor,
-        math::Number,
-        program::{Role, broadcast_dims},
-        working::common,
+        working::{common, is_float},
     },
 };
 
-/// The two inputs, checked here so that an error lists them in their own order.
 pub(super) fn operands(call: &Call<'_>, _: &mut Program<'_>) -> Result<[Tensor; 2], OpError> {
-    let [x, y] = call.exactly()?;
-    broadcast_dims(&[x, y]).map(|_| [x.clone(), y.clone()])
+    call.exactly().cloned()
 }
 
 macro_rules! arithmetic {
-    ($($name:ident: $role:ident, |$x:ident, $y:ident| $body:expr;)*) => {$(
+    ($($name:ident: $function:ident;)*) => {$(
         pub(crate) fn $name(
             program: &mut Program<'_>,
             x: &Tensor,
             y: &Tensor,
         ) -> Result<Tensor, OpError> {
-            with_number!(common(x.dtype(), y.dtype()),
-                T => program.zip([x, y], (Cost::Light, Role::$role), |$x: T, $y: T| $body))
+            program.binary(Binary::$function, x, y)
         }
     )*};
 }
 
 arithmetic! {
-    add: Add, |x, y| x.plus(y);
-    subtract: Other, |x, y| x.minus(y);
-    multiply: Other, |x, y| x.times(y);
-    squared_difference: Other, |x, y| x.minus(y).times(x.minus(y));
-    maximum: Other, |x, y| x.larger(y);
-    minimum: Other, |x, y| x.smaller(y);
+    add: Add;
+    subtract: Subtract;
+    multiply: Multiply;
+    divide: Divide;
+    squared_difference: SquaredDifference;
+    maximum: Maximum;
+    minimum: Minimum;
+}
+
+/// Integers are truncated, as they are upstream.
+pub(super) fn floor_divide(
+    program: &mut Program<'_>,
+    x: &Tensor,
+    y: &Tensor,
+) -> Result<Tensor, OpError> {
+    let quotient = divide(program, x, y)?;
+    rounded(program, Unary::Floor, &quotient)
+}
+
+/// What [`floor_divide`] leaves: floats take the sign of `y`, and integers that of `x`.
+pub(super) fn modulo(program: &mut Program<'_>, x: &Tensor, y: &Tensor) -> Result<Tensor, OpError> {
+    match is_float(common(x.dtype(), y.dtype())) {
+        true => program.binary(Binary::Modulo, x, y),
+        false => program.binary(Binary::Remainder, x, y),
+    }
+}
+
+pub(super) fn power(program: &mut Program<'_>, x: &Tensor, y: &Tensor) -> Result<Tensor, OpError> {
+    if y.rank() == 0 && y.first() == Ok(2_f64) {
+        let x = program.cast(x, common(x.dtype(), y.dtype()))?;
+        return program.unary(Unary::Square, &x);
+    }
+    program.binary(Binary::Power, x, y)
 }
 
 pub(super) fn add_all(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {

@@ -4,7 +4,7 @@ use alloc::{vec, vec::Vec};
 
 use crate::{
     DType,
-    array::Element,
+    ir::Select,
     ops::{Args, Call, OpError, Program, Tensor},
 };
 
@@ -16,33 +16,13 @@ pub(super) fn select(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<T
     } else if condition.dims() != a.dims() && !is_per_row && condition.len() != 1 {
         return Err(OpError::shapes("a condition for each element or each row", [condition, a]));
     }
-    Ok(with_number!(a.dtype(), T => choose::<T>(program, condition, [a, b])?).into())
-}
-
-/// Each condition decides for an equal share of consecutive elements.
-fn choose<T: Element>(
-    program: &mut Program<'_>,
-    condition: &Tensor,
-    [a, b]: [&Tensor; 2],
-) -> Result<[Tensor; 1], OpError> {
-    let b = program.cast(b, a.dtype())?;
-    let mut step = program.step();
-    let (condition, y) = (step.read::<bool>(condition)?, step.write::<T>(a.dims())?);
-    let (a, b) = (step.read::<T>(a)?, step.read::<T>(&b)?);
-    step.run(move |io| {
-        let (conditions, a, b, y) = (io.read(condition), io.read(a), io.read(b), io.write(y));
-        let width = y.len() / conditions.len();
-        if width == 1 {
-            for ((y, &is_met), (&a, &b)) in y.iter_mut().zip(conditions).zip(a.iter().zip(b)) {
-                *y = if is_met { a } else { b };
-            }
-        } else {
-            for (row, (y, &is_met)) in y.chunks_exact_mut(width).zip(conditions).enumerate() {
-                y.copy_from_slice(&(if is_met { a } else { b })[row * width..][..width]);
-            }
-        }
-        Ok(())
-    })
+    let condition = match condition.rank() {
+        rank if rank == a.rank() => condition.clone(),
+        1 if a.rank() > 1 => program.expand(condition, 1..a.rank())?,
+        _ => program.reshape(condition, &[])?,
+    };
+    let (b, condition) = (program.cast(b, a.dtype())?, program.cast(&condition, DType::Bool)?);
+    Ok(vec![program.emit(Select, &[a, &b, &condition])?])
 }
 
 pub(super) fn where_dtype(inputs: &[DType], _: &Args, _: usize) -> Option<DType> {

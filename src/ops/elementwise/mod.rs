@@ -1,55 +1,14 @@
 //! Ops that work on each element by itself.
 
-/// Adds a step that maps each element, with a closure that is inlined into the vector loop.
-macro_rules! mapped {
-    ($program:expr, $tensor:expr, $role:expr, |$x:ident: $T:ty| $body:expr) => {
-        $program.map(
-            $tensor,
-            ($crate::array::engine::Cost::Light, $role),
-            #[inline(always)]
-            move |$x: $T| $body,
-        )
-    };
-}
-
-/// Defines functions of one float that have no parameters. In `f32` they run on the widest vectors,
-/// and a plan can fuse them into a product.
-macro_rules! transforms {
-    ($($name:ident: |$x:ident: $T:ident| $body:expr;)*) => {$(
-        pub(super) fn $name(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, OpError> {
-            #[inline(always)]
-            fn of<$T: Float>($x: $T) -> $T {
-                $body
-            }
-            fn in_place(run: &mut [f32]) {
-                $crate::array::engine::widest(
-                    #[inline(always)]
-                    || {
-                        for x in run {
-                            *x = of(*x);
-                        }
-                    },
-                );
-            }
-            match x.dtype() {
-                $crate::DType::F64 => mapped!(program, x, Role::Other, |x: f64| of(x)),
-                _ => program.transform(x, in_place),
-            }
-        }
-    )*};
-}
-
 mod activation;
 mod binary;
 mod choice;
-mod division;
-mod logic;
 mod passing;
 mod scalar;
 mod unary;
 
-pub(crate) use binary::{add, multiply, squared_difference, subtract};
-pub(crate) use division::divide;
+pub(crate) use activation::raised_to;
+pub(crate) use binary::{add, divide, multiply, squared_difference, subtract};
 pub(crate) use scalar::constant;
 pub(crate) use unary::{magnitude, square, square_root};
 
@@ -57,7 +16,10 @@ use super::{
     Op, OpClass as Class, Rule,
     Yields::{self, Computed, Fixed, Mirrored},
 };
-use crate::DType;
+use crate::{
+    DType,
+    ir::{Binary, Unary},
+};
 
 type Legacy = &'static [(Class, i64, &'static str)];
 
@@ -73,27 +35,37 @@ const fn float(names: &'static [&'static str], spellings: Legacy, rule: Rule) ->
     Op::new(names, rule).legacy(spellings).yielding(Yields::Float)
 }
 
-/// The rule that applies a function of tensors to the one input, the two inputs, or the input and
-/// its scalar operand; `reversed` exchanges the two. `libm` names a function of one `f64`.
+/// The rule that applies a typed function, or a function of tensors, to the one input, the two
+/// inputs, or the input and its scalar operand; `reversed` exchanges the two.
 macro_rules! rule {
-    (one $function:path) => {
+    (Unary::$function:ident) => {
+        rule!(one |program: &mut super::Program<'_>, x| program.unary(Unary::$function, x))
+    };
+    (rounding $function:ident) => {
+        rule!(one |program, x| unary::rounded(program, Unary::$function, x))
+    };
+    (one $function:expr) => {
         |call, program| Ok(alloc::vec![$function(program, &call.exactly::<1>()?[0])?])
     };
-    (libm $function:ident) => { |call, program| unary::by_libm(call, program, libm::$function) };
     (two $($how:tt)+) => { rule!(@pair binary::operands, $($how)+) };
     (scalar $($how:tt)+) => { rule!(@pair scalar::operands, $($how)+) };
-    (@pair $operands:path, reversed $function:path) => {
+    (@pair $operands:path, reversed $($how:tt)+) => {
         |call, program| {
             let [y, x] = $operands(call, program)?;
-            Ok(alloc::vec![$function(program, &x, &y)?])
+            let result = rule!(@apply program, &x, &y, $($how)+);
+            Ok(alloc::vec![result.map_err(|error| error.about([&y, &x]))?])
         }
     };
-    (@pair $operands:path, $function:path) => {
+    (@pair $operands:path, $($how:tt)+) => {
         |call, program| {
             let [x, y] = $operands(call, program)?;
-            Ok(alloc::vec![$function(program, &x, &y)?])
+            Ok(alloc::vec![rule!(@apply program, &x, &y, $($how)+)?])
         }
     };
+    (@apply $program:ident, $x:expr, $y:expr, Binary::$function:ident) => {
+        $program.binary(Binary::$function, $x, $y)
+    };
+    (@apply $program:ident, $x:expr, $y:expr, $function:path) => { $function($program, $x, $y) };
 }
 
 const FLOAT: Class = Class::TRANSFORM_FLOAT;
@@ -107,46 +79,46 @@ const PAIR_TEST: Class = Class::PAIRWISE_BOOL;
 #[rustfmt::skip]
 pub(super) const OPS: &[Op] = &[
     legacy(&[(SAME, 0, "abs")], rule!(one magnitude)),
-    legacy(&[(SAME, 1, "sign")], rule!(one unary::sign)),
-    legacy(&[(SAME, 3, "neg")], rule!(one unary::negate)),
-    legacy(&[(SAME, 4, "round")], rule!(one unary::round)),
-    legacy(&[(SAME, 6, "cube")], rule!(one unary::cube)),
+    legacy(&[(SAME, 1, "sign")], rule!(Unary::Sign)),
+    legacy(&[(SAME, 3, "neg")], rule!(Unary::Negate)),
+    legacy(&[(SAME, 4, "round")], rule!(rounding Round)),
+    legacy(&[(SAME, 6, "cube")], rule!(Unary::Cube)),
     legacy(&[(SAME, 7, "oneminus")], unary::one_minus_or_maximum),
     legacy(&[(SAME, 7, "max_pairwise")], rule!(two binary::maximum)),
     legacy(&[(SAME, 11, "Reciprocal")], rule!(one unary::reciprocal)),
     Op::new(&["square"], rule!(one square)).legacy(&[(SAME, 12, "square")]),
-    legacy(&[(SAME, 17, "ceil")], rule!(one unary::ceil)),
-    legacy(&[(SAME, 18, "floor")], rule!(one unary::floor)),
+    legacy(&[(SAME, 17, "ceil")], rule!(rounding Ceil)),
+    legacy(&[(SAME, 18, "floor")], rule!(rounding Floor)),
 
     float(&[], &[(FLOAT, 1, "sqrt")], rule!(one square_root)),
-    float(&[], &[(FLOAT, 3, "rsqrt")], rule!(one unary::inverse_square_root)),
-    float(&[], &[(STRICT, 22, "cos")], rule!(libm cos)),
-    float(&[], &[(STRICT, 27, "sin")], rule!(libm sin)),
-    float(&[], &[(STRICT, 41, "tan")], rule!(libm tan)),
-    float(&[], &[(STRICT, 44, "log1p")], rule!(libm log1p)),
-    float(&[], &[(STRICT, 50, "erfc")], rule!(libm erfc)),
-    float(&[], &[(STRICT, 23, "exp")], rule!(one unary::exp)),
-    float(&[], &[(STRICT, 51, "expm1")], rule!(one unary::exp_m1)),
-    float(&[], &[(STRICT, 24, "log")], rule!(one unary::ln)),
-    float(&[], &[(STRICT, 45, "erf")], rule!(one unary::erf)),
+    float(&[], &[(FLOAT, 3, "rsqrt")], rule!(Unary::InverseSqrt)),
+    float(&[], &[(STRICT, 22, "cos")], rule!(Unary::Cos)),
+    float(&[], &[(STRICT, 27, "sin")], rule!(Unary::Sin)),
+    float(&[], &[(STRICT, 41, "tan")], rule!(Unary::Tan)),
+    float(&[], &[(STRICT, 44, "log1p")], rule!(Unary::Ln1p)),
+    float(&[], &[(STRICT, 50, "erfc")], rule!(Unary::Erfc)),
+    float(&[], &[(STRICT, 23, "exp")], rule!(Unary::Exp)),
+    float(&[], &[(STRICT, 51, "expm1")], rule!(Unary::ExpM1)),
+    float(&[], &[(STRICT, 24, "log")], rule!(Unary::Ln)),
+    float(&[], &[(STRICT, 45, "erf")], rule!(Unary::Erf)),
 
-    float(&["sigmoid"], &[(STRICT, 26, "sigmoid")], rule!(one activation::sigmoid)),
-    float(&["softplus"], &[(STRICT, 28, "softplus")], rule!(one activation::softplus)),
-    float(&["tanh"], &[(STRICT, 29, "tanh")], rule!(one activation::tanh)),
+    float(&["sigmoid"], &[(STRICT, 26, "sigmoid")], rule!(Unary::Sigmoid)),
+    float(&["softplus"], &[(STRICT, 28, "softplus")], rule!(Unary::Softplus)),
+    float(&["tanh"], &[(STRICT, 29, "tanh")], rule!(Unary::Tanh)),
     float(&["hardtanh"], &[(STRICT, 33, "hardtanh")], rule!(one activation::hard_tanh)),
-    float(&["softsign"], &[(STRICT, 34, "softsign")], rule!(one activation::softsign)),
-    float(&["hardsigmoid"], &[(STRICT, 36, "hard_sigmoid")], rule!(one activation::hard_sigmoid)),
-    float(&["selu"], &[(STRICT, 42, "selu")], rule!(one activation::selu)),
-    float(&[], &[(STRICT, 43, "swish")], rule!(one activation::swish)),
-    float(&[], &[(STRICT, 49, "logsigmoid")], rule!(one activation::log_sigmoid)),
-    float(&[], &[(STRICT, 53, "gelu")], rule!(one activation::gelu)),
-    float(&[], &[(STRICT, 55, "precise_gelu")], rule!(one activation::precise_gelu)),
-    float(&[], &[(STRICT, 57, "mish")], rule!(one activation::mish)),
+    float(&["softsign"], &[(STRICT, 34, "softsign")], rule!(Unary::Softsign)),
+    float(&["hardsigmoid"], &[(STRICT, 36, "hard_sigmoid")], rule!(Unary::HardSigmoid)),
+    float(&["selu"], &[(STRICT, 42, "selu")], rule!(Unary::Selu)),
+    float(&[], &[(STRICT, 43, "swish")], rule!(Unary::Swish)),
+    float(&[], &[(STRICT, 49, "logsigmoid")], rule!(Unary::LogSigmoid)),
+    float(&[], &[(STRICT, 53, "gelu")], rule!(Unary::SigmoidGelu)),
+    float(&[], &[(STRICT, 55, "precise_gelu")], rule!(Unary::CubedTermGelu)),
+    float(&[], &[(STRICT, 57, "mish")], rule!(Unary::Mish)),
     float(&["lrelu"], &[], activation::lrelu),
     float(&["elu"], &[], activation::elu),
     Op::new(&["relu"], activation::relu).legacy(&[(SCALAR, 39, "relu")]),
     Op::new(&["relu6"], activation::relu6).legacy(&[(SCALAR, 40, "relu6")]),
-    legacy(&[(SCALAR, 35, "leakyrelu")], rule!(scalar activation::leak)),
+    legacy(&[(SCALAR, 35, "leakyrelu")], rule!(scalar Binary::Leak)),
     Op::new(&["thresholdedrelu"], activation::thresholded_relu),
     Op::new(&["prelu"], activation::prelu),
     Op::new(&["crelu"], activation::crelu),
@@ -161,9 +133,9 @@ pub(super) const OPS: &[Op] = &[
     legacy(&[(SCALAR, 6, "max_scalar")], rule!(scalar binary::maximum)),
     legacy(&[(SCALAR, 13, "scalar_min")], rule!(scalar binary::minimum)),
     legacy(&[(SCALAR, 14, "set_scalar")], rule!(scalar passing::second)),
-    legacy(&[(SCALAR, 18, "fmod_scalar")], rule!(scalar division::remainder)),
-    legacy(&[(SCALAR, 31, "pow")], rule!(scalar division::power)),
-    legacy(&[(SCALAR, 41, "step")], rule!(scalar reversed logic::less)),
+    legacy(&[(SCALAR, 18, "fmod_scalar")], rule!(scalar Binary::Remainder)),
+    legacy(&[(SCALAR, 31, "pow")], rule!(scalar binary::power)),
+    legacy(&[(SCALAR, 41, "step")], rule!(scalar reversed Binary::Less)),
 
     Op::new(&["add"], rule!(two add)),
     Op::new(&["subtract", "sub", "Sub"], rule!(two subtract)),
@@ -172,41 +144,41 @@ pub(super) const OPS: &[Op] = &[
     Op::new(&["divide", "Div"], rule!(two divide)),
     Op::new(&["realdiv", "RealDiv"], rule!(two divide)),
     Op::new(&["reversedivide", "RDiv"], rule!(two reversed divide)),
-    Op::new(&["floordiv"], rule!(two division::floor_divide)),
-    Op::new(&["floormod"], rule!(two division::floor_modulo)),
-    Op::new(&["mod"], rule!(two division::modulo)),
-    Op::new(&["Pow"], rule!(two division::power)),
+    Op::new(&["floordiv"], rule!(two binary::floor_divide)),
+    Op::new(&["floormod"], rule!(two Binary::Modulo)),
+    Op::new(&["mod"], rule!(two binary::modulo)),
+    Op::new(&["Pow"], rule!(two binary::power)),
     Op::new(&["maximum"], rule!(two binary::maximum)),
     Op::new(&["minimum"], rule!(two binary::minimum)),
     Op::new(&["squaredsubtract", "squareddifference"], rule!(two squared_difference)),
     Op::new(&["mergeadd", "add_n", "mergesum"], binary::add_all),
 
-    Op::new(&["equals", "equal"], rule!(two logic::equal)).yielding(BOOL),
-    Op::new(&["not_equals"], rule!(two logic::unequal)).yielding(BOOL),
-    Op::new(&["less"], rule!(two logic::less)).yielding(BOOL),
-    Op::new(&["less_equal"], rule!(two logic::at_most)).yielding(BOOL),
-    Op::new(&["greater"], rule!(two reversed logic::less)).yielding(BOOL),
-    Op::new(&["greater_equal"], rule!(two reversed logic::at_most)).yielding(BOOL),
-    legacy(&[(SCALAR_TEST, 0, "equals_scalar")], rule!(scalar logic::equal)).yielding(BOOL),
-    legacy(&[(SCALAR_TEST, 6, "notequals_scalar")], rule!(scalar logic::unequal)).yielding(BOOL),
-    legacy(&[(SCALAR_TEST, 2, "lessthan_scalar")], rule!(scalar logic::less)).yielding(BOOL),
-    legacy(&[(SCALAR_TEST, 11, "lessthanorequal_scalar")], rule!(scalar logic::at_most))
+    Op::new(&["equals", "equal"], rule!(two Binary::Equal)).yielding(BOOL),
+    Op::new(&["not_equals"], rule!(two Binary::Unequal)).yielding(BOOL),
+    Op::new(&["less"], rule!(two Binary::Less)).yielding(BOOL),
+    Op::new(&["less_equal"], rule!(two Binary::AtMost)).yielding(BOOL),
+    Op::new(&["greater"], rule!(two reversed Binary::Less)).yielding(BOOL),
+    Op::new(&["greater_equal"], rule!(two reversed Binary::AtMost)).yielding(BOOL),
+    legacy(&[(SCALAR_TEST, 0, "equals_scalar")], rule!(scalar Binary::Equal)).yielding(BOOL),
+    legacy(&[(SCALAR_TEST, 6, "notequals_scalar")], rule!(scalar Binary::Unequal)).yielding(BOOL),
+    legacy(&[(SCALAR_TEST, 2, "lessthan_scalar")], rule!(scalar Binary::Less)).yielding(BOOL),
+    legacy(&[(SCALAR_TEST, 11, "lessthanorequal_scalar")], rule!(scalar Binary::AtMost))
         .yielding(BOOL),
-    legacy(&[(SCALAR_TEST, 1, "greaterthan_scalar")], rule!(scalar reversed logic::less))
+    legacy(&[(SCALAR_TEST, 1, "greaterthan_scalar")], rule!(scalar reversed Binary::Less))
         .yielding(BOOL),
-    legacy(&[(SCALAR_TEST, 4, "greaterthanorequal_scalar")], rule!(scalar reversed logic::at_most))
+    legacy(&[(SCALAR_TEST, 4, "greaterthanorequal_scalar")], rule!(scalar reversed Binary::AtMost))
         .yielding(BOOL),
-    legacy(&[(TEST, 1, "isinf")], rule!(one logic::is_infinite)).yielding(BOOL),
-    legacy(&[(TEST, 2, "isnan")], rule!(one logic::is_nan)).yielding(BOOL),
-    legacy(&[(TEST, 3, "isfinite")], rule!(one logic::is_finite)).yielding(BOOL),
-    legacy(&[(TEST, 7, "bool_not")], logic::not_or_and).yielding(BOOL),
-    legacy(&[(TEST, 7, "and"), (PAIR_TEST, 7, "and")], rule!(two logic::and)).yielding(BOOL),
-    legacy(&[(TEST, 8, "or"), (PAIR_TEST, 8, "or")], rule!(two logic::or)).yielding(BOOL),
-    legacy(&[(TEST, 9, "xor"), (PAIR_TEST, 9, "xor")], rule!(two logic::xor)).yielding(BOOL),
-    Op::new(&["boolean_not"], rule!(one logic::not)).yielding(BOOL),
-    Op::new(&["boolean_and"], rule!(two logic::and)),
-    Op::new(&["boolean_or"], rule!(two logic::or)),
-    Op::new(&["boolean_xor"], rule!(two logic::xor)),
+    legacy(&[(TEST, 1, "isinf")], rule!(Unary::IsInfinite)).yielding(BOOL),
+    legacy(&[(TEST, 2, "isnan")], rule!(Unary::IsNan)).yielding(BOOL),
+    legacy(&[(TEST, 3, "isfinite")], rule!(Unary::IsFinite)).yielding(BOOL),
+    legacy(&[(TEST, 7, "bool_not")], unary::not_or_and).yielding(BOOL),
+    legacy(&[(TEST, 7, "and"), (PAIR_TEST, 7, "and")], rule!(two Binary::And)).yielding(BOOL),
+    legacy(&[(TEST, 8, "or"), (PAIR_TEST, 8, "or")], rule!(two Binary::Or)).yielding(BOOL),
+    legacy(&[(TEST, 9, "xor"), (PAIR_TEST, 9, "xor")], rule!(two Binary::Xor)).yielding(BOOL),
+    Op::new(&["boolean_not"], rule!(Unary::Not)).yielding(BOOL),
+    Op::new(&["boolean_and"], rule!(two Binary::And)),
+    Op::new(&["boolean_or"], rule!(two Binary::Or)),
+    Op::new(&["boolean_xor"], rule!(two Binary::Xor)),
 
     Op::new(&["select"], choice::select).yielding(Yields::Input(1)),
     Op::new(&["Where"], choice::select_or_locate).yielding(Computed(choice::where_dtype)),

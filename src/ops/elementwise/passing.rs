@@ -9,11 +9,9 @@ use alloc::{
 use crate::{
     DType,
     array::engine::Source,
+    ir::Select,
     match_dtype,
-    ops::{
-        Args, Call, OpError, Program, Read, Tensor,
-        program::{Strided, broadcast_dims},
-    },
+    ops::{Args, Call, OpError, Program, Read, Tensor, program::Strided},
 };
 
 pub(super) fn identity(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
@@ -26,8 +24,13 @@ pub(super) fn identity_n(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Ten
 
 /// `y`, in the dtype of `x` and the dims of both.
 pub(super) fn second(program: &mut Program<'_>, x: &Tensor, y: &Tensor) -> Result<Tensor, OpError> {
-    let dims = broadcast_dims(&[x, y])?;
-    program.cast(y, x.dtype())?.broadcast(&dims)
+    let y = program.cast(y, x.dtype())?;
+    match y.rank() {
+        0 => program.broadcast_like(&y, x),
+        _ => program
+            .emit(Select, &[x, &y, &Tensor::scalar(false)?])
+            .map_err(|error| error.about([x, &y])),
+    }
 }
 
 pub(super) fn cast_dtype(_: &[DType], args: &Args, _: usize) -> Option<DType> {

@@ -1,76 +1,33 @@
-//! Functions of one tensor. Results are in its working type.
+//! Functions of one tensor that are more than one typed op, or that other rules build on.
 
 use alloc::{vec, vec::Vec};
 
-use super::{binary::maximum, constant, divide, subtract};
+use super::{constant, divide, subtract};
 use crate::{
-    array::{Element, engine::Cost},
-    ops::{
-        Call, OpError, Program, Tensor,
-        math::{Float, Number},
-        program::Role,
-        working::is_float,
-    },
+    ir::{Binary, Unary},
+    ops::{Call, OpError, Program, Tensor, working::is_float},
 };
 
-macro_rules! functions {
-    ($with:ident $T:ident: $($name:ident: |$x:ident| $body:expr;)*) => {$(
-        pub(crate) fn $name(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, OpError> {
-            $with!(x.dtype(), $T => mapped!(program, x, Role::Other, |$x: $T| $body))
-        }
-    )*};
+pub(crate) fn magnitude(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, OpError> {
+    program.unary(Unary::Abs, x)
 }
 
-functions! { with_number T:
-    magnitude: |x| x.magnitude();
-    negate: |x| x.negated();
-    square: |x| x.times(x);
-    cube: |x| x.times(x).times(x);
-    sign: |x| sign_of(x);
+pub(crate) fn square(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, OpError> {
+    program.unary(Unary::Square, x)
 }
 
-functions! { with_float T:
-    square_root: |x| Float::sqrt(x);
-    inverse_square_root: |x| 1. / Float::sqrt(x);
+pub(crate) fn square_root(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, OpError> {
+    program.unary(Unary::Sqrt, x)
 }
 
-transforms! {
-    exp: |x: T| x.exp();
-    exp_m1: |x: T| x.exp_m1();
-    ln: |x: T| x.ln();
-    erf: |x: T| x.erf();
-}
-
-/// Defines roundings, which leave integers alone.
-macro_rules! roundings {
-    ($($name:ident: $function:path;)*) => {$(
-        pub(super) fn $name(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, OpError> {
-            if !is_float(x.dtype()) {
-                return Ok(x.clone());
-            }
-            with_float!(x.dtype(), T => mapped!(program, x, Role::Other, |x: T| $function(x)))
-        }
-    )*};
-}
-
-roundings! {
-    floor: Float::floor;
-    ceil: Float::ceil;
-    round: nearest;
-}
-
-/// NaN is kept.
+/// Integers are left alone.
 #[inline(always)]
-fn sign_of<T: Number>(x: T) -> T {
-    let below = if x < T::ZERO { T::ONE.negated() } else { x };
-    if x > T::ZERO { T::ONE } else { below }
-}
-
-/// Halves go away from zero.
-#[inline(always)]
-fn nearest<T: Float>(x: T) -> T {
-    let whole = x.magnitude().floor();
-    sign_of(x) * if x.magnitude() - whole >= T::from_f64(0.5) { whole + T::ONE } else { whole }
+pub(super) fn rounded(
+    program: &mut Program<'_>,
+    how: Unary,
+    x: &Tensor,
+) -> Result<Tensor, OpError> {
+    if is_float(x.dtype()) { program.unary(how, x) } else { Ok(x.clone()) }
 }
 
 pub(super) fn reciprocal(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, OpError> {
@@ -84,7 +41,7 @@ pub(super) fn one_minus_or_maximum(
     program: &mut Program<'_>,
 ) -> Result<Vec<Tensor>, OpError> {
     Ok(vec![match call.between(2)? {
-        ([x], [y]) => maximum(program, x, y)?,
+        ([x], [y]) => program.binary(Binary::Maximum, x, y)?,
         ([x], _) => {
             let one = constant(program, 1., x.dtype())?;
             subtract(program, &one, x)?
@@ -92,14 +49,13 @@ pub(super) fn one_minus_or_maximum(
     }])
 }
 
-/// The rarer functions share one kernel, which calls them in `f64`.
-pub(super) fn by_libm(
+/// These share a number too.
+pub(super) fn not_or_and(
     call: &Call<'_>,
     program: &mut Program<'_>,
-    function: fn(f64) -> f64,
 ) -> Result<Vec<Tensor>, OpError> {
-    let [x] = call.exactly()?;
-    Ok(vec![with_float!(x.dtype(), T => {
-        program.map(x, (Cost::Full, Role::Other), move |x: T| function(x.cast()).cast::<T>())?
-    })])
+    Ok(vec![match call.between(2)? {
+        ([x], [y]) => program.binary(Binary::And, x, y)?,
+        ([x], _) => program.unary(Unary::Not, x)?,
+    }])
 }

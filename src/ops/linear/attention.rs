@@ -3,15 +3,16 @@
 use alloc::{vec, vec::Vec};
 
 use super::{
-    Shared,
     matmul::{multiply, scaled, transposed},
     product,
 };
 use crate::{
-    array::{Slice, engine::Cost},
+    ir::Product,
     ops::{
-        Args, Call, OpError, Program, Tensor, elementwise::add, normalization::softmax,
-        program::Role, working::is_float,
+        Args, Call, OpError, Program, Tensor,
+        elementwise::{self, add, constant, subtract},
+        normalization::softmax,
+        working::is_float,
     },
 };
 
@@ -36,9 +37,9 @@ pub(super) fn single(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<T
         return Err(OpError::shapes(expected, inputs));
     }
     check_floats(inputs)?;
-    let [mixed, weights] =
-        attend(program, call.args, [&transposed(q)?, k, &transposed(v)?], mask.first())?;
-    outputs(call.args, [&mixed, &weights])
+    let (q, v) = (transposed(program, q)?, transposed(program, v)?);
+    let [mixed, weights] = attend(program, call.args, [&q, k, &v], mask.first())?;
+    outputs(program, call.args, [&mixed, &weights])
 }
 
 pub(super) fn multi_head(
@@ -46,9 +47,9 @@ pub(super) fn multi_head(
     program: &mut Program<'_>,
 ) -> Result<Vec<Tensor>, OpError> {
     let (inputs @ [q, k, v, wq, wk, wv, wo], mask) = call.between(8)?;
-    let (batch, queries, joined) = match inputs.each_ref().map(Tensor::dims) {
+    let joined = match inputs.each_ref().map(Tensor::dims) {
         [
-            &[b, qi, tq],
+            &[b, qi, _],
             &[kb, ki, tk],
             &[vb, vi, tv],
             &[h, p, wqi],
@@ -59,7 +60,7 @@ pub(super) fn multi_head(
             && wk == [h, p, ki]
             && (h, joined) == (vh, vh * vp) =>
         {
-            (b, tq, joined)
+            joined
         }
         _ => {
             let expected =
@@ -69,9 +70,10 @@ pub(super) fn multi_head(
     };
     check_floats(inputs)?;
     // From [b, T, h, p].
-    let mut project = |x: &Tensor, weights: &Tensor, order: [i64; 4]| {
-        let operands = [&transposed(x)?, &weights.permute(&[2, 0, 1])?];
-        product(program, operands, Shared::MATRICES, None)?.permute(&order)
+    let mut project = |x: &Tensor, weights: &Tensor, order: [usize; 4]| {
+        let (x, weights) = (transposed(program, x)?, program.move_axis(weights, 2, 0)?);
+        let projected = product(program, [&x, &weights], Product::MATRICES, None)?;
+        program.permute(&projected, order)
     };
     let (q, k, v) = (
         project(q, wq, [0, 2, 1, 3])?,
@@ -79,8 +81,10 @@ pub(super) fn multi_head(
         project(v, wv, [0, 2, 1, 3])?,
     );
     let [heads, weights] = attend(program, call.args, [&q, &k, &v], mask.first())?;
-    let heads = program.reshape(&heads.permute(&[0, 2, 1, 3])?, &[batch, queries, joined])?;
-    outputs(call.args, [&multiply(program, &heads, wo)?, &weights])
+    let heads = program.move_axis(&heads, 2, 1)?;
+    let heads = program.reshape_after(&heads, 2, &[joined])?;
+    let mixed = multiply(program, &heads, wo)?;
+    outputs(program, call.args, [&mixed, &weights])
 }
 
 fn check_floats(inputs: &[Tensor]) -> Result<(), OpError> {
@@ -107,20 +111,26 @@ fn attend(
         if mask.dims() != [k.dims()[0], keys] {
             return Err(OpError::shapes("a mask [b, Tk]", [mask]));
         }
-        let penalty = with_float!(scores.dtype(), T => {
-            program.map(mask, (Cost::Light, Role::Other), |kept: T| (kept - 1.) * MASKED as T)?
-        });
-        let spread = &[Slice::ALL, Slice::NewAxis, Slice::NewAxis][..scores.rank() - 1];
-        scores = add(program, &scores, &penalty.slice(spread)?)?;
+        let mask = program.cast(mask, scores.dtype())?;
+        let (one, masked) =
+            (constant(program, 1., mask.dtype())?, constant(program, MASKED, mask.dtype())?);
+        let lacking = subtract(program, &mask, &one)?;
+        let penalty = elementwise::multiply(program, &lacking, &masked)?;
+        let penalty = program.expand(&penalty, 1..scores.rank() - 1)?;
+        scores = add(program, &scores, &penalty)?;
     }
     let weights = softmax(program, &scores, -1)?;
     Ok([multiply(program, &weights, v)?, weights])
 }
 
-fn outputs(args: &Args, [result, weights]: [&Tensor; 2]) -> Result<Vec<Tensor>, OpError> {
-    let mut outputs = vec![transposed(result)?];
+fn outputs(
+    program: &mut Program<'_>,
+    args: &Args,
+    [result, weights]: [&Tensor; 2],
+) -> Result<Vec<Tensor>, OpError> {
+    let mut outputs = vec![transposed(program, result)?];
     if args.int_or(1, 0) != 0 {
-        outputs.push(transposed(weights)?);
+        outputs.push(transposed(program, weights)?);
     }
     Ok(outputs)
 }

@@ -2,15 +2,14 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::{Shared, product};
 use crate::{
     DType,
-    array::{Element, Slice, engine::Cost},
+    ir::Product,
     ops::{
         Args, Call, OpError, Program, Tensor,
-        elementwise::{self, constant},
-        program::{Activation, Role},
-        working::is_integer,
+        elementwise::{self, constant, raised_to},
+        typed::{Perform, working},
+        working::{common, is_integer},
     },
     shape::axes::{self, AxisSet},
 };
@@ -22,13 +21,35 @@ pub(super) fn higher_dtype(inputs: &[DType], _: &Args, _: usize) -> Option<DType
     inputs.iter().take(2).copied().max_by_key(|&dtype| dtype as u8)
 }
 
+/// Emits an op on two factors and a bias, in the working dtype where they all meet.
+pub(crate) fn emit_linear(
+    program: &mut Program<'_>,
+    op: impl Perform,
+    factors: [&Tensor; 2],
+    bias: Option<&Tensor>,
+) -> Result<Tensor, OpError> {
+    let inputs = || factors.into_iter().chain(bias);
+    let dtype = working(inputs().map(Tensor::dtype).fold(factors[0].dtype(), common));
+    let inputs = inputs().map(|it| program.cast(it, dtype)).collect::<Result<Vec<_>, _>>()?;
+    program.emit(op, &inputs.iter().collect::<Vec<_>>())
+}
+
+/// The sums of products over the depth that two tensors share, plus any bias.
+pub(crate) fn product(
+    program: &mut Program<'_>,
+    factors: [&Tensor; 2],
+    op: Product,
+    bias: Option<&Tensor>,
+) -> Result<Tensor, OpError> {
+    emit_linear(program, op, factors, bias)
+}
+
 /// Swaps the last two axes, if there are two.
-pub(super) fn transposed(tensor: &Tensor) -> Result<Tensor, OpError> {
-    let mut order: Vec<i64> = (0..tensor.rank() as i64).collect();
-    if let [.., rows, columns] = &mut order[..] {
-        core::mem::swap(rows, columns);
+pub(super) fn transposed(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, OpError> {
+    match x.rank() {
+        0 | 1 => Ok(x.clone()),
+        rank => program.move_axis(x, rank - 1, rank - 2),
     }
-    tensor.permute(&order)
 }
 
 /// The product as NumPy's `matmul` has it.
@@ -37,26 +58,14 @@ pub(super) fn multiply(
     x: &Tensor,
     y: &Tensor,
 ) -> Result<Tensor, OpError> {
-    let (Some(depth), [.., height, _] | [height]) = (x.dims().last(), y.dims()) else {
-        return Err(OpError::shapes("vectors or matrices", [x, y]));
-    };
-    if depth != height {
-        return Err(OpError::shapes("as many columns on the left as rows on the right", [x, y]));
-    } else if y.rank() <= 2 {
-        return product(program, [x, y], Shared::MATRICES, None);
+    if y.rank() <= 2 || x.rank() == 0 {
+        return product(program, [x, y], Product::MATRICES, None);
     }
     let batch = x.rank().max(y.rank()) - 2;
-    let with_batch = |it: &Tensor| it.slice(&vec![Slice::NewAxis; batch + 2 - it.rank().max(2)]);
-    let left = match x.rank() {
-        1 => x.slice(&vec![Slice::NewAxis; batch])?,
-        _ => with_batch(x)?,
-    };
-    let right = with_batch(y)?;
-    let mut pairs = left.dims().iter().zip(right.dims()).take(batch);
-    if pairs.any(|(&left, &right)| left != right && left != 1 && right != 1) {
-        return Err(OpError::shapes("batch dims that broadcast", [x, y]));
-    }
-    product(program, [&left, &right], Shared { batch, depth: 1 }, None)
+    let left = program.expand(x, 0..batch + 2 - x.rank().max(2))?;
+    let right = program.expand(y, 0..batch + 2 - y.rank())?;
+    let op = Product { batch: batch as u32, ..Product::MATRICES };
+    product(program, [&left, &right], op, None).map_err(|error| error.about([x, y]))
 }
 
 /// `x * factor`. Integers wrap if the factor is whole, and else go by way of `f64`.
@@ -65,28 +74,29 @@ pub(super) fn scaled(
     x: &Tensor,
     factor: f64,
 ) -> Result<Tensor, OpError> {
-    if x.dtype() == DType::F32 {
-        let factor = factor as f32;
-        let role = Role::Activation(Activation::Scale(factor));
-        return program.map(x, (Cost::Light, role), move |x: f32| x * factor);
-    }
-    let is_whole = is_integer(x.dtype()) && factor == factor as i64 as f64;
-    let factor = constant(program, factor, if is_whole { DType::I64 } else { DType::F64 })?;
+    let dtype = match x.dtype() {
+        DType::F32 => DType::F32,
+        own if is_integer(own) && factor == factor as i64 as f64 => DType::I64,
+        _ => DType::F64,
+    };
+    let factor = constant(program, factor, dtype)?;
     elementwise::multiply(program, x, &factor)
 }
 
 pub(super) fn matmul(call: &Call<'_>, program: &mut Program<'_>) -> Outputs {
     let [x, y] = call.exactly()?;
-    let turned = |tensor: &Tensor, flag| match call.args.int_or(flag, 0) {
+    let turned = |program: &mut Program<'_>, tensor: &Tensor, flag| match call.args.int_or(flag, 0)
+    {
         0 => Ok(tensor.clone()),
-        _ => transposed(tensor),
+        _ => transposed(program, tensor),
     };
-    let mut result = multiply(program, &turned(x, 0)?, &turned(y, 1)?)?;
+    let (x, y) = (turned(program, x, 0)?, turned(program, y, 1)?);
+    let mut result = multiply(program, &x, &y)?;
     let scale = call.args.float_or(0, 1.);
     if scale != 1. {
         result = scaled(program, &result, scale)?;
     }
-    Ok(vec![turned(&result, 2)?])
+    Ok(vec![turned(program, &result, 2)?])
 }
 
 pub(super) fn tensordot(call: &Call<'_>, program: &mut Program<'_>) -> Outputs {
@@ -99,20 +109,21 @@ pub(super) fn tensordot(call: &Call<'_>, program: &mut Program<'_>) -> Outputs {
             "two equally long lists, each after its length",
         ));
     };
-    let free = |tensor: &Tensor, listed: &[i64]| -> Result<Vec<i64>, OpError> {
-        let summed = AxisSet::distinct(listed, tensor.rank())?;
-        Ok((0..tensor.rank()).filter(|&it| !summed.contains(it)).map(|it| it as i64).collect())
+    // The axes that are summed over, in the order listed, and the others.
+    let parted = |tensor: &Tensor, listed: &[i64]| -> Result<[Vec<usize>; 2], OpError> {
+        let (rank, summed) = (tensor.rank(), AxisSet::distinct(listed, tensor.rank())?);
+        let listed =
+            listed.iter().map(|&axis| axes::position(axis, rank)).collect::<Result<_, _>>()?;
+        Ok([listed, (0..rank).filter(|&axis| !summed.contains(axis)).collect()])
     };
-    let left = x.permute(&[&free(x, x_axes)?, x_axes].concat())?;
-    let right = y.permute(&[y_axes, &free(y, y_axes)?].concat())?;
-    for (&x_axis, &y_axis) in x_axes.iter().zip(y_axes) {
-        if x.dims()[axes::position(x_axis, x.rank())?]
-            != y.dims()[axes::position(y_axis, y.rank())?]
-        {
-            return Err(OpError::shapes("equal dims along the summed axes", [x, y]));
-        }
+    let ([x_axes, rows], [y_axes, columns]) = (parted(x, x_axes)?, parted(y, y_axes)?);
+    if x_axes.iter().zip(&y_axes).any(|(&left, &right)| x.dims()[left] != y.dims()[right]) {
+        return Err(OpError::shapes("equal dims along the summed axes", [x, y]));
     }
-    Ok(vec![product(program, [&left, &right], Shared { batch: 0, depth: x_axes.len() }, None)?])
+    let op = Product { depth: x_axes.len() as u32, ..Product::MATRICES };
+    let left = program.permute(x, rows.into_iter().chain(x_axes))?;
+    let right = program.permute(y, y_axes.into_iter().chain(columns))?;
+    Ok(vec![product(program, [&left, &right], op, None)?])
 }
 
 fn axis_lists(ints: &[i64]) -> Option<[&[i64]; 2]> {
@@ -124,10 +135,11 @@ fn axis_lists(ints: &[i64]) -> Option<[&[i64]; 2]> {
 
 fn affine(call: &Call<'_>, program: &mut Program<'_>) -> Result<Tensor, OpError> {
     let [x, weights, bias] = call.exactly()?;
-    let w = if call.args.int_or(0, 0) == 1 { transposed(weights)? } else { weights.clone() };
+    let w =
+        if call.args.int_or(0, 0) == 1 { transposed(program, weights)? } else { weights.clone() };
     match (x.dims(), w.dims(), bias.dims()) {
         ([_, depth], [height, width], [len] | [1, len]) if depth == height && width == len => {
-            product(program, [x, &w], Shared::MATRICES, Some(bias))
+            product(program, [x, &w], Product::MATRICES, Some(bias))
         }
         _ => Err(OpError::shapes("x [b, in], weights [in, out] and bias [out]", [x, &w, bias])),
     }
@@ -138,16 +150,11 @@ pub(super) fn xw_plus_b(call: &Call<'_>, program: &mut Program<'_>) -> Outputs {
 }
 
 pub(super) fn relu_layer(call: &Call<'_>, program: &mut Program<'_>) -> Outputs {
-    let (mut sums, mut cutoff) = (affine(call, program)?, call.args.float_or(0, 0.));
-    let dtype = call.inputs[0].dtype();
-    if is_integer(dtype) {
+    let (mut sums, own) = (affine(call, program)?, call.inputs[0].dtype());
+    if is_integer(own) {
         // The sums wrap first, or narrowing could take them below the cutoff again.
-        sums = program.cast(&sums, dtype)?;
-        cutoff = constant(program, cutoff, dtype)?.first()?;
+        sums = program.cast(&sums, own)?;
     }
-    let role = Role::Activation(Activation::Clamp { low: cutoff as f32, high: f32::INFINITY });
-    Ok(vec![with_number!(sums.dtype(), T => {
-        let low: T = cutoff.cast();
-        program.map(&sums, (Cost::Light, role), move |sum: T| if sum < low { low } else { sum })?
-    })])
+    let cutoff = constant(program, call.args.float_or(0, 0.), sums.dtype())?;
+    Ok(vec![raised_to(program, &sums, &cutoff)?])
 }

@@ -1,22 +1,9 @@
 //! Matrix products and attention.
-//!
-//! Every product, those of convolutions and recurrent layers included, is one [`Contraction`] of
-//! two strided tensors. It runs on the [`tiled`] kernel for floats on a host, and else on the
-//! [`portable`] one.
 
 mod attention;
-mod contraction;
-mod finish;
 mod matmul;
-mod portable;
-mod product;
-#[cfg(not(target_os = "none"))]
-mod tiled;
-mod walk;
 
-pub(super) use contraction::{Contraction, Operand, Shared};
-pub(super) use finish::Finish;
-pub(super) use product::product;
+pub(super) use matmul::{emit_linear, product};
 
 use super::{Op, Yields};
 

@@ -5,10 +5,10 @@ use alloc::{vec, vec::Vec};
 use super::{along, rows::ELEMENTS_PER_ELEMENT, standard::Scores};
 use crate::{
     array::engine,
+    kernels::Float,
     ops::{
         Call, OpError, Program, Tensor,
         elementwise::{add, multiply},
-        math::Float,
         reduction::{Rows, input_and_axes, listed_or_all},
         working::{common, precise},
     },

@@ -2,7 +2,10 @@
 
 use alloc::vec::Vec;
 
-use crate::ops::{Call, OpError, Program, Tensor, math::Float};
+use crate::{
+    kernels::Float,
+    ops::{Call, OpError, Program, Tensor},
+};
 
 pub(super) fn local_response_norm(
     call: &Call<'_>,

@@ -4,10 +4,10 @@ use alloc::{vec, vec::Vec};
 
 use crate::{
     array::{Element, engine::Cost},
+    kernels::Float,
     ops::{
         Call, OpError, Program, Tensor,
         elementwise::multiply,
-        math::Float,
         program::Role,
         reduction::{Reduction, as_float, count_nonzero, listed_or_all, sum},
         working::common,

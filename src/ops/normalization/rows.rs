@@ -4,7 +4,8 @@
 use super::vectors;
 use crate::{
     array::engine,
-    ops::{OpError, Program, Tensor, math::Float, reduction::Rows},
+    kernels::Float,
+    ops::{OpError, Program, Tensor, reduction::Rows},
 };
 
 /// About how many elements go through all of a kernel's passes together, staying in the first-level

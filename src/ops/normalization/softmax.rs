@@ -4,17 +4,19 @@ use alloc::{vec, vec::Vec};
 
 use super::rows::{Batch, RowFunction, map_rows};
 use crate::{
-    array::engine::vectorized,
+    DType, ir,
+    kernels::{self, Float},
     ops::{
         Call, OpError, Program, Tensor,
-        math::{Float, largest_of, sum_of},
         reduction::{Rows, listed_or_all},
+        typed::{Job, Perform},
+        working::common,
     },
 };
 
 /// The softmax along an axis, in the working type.
 pub(crate) fn softmax(program: &mut Program<'_>, x: &Tensor, axis: i64) -> Result<Tensor, OpError> {
-    along_axis::<Softmax>(program, x, axis)
+    along_axis(program, ir::Softmax::Plain, x, axis)
 }
 
 pub(super) fn log_softmax(
@@ -22,30 +24,38 @@ pub(super) fn log_softmax(
     program: &mut Program<'_>,
 ) -> Result<Vec<Tensor>, OpError> {
     let ([x], axis) = (call.exactly()?, call.args.int_or(0, -1));
-    Ok(vec![along_axis::<LogSoftmax>(program, x, axis)?])
+    Ok(vec![along_axis(program, ir::Softmax::Logarithm, x, axis)?])
 }
 
-fn along_axis<F: RowFunction>(
+fn along_axis(
     program: &mut Program<'_>,
+    op: ir::Softmax,
     x: &Tensor,
     axis: i64,
 ) -> Result<Tensor, OpError> {
-    let rows = Rows::new(x, listed_or_all(x, &[axis])?)?;
-    with_float!(x.dtype(), T => map_rows::<F, T>(program, &rows))
+    let axes = listed_or_all(x, &[axis])?;
+    let x = program.cast(x, common(x.dtype(), DType::F32))?;
+    if axes.len() != 1 {
+        // A scalar, or SameDiff's number for every axis, makes one row.
+        let dims = program.emit(ir::ShapeOf, &[&x])?;
+        let row = program.emit(ir::Flatten { axis: 0 }, &[&x])?;
+        let row = program.emit(op, &[&row])?;
+        return program.emit(ir::Reshape, &[&row, &dims]);
+    }
+    let last = x.rank() - 1;
+    let axis = (0..last).find(|&axis| axes.contains(axis)).unwrap_or(last);
+    let rows = program.move_axis(&x, axis, last)?;
+    let rows = program.emit(op, &[&rows])?;
+    program.move_axis(&rows, last, axis)
 }
 
-/// Moves each row so that its greatest element is zero, and takes the powers of that.
-#[inline(always)]
-fn shifted_powers<T: Float>(y: &mut [T], x: &[T], width: usize) {
-    for (y, x) in y.chunks_mut(width).zip(x.chunks(width)) {
-        let largest = largest_of(x);
-        for (y, &x) in y.iter_mut().zip(x) {
-            *y = x - largest;
-        }
-    }
-    // This pass ignores the ends of rows, so that short ones fill whole vectors too.
-    for y in y {
-        *y = y.exp_of_nonpositive();
+impl Perform for ir::Softmax {
+    fn perform(&self, program: &mut Program<'_>, job: &Job<'_>) -> Result<Tensor, OpError> {
+        let rows = Rows::new(job.inputs[0], listed_or_all(job.inputs[0], &[-1])?)?;
+        with_float!(job.dtype, T => match self {
+            Self::Plain => map_rows::<Softmax, T>(program, &rows),
+            Self::Logarithm => map_rows::<LogSoftmax, T>(program, &rows),
+        })
     }
 }
 
@@ -53,18 +63,7 @@ pub(super) struct Softmax;
 
 impl RowFunction for Softmax {
     fn portable<T: Float>(Batch { y, x, width }: Batch<'_, T>) {
-        vectorized(
-            #[inline(always)]
-            || {
-                shifted_powers(y, x, width);
-                for row in y.chunks_mut(width) {
-                    let scale = T::ONE / sum_of(row, |power| power);
-                    for y in row {
-                        *y *= scale;
-                    }
-                }
-            },
-        );
+        kernels::softmax::softmax(y, x, width);
     }
 
     #[cfg(not(target_os = "none"))]
@@ -78,18 +77,7 @@ pub(super) struct LogSoftmax;
 
 impl RowFunction for LogSoftmax {
     fn portable<T: Float>(Batch { y, x, width }: Batch<'_, T>) {
-        vectorized(
-            #[inline(always)]
-            || {
-                shifted_powers(y, x, width);
-                for (y, x) in y.chunks_mut(width).zip(x.chunks(width)) {
-                    let (largest, logarithm) = (largest_of(x), sum_of(y, |power| power).ln());
-                    for (y, &x) in y.iter_mut().zip(x) {
-                        *y = x - largest - logarithm;
-                    }
-                }
-            },
-        );
+        kernels::softmax::log_softmax(y, x, width);
     }
 
     #[cfg(not(target_os = "none"))]

@@ -1,8 +1,8 @@
 //! Standard scores: each element's distance from the mean of its row, in deviations.
 
 use crate::{
-    array::engine::vectorized,
-    ops::{math::Float, reduction::spread::Spread},
+    kernels::{Float, vectorized},
+    ops::reduction::spread::Spread,
 };
 
 /// How rows are standardised.
@@ -53,11 +53,10 @@ impl<T: Float> Scores<'_, T> {
 mod vectors {
     use pulp::{Arch, Simd, WithSimd};
 
+    use crate::kernels::vector::{Row, store_last};
+
     use super::{Scores, Spread};
-    use crate::ops::{
-        math::vector::{Row, store_last},
-        reduction::spread::is_safe,
-    };
+    use crate::ops::reduction::spread::is_safe;
 
     /// The most rows in a batch.
     const ROWS: usize = 32;
@@ -121,7 +120,7 @@ mod vectors {
 
         #[inline(always)]
         fn write_vectors<S: Simd>(self, simd: S, y: &mut [f32], x: Row<'_, S>, of: Spread<f32>) {
-            let factor = 1. / crate::ops::math::Float::sqrt(of.variance + self.epsilon);
+            let factor = 1. / crate::kernels::Float::sqrt(of.variance + self.epsilon);
             let line = [of.pivot, factor, -of.offset * factor];
             let Some([gain, bias]) = self.affine else {
                 return x.map_into(
@@ -153,7 +152,7 @@ mod vectors {
         use alloc::{vec, vec::Vec};
 
         use super::Scores;
-        use crate::ops::math::vector::instruction_sets;
+        use crate::kernels::vector::instruction_sets;
 
         /// Holds every instruction set to the portable loops in `f64`.
         fn check(x: &[f32], width: usize) {

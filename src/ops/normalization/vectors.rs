@@ -10,7 +10,7 @@ use pulp::{Arch, Simd, WithSimd};
 use super::rows::{BATCH, Batch, RowFunction};
 use crate::{
     DType,
-    ops::math::{
+    kernels::{
         Float,
         vector::{MAX_LANES, Row, exp_of_nonpositive, scale},
     },
@@ -119,7 +119,7 @@ mod tests {
         super::softmax::{LogSoftmax, Softmax},
         BATCH, Batch, RowFunction, apply,
     };
-    use crate::ops::math::vector::instruction_sets;
+    use crate::kernels::vector::instruction_sets;
 
     /// Holds every instruction set to the portable loops in `f64`, within 10⁻⁵ of each result
     /// plus `floor`.

@@ -9,7 +9,8 @@ use crate::{
         Element, Guard, convert,
         engine::{self, Cost, Reducer},
     },
-    ops::OpError,
+    ir::{self, Cast, Dims, Reshape},
+    ops::{OpError, typed::list},
     shape::axes::AxisSet,
 };
 
@@ -21,18 +22,12 @@ const TRANSFORM_BLOCK: usize = 1024;
 const TRANSFORMS_PER_ELEMENT: usize = 64;
 
 /// The dims that NumPy's rules stretch these tensors to.
-pub(crate) fn broadcast_dims(tensors: &[&Tensor]) -> Result<Vec<i64>, OpError> {
-    let mut dims = alloc::vec![1; tensors.iter().map(|it| it.rank()).max().unwrap_or(0)];
-    for tensor in tensors {
-        for (dim, &own) in dims.iter_mut().rev().zip(tensor.dims().iter().rev()) {
-            if *dim == 1 {
-                *dim = own;
-            } else if own != 1 && own != *dim {
-                return Err(OpError::shapes("dims that broadcast", tensors.iter().copied()));
-            }
-        }
-    }
-    Ok(dims)
+fn broadcast_dims(tensors: &[&Tensor]) -> Result<Vec<i64>, OpError> {
+    let operands: Vec<_> = tensors.iter().map(|tensor| tensor.unread_operand()).collect();
+    let mut dims = Dims::new();
+    ir::broadcast(&operands, &mut dims)
+        .map_err(|fault| OpError::from(fault).about(tensors.iter().copied()))?;
+    Ok(dims.to_vec())
 }
 
 /// The operands of an element-wise step, with their axes in the order in which the leading one lies
@@ -91,9 +86,16 @@ impl Program<'_> {
     pub fn cast(&mut self, tensor: &Tensor, dtype: DType) -> Result<Tensor, OpError> {
         if tensor.dtype() == dtype {
             return Ok(tensor.clone());
+        } else if self.recorder.is_some() && !tensor.is_known() {
+            return self.emit(Cast { to: dtype }, &[tensor]);
         }
-        let aligned = Aligned::new([tensor])?;
-        aligned.restore(self.copy(&aligned.operands[0], dtype)?)
+        let convert = &mut |program: &mut Self| {
+            let aligned = Aligned::new([tensor])?;
+            Ok(alloc::vec![aligned.restore(program.copy(&aligned.operands[0], dtype)?)?])
+        };
+        Ok(self
+            .derive(("cast", dtype as u64), core::slice::from_ref(tensor), convert)?
+            .swap_remove(0))
     }
 
     /// As [`cast`](Self::cast), after a step that fails on any element that `guard` refuses.
@@ -115,6 +117,9 @@ impl Program<'_> {
     /// # Errors
     /// If the dims are invalid or hold another number of elements.
     pub fn reshape(&mut self, tensor: &Tensor, dims: &[i64]) -> Result<Tensor, OpError> {
+        if self.recorder.is_some() && !tensor.is_known() {
+            return self.emit(Reshape, &[tensor, &list(dims)?]);
+        }
         match tensor.viewed(&|window| window.reshape(dims)) {
             Err(OpError::Array(ArrayError::NeedsCopy { .. })) => {
                 self.copy(tensor, tensor.dtype())?.viewed(&|window| window.reshape(dims))

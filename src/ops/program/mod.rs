@@ -16,7 +16,7 @@ mod placement;
 mod step;
 mod tensor;
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec::Vec};
 use core::cell::RefCell;
 
 use portable_atomic::{AtomicUsize, Ordering::Relaxed};
@@ -26,13 +26,12 @@ pub(crate) use compiled::{Compiled, Halt};
 pub(crate) use derived::Derived;
 pub(crate) use fuse::{Activation, Role};
 pub use io::Io;
-pub(crate) use loops::broadcast_dims;
 pub(crate) use step::Strided;
 pub use step::{Read, Step, Write};
 pub use tensor::Tensor;
 
 use self::{budget::Budget, step::Kept, tensor::Place};
-use super::{Args, Call, OpError, Spelling};
+use super::{Args, Call, OpError, Spelling, typed::Recorder};
 use crate::{
     DType, Shape,
     array::{Layout, Window},
@@ -102,6 +101,8 @@ pub struct Program<'a> {
     /// The caller's name for the op at work, which a plan gives back with its errors.
     pub(crate) origin: Origin,
     pub(crate) lists: Lists,
+    /// While this is there, typed ops are written down and not performed.
+    pub(crate) recorder: Option<Box<Recorder>>,
 }
 
 /// Which use of which node a step comes from.
@@ -154,6 +155,7 @@ impl<'a> Program<'a> {
             is_impure: false,
             origin: Origin::default(),
             lists: Lists::default(),
+            recorder: None,
         }
     }
 
@@ -162,6 +164,14 @@ impl<'a> Program<'a> {
         let window = Arc::new(Window::of(&Layout::new(shape)?));
         self.inputs += 1;
         Ok(Tensor { window, place: Place::Input(self.inputs - 1) })
+    }
+
+    /// A row-major tensor in a new slot, which no step writes.
+    pub(crate) fn pending(&mut self, dtype: DType, dims: &[i64]) -> Result<Tensor, OpError> {
+        let window = Arc::new(Window::dense(dtype, dims)?);
+        self.budget.check_alone(window.layout().byte_len())?;
+        self.slots.push(window.layout().byte_len());
+        Ok(Tensor { window, place: Place::Slot(self.slots.len() - 1) })
     }
 
     /// The kind of machine to choose kernels for.

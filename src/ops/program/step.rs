@@ -168,6 +168,14 @@ impl Step<'_, '_> {
         self.run_boxed(Box::new(kernel))
     }
 
+    /// As [`run`](Self::run), for any number of results.
+    pub(crate) fn run_all(
+        self,
+        kernel: impl Fn(&Io<'_>) -> Result<(), OpError> + Send + Sync + 'static,
+    ) -> Result<Vec<Tensor>, OpError> {
+        self.finish(Box::new(kernel))
+    }
+
     fn run_boxed<const N: usize>(self, kernel: Kernel) -> Result<[Tensor; N], OpError> {
         let results = self.finish(kernel)?;
         Ok(results.try_into().unwrap_or_else(|_| panic!("a step gives the results it declared")))

@@ -9,6 +9,7 @@ use super::budget::Charge;
 use crate::{
     ArrayError, DType, NdArray, Order, Shape,
     array::{Element, Slice, Window},
+    ir::Operand,
     match_dtype,
     ops::{OpError, working::is_integer},
 };
@@ -85,6 +86,31 @@ impl Tensor {
 
     pub(super) fn held(&self) -> Option<&Held> {
         if let Place::Known(held) = &self.place { Some(held) } else { None }
+    }
+
+    /// Whether the elements are there already.
+    pub(crate) fn is_known(&self) -> bool {
+        self.held().is_some()
+    }
+
+    /// A number that only its clones share, for as long as one of them lives.
+    pub(crate) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.window).addr()
+    }
+
+    /// What a shape rule sees of it, without any elements.
+    pub(crate) fn unread_operand(&self) -> Operand<'_> {
+        Operand { dtype: self.dtype(), dims: self.dims(), bytes: &[] }
+    }
+
+    /// The bytes of a dense tensor's elements, or none if they are not known.
+    pub(crate) fn dense_bytes(&self) -> &[u8] {
+        self.held().map_or(&[], |held| held.array.source_through(&self.window).run_of_bytes())
+    }
+
+    /// The size of a dense copy.
+    pub(crate) fn byte_len(&self) -> usize {
+        self.window.layout().byte_len()
     }
 
     pub(crate) fn is_weight(&self) -> bool {

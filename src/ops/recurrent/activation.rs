@@ -1,6 +1,9 @@
 //! The functions that gates apply, over runs of elements.
 
-use crate::ops::{Args, OpError, math::Float};
+use crate::{
+    kernels::Float,
+    ops::{Args, OpError},
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Activation {

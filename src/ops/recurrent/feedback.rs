@@ -2,11 +2,12 @@
 
 use crate::{
     array::Window,
+    ir::Product,
+    kernels::{Float, product::Factor},
     ops::{
         Io, OpError, Program, Read, Step, Tensor, Write,
-        linear::{Contraction, Finish, Operand, Shared},
-        math::Float,
         program::Strided,
+        typed::{Contraction, Finish},
     },
 };
 
@@ -35,7 +36,7 @@ impl Feedback {
         let (state, dims) = ([batch, weights.dims()[0]], [batch, weights.dims()[1]]);
         let state = Window::dense(T::DTYPE, &state)?;
         program.check_room::<T>((batch as u64).saturating_mul(dims[1] as u64))?;
-        let (contraction, weights) = Contraction::new(program, &state, weights, Shared::MATRICES)?;
+        let (contraction, weights) = Contraction::new(program, &state, weights, Product::MATRICES)?;
         Ok(Self { contraction, weights, dims })
     }
 
@@ -47,7 +48,7 @@ impl Feedback {
 
 impl<T: Float> FeedbackKeys<T> {
     pub fn multiply(&self, io: &Io<'_>, state: &[T], sums: &mut [T]) -> Result<(), OpError> {
-        let operands = [Operand { memory: state, start: 0 }, Operand::of(io.source(self.weights))?];
+        let operands = [Factor::dense(state), Factor::of(io.source(self.weights))?];
         self.contraction.run(operands, sums, &Finish::NOTHING);
         Ok(())
     }

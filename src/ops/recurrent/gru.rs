@@ -11,11 +11,12 @@ use super::{
 };
 use crate::{
     DType, NdArray,
+    ir::Product,
+    kernels::Float,
     ops::{
         Call, OpError, Program, Tensor,
         elementwise::{add, constant, multiply, subtract},
-        linear::{Shared, product},
-        math::Float,
+        linear::product,
     },
 };
 
@@ -78,7 +79,7 @@ pub(super) fn gru(call: &Call<'_>, program: &mut Program<'_>) -> Outputs {
     if dims.contains(&0) {
         return Ok(vec![NdArray::zeros(dtype, &dims)?.into()]);
     }
-    let inflow = product(program, [x, input_weights], Shared::MATRICES, Some(bias))?;
+    let inflow = product(program, [x, input_weights], Product::MATRICES, Some(bias))?;
     with_float!(dtype, T => unroll::<T>(program, [&inflow, h, recurrent_weights], dims))
 }
 

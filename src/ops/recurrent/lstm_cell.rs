@@ -5,7 +5,10 @@ use super::{
     activation::{Activation, add_products},
     check_dims, dtype_of, joint_product,
 };
-use crate::ops::{Args, Call, OpError, Program, Tensor, math::Float};
+use crate::{
+    kernels::Float,
+    ops::{Args, Call, OpError, Program, Tensor},
+};
 
 pub(super) fn lstm_cell(call: &Call<'_>, program: &mut Program<'_>) -> Outputs {
     let [x, c, h, weights, peepholes @ .., bias] = call.exactly::<8>()?;

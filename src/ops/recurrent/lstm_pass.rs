@@ -6,11 +6,9 @@ use super::{
 };
 use crate::{
     NdArray,
-    ops::{
-        OpError, Program, Tensor,
-        linear::{Shared, product},
-        math::Float,
-    },
+    ir::Product,
+    kernels::Float,
+    ops::{OpError, Program, Tensor, linear::product},
 };
 
 /// How gate sums become a new state.
@@ -54,7 +52,7 @@ impl Pass<'_> {
             return Ok([empty(&dims)?, empty(&dims[1..])?, empty(&dims[1..])?]);
         }
         let operands = [self.x, &self.input_weights];
-        let inflow = product(program, operands, Shared::MATRICES, self.bias.as_ref())?;
+        let inflow = product(program, operands, Product::MATRICES, self.bias.as_ref())?;
         let feedback = Feedback::new::<T>(program, batch, &self.recurrent_weights)?;
 
         let mut step = program.step();

@@ -15,10 +15,10 @@ use alloc::vec::Vec;
 use super::{
     Op, OpError, Program, Tensor,
     elementwise::add,
-    linear::{Shared, product},
+    linear::product,
     working::{common, is_float},
 };
-use crate::DType;
+use crate::{DType, ir::Product};
 
 type Outputs = Result<Vec<Tensor>, OpError>;
 
@@ -45,8 +45,8 @@ fn joint_product(
 ) -> Result<Tensor, OpError> {
     let cut = x.dims()[1];
     let (of_x, of_h) = (weights.slice_axis(0, ..cut)?, weights.slice_axis(0, cut..)?);
-    let from_x = product(program, [x, &of_x], Shared::MATRICES, Some(bias))?;
-    let from_h = product(program, [h, &of_h], Shared::MATRICES, None)?;
+    let from_x = product(program, [x, &of_x], Product::MATRICES, Some(bias))?;
+    let from_h = product(program, [h, &of_h], Product::MATRICES, None)?;
     add(program, &from_x, &from_h)
 }
 

@@ -6,10 +6,10 @@ use super::Reduction;
 use crate::{
     DType,
     array::engine::{Cost, Reducer},
+    kernels::Number,
     ops::{
         OpError, Program, Tensor,
         elementwise::{constant, magnitude, square},
-        math::Number,
         program::Role,
         working::common,
     },

@@ -7,8 +7,9 @@ use super::{Reduction, Rows, input_and_axes};
 use crate::{
     DType,
     array::Element,
+    kernels::Number,
     match_dtype,
-    ops::{Args, Call, OpError, Program, Tensor, math::Number, working::is_integer},
+    ops::{Args, Call, OpError, Program, Tensor, working::is_integer},
 };
 
 pub(super) fn index_dtype(_: &[DType], args: &Args, _: usize) -> Option<DType> {

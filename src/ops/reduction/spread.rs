@@ -1,6 +1,6 @@
 //! The mean and the deviation of a row, however large, small or far from zero its elements are.
 
-use crate::ops::math::{Float, sum_of};
+use crate::kernels::{Float, sum_of};
 
 /// The mean and the variance of a row whose elements have been multiplied by `scale`.
 #[derive(Clone, Copy)]

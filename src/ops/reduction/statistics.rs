@@ -8,8 +8,9 @@ use super::{
 };
 use crate::{
     DType,
-    array::engine::{Cost, Reducer, vectorized},
-    ops::{Call, OpError, Program, Tensor, elementwise::constant, math::Float, working::precise},
+    array::engine::{Cost, Reducer},
+    kernels::{Float, vectorized},
+    ops::{Call, OpError, Program, Tensor, elementwise::constant, working::precise},
 };
 
 /// What is made of each row.

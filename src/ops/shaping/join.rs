@@ -2,13 +2,11 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::{
-    axes::with_new_axis,
-    operands::{axis_of, single_int},
-};
+use super::operands::{axis_of, single_int};
 use crate::{
-    array::{Slice, Window, engine},
+    ir::Concat,
     ops::{Call, OpError, Program, Tensor},
+    shape::axes::position,
 };
 
 pub(super) fn concat_rule(
@@ -41,59 +39,18 @@ pub(crate) fn concat(
     parts: &[Tensor],
     axis: i64,
 ) -> Result<Tensor, OpError> {
-    let widen = |part: &Tensor| part.slice(if part.rank() == 0 { &[Slice::NewAxis] } else { &[] });
-    let parts = &parts.iter().map(widen).collect::<Result<Vec<_>, _>>()?;
+    let widen = |part: &Tensor| program.expand(part, 0..usize::from(part.rank() == 0));
+    let parts = parts.iter().map(widen).collect::<Result<Vec<_>, _>>()?;
     let first = parts.first().ok_or(too_few(1, 0))?;
     let model = parts.iter().find(|part| !part.is_empty()).unwrap_or(first);
     let (axis, _) = axis_of(model, axis)?;
-    let mut dims = model.dims().to_vec();
-    dims[axis] = 0;
-    let mut filled = Vec::new();
-    for part in parts {
-        let mut pairs = part.dims().iter().zip(&dims).enumerate();
-        if part.rank() == dims.len() && pairs.all(|(at, (a, b))| at == axis || a == b) {
-            let total = dims[axis].checked_add(part.dims()[axis]);
-            dims[axis] = total.ok_or_else(|| OpError::shapes("a total below 2^63", parts))?;
-        } else if !part.is_empty() {
-            return Err(OpError::shapes("dims that differ only on the axis", [model, part]));
-        }
-        if !part.is_empty() {
-            filled.push(program.cast(part, first.dtype())?);
-        }
-    }
-    if let [only] = &filled[..] {
-        return Ok(only.clone());
-    }
-
-    let whole = Window::dense(first.dtype(), &dims)?;
-    let (mut pieces, mut start) = (Vec::with_capacity(filled.len()), 0);
-    for part in filled {
-        let end = start + part.dims()[axis];
-        pieces.push((part, whole.clone().slice_axis(axis as i64, start..end)?));
-        start = end;
-    }
-    assemble(program, &whole, pieces)
-}
-
-/// A tensor laid out as `whole`, of pieces that are each broadcast to their window on it. The
-/// windows must cover it.
-pub(super) fn assemble(
-    program: &mut Program<'_>,
-    whole: &Window,
-    pieces: Vec<(Tensor, Window)>,
-) -> Result<Tensor, OpError> {
-    let mut step = program.step();
-    let result = step.write_as(whole.dtype(), whole.dims())?;
-    let filled = pieces.into_iter().filter(|(_, place)| !place.is_empty());
-    let moves: Vec<_> = filled.map(|(piece, place)| (step.read_strided(&piece), place)).collect();
-    let [result] = step.run(move |io| {
-        let mut result = io.target(result);
-        for (piece, place) in &moves {
-            engine::copy(result.through(place, 0)?.into(), io.source(*piece))?;
-        }
-        Ok(())
-    })?;
-    Ok(result)
+    let fits = |part: &Tensor| {
+        let mut pairs = part.dims().iter().zip(model.dims()).enumerate();
+        part.rank() == model.rank() && pairs.all(|(at, (a, b))| at == axis || a == b)
+    };
+    let kept = parts.iter().filter(|part| !part.is_empty() || fits(part));
+    let kept = kept.map(|part| program.cast(part, first.dtype())).collect::<Result<Vec<_>, _>>()?;
+    program.emit(Concat { axis: axis as u32 }, &kept.iter().collect::<Vec<_>>())
 }
 
 /// Joins tensors of the same dims along a new axis, in the dtype of the first.
@@ -103,8 +60,9 @@ pub(crate) fn stack(
     axis: i64,
 ) -> Result<Tensor, OpError> {
     let first = parts.first().ok_or(too_few(1, 0))?;
+    let place = position(axis, first.rank() + 1)?;
     let widen = |part: &Tensor| match part.dims() == first.dims() {
-        true => with_new_axis(part, axis),
+        true => program.expand(part, place..place + 1),
         false => Err(OpError::shapes("equal dims", [first, part])),
     };
     let parts: Vec<Tensor> = parts.iter().map(widen).collect::<Result<_, _>>()?;

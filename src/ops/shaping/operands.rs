@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use crate::{
     DType, NdArray,
     array::Guard,
-    ops::{OpError, Program, Tensor},
+    ops::{OpError, Program, Tensor, typed::list},
     shape::axes::position,
 };
 
@@ -26,6 +26,15 @@ pub(crate) fn axis_of(tensor: &Tensor, axis: i64) -> Result<(usize, i64), OpErro
 /// The integers of the input if it is there, and else the arguments.
 pub(super) fn input_or(input: &[Tensor], arguments: &[i64]) -> Result<Vec<i64>, OpError> {
     input.first().map_or_else(|| Ok(arguments.to_vec()), Tensor::ints)
+}
+
+/// The same as a list for a typed op, which may follow from shapes.
+pub(super) fn list_or(
+    program: &mut Program<'_>,
+    input: &[Tensor],
+    arguments: &[i64],
+) -> Result<Tensor, OpError> {
+    input.first().map_or_else(|| list(arguments), |input| program.as_list(input))
 }
 
 /// The arguments if there are any, and else the integers of the input if it is there.

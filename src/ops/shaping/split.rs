@@ -1,10 +1,11 @@
-//! `unstack`, `split` and `split_v`, whose outputs are views.
+//! `unstack`, `split` and `split_v`.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use super::operands::{axis_of, single_int};
 use crate::{
     DType,
+    ir::Split,
     ops::{Args, Call, OpError, Program, Tensor, working::is_integer},
 };
 
@@ -27,13 +28,13 @@ pub(super) fn unstack_rule(
 
 /// The tensor at each index of an axis.
 pub(crate) fn unstack(
-    program: &Program<'_>,
+    program: &mut Program<'_>,
     x: &Tensor,
     axis: i64,
 ) -> Result<Vec<Tensor>, OpError> {
-    let (_, dim) = axis_of(x, axis)?;
+    let (axis, dim) = axis_of(x, axis)?;
     check_parts(program, dim)?;
-    (0..dim).map(|index| x.slice_axis(axis, index)).collect()
+    (0..dim).map(|index| program.index(x, axis, index)).collect()
 }
 
 pub(super) fn split(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
@@ -42,13 +43,14 @@ pub(super) fn split(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Te
         ([x], axis) => (x, axis.first()),
     };
     let axis = axis_from(call.args.ints.get(1), axis)?;
-    let (parts, (_, dim)) = (call.args.int(0)?, axis_of(x, axis)?);
+    let (parts, (axis, dim)) = (call.args.int(0)?, axis_of(x, axis)?);
     if parts < 1 || dim % parts != 0 {
         let value = format_args!("{parts} for a dim of {dim}");
         return Err(OpError::argument("the number of parts", value, "a divisor of the dim"));
     }
     check_parts(program, parts)?;
-    split_by(program, x, axis, vec![dim / parts; parts as usize])
+    let (axis, parts) = (axis as u32, parts as u32);
+    (0..parts).map(|index| program.emit(Split { axis, parts, index }, &[x])).collect()
 }
 
 /// The data may be either input, so only an input that cannot be the axis settles it.
@@ -74,12 +76,12 @@ fn axis_from(argument: Option<&i64>, input: Option<&Tensor>) -> Result<i64, OpEr
 
 /// Consecutive parts of an axis. One of the sizes may be -1, for what the others leave.
 pub(crate) fn split_by(
-    program: &Program<'_>,
+    program: &mut Program<'_>,
     x: &Tensor,
     axis: i64,
     mut sizes: Vec<i64>,
 ) -> Result<Vec<Tensor>, OpError> {
-    let (_, dim) = axis_of(x, axis)?;
+    let (axis, dim) = axis_of(x, axis)?;
     check_parts(program, sizes.len() as i64)?;
     let open = sizes.iter().position(|&size| size == -1);
     let mut given = sizes.iter().enumerate().filter(|&(place, _)| Some(place) != open);
@@ -97,10 +99,10 @@ pub(crate) fn split_by(
             ));
         }
     }
-    let mut end = 0;
-    let part = |size| {
+    let (mut end, last) = (0, sizes.len().saturating_sub(1));
+    let part = |(place, size): (usize, i64)| {
         end += size;
-        x.slice_axis(axis, end - size..end)
+        program.narrow(x, axis, (end - size, (place != last).then_some(end)))
     };
-    sizes.into_iter().map(part).collect()
+    sizes.into_iter().enumerate().map(part).collect()
 }

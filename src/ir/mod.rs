@@ -1,0 +1,66 @@
+//! Typed ops, with their shape rules and portable kernels. Nothing here needs a heap.
+//!
+//! An op has one typed form, whichever format named it and wherever it runs. Its parameters hold no
+//! dim of any input, so one list of ops serves every shape. Its operands are dense and row-major.
+//!
+//! ```
+//! use shapetrie::DType;
+//! use shapetrie::ir::{Dims, Frame, Operand, Operator, Output, Product};
+//!
+//! let operator = Operator::from(Product::MATRICES);
+//! let inputs = [Operand::of(&[1, 2], &[1_f32, 2.]), Operand::of(&[2, 1], &[3_f32, 4.])];
+//! let mut dims = Dims::new();
+//! assert_eq!((operator.infer(&inputs, 0, &mut dims)?, &dims[..]), (DType::F32, &[1, 1][..]));
+//!
+//! let mut sum = [0_f32];
+//! let outputs = &mut [Output::of(&dims, &mut sum)];
+//! let kernel = operator.kernel(&[DType::F32; 2]).unwrap();
+//! kernel.run(operator.parameters(), Frame { inputs: &inputs, outputs, scratch: &mut [] })?;
+//! assert_eq!(sum, [11.]);
+//! # Ok::<(), shapetrie::ir::Fault>(())
+//! ```
+//!
+//! A list that may follow from shapes, such as the new dims of a [`Reshape`], is an input of `i64`.
+//! Arithmetic on shapes is ordinary ops that start from a [`ShapeOf`] and run while planning.
+
+mod convolution;
+mod elementwise;
+mod fault;
+mod join;
+pub mod kernel;
+mod operand;
+mod operation;
+mod operator;
+mod pool;
+mod product;
+mod rearrange;
+mod reshape;
+mod slice;
+mod sliding;
+mod softmax;
+
+pub use convolution::{Conv, DepthwiseConv, TransposedConv};
+pub use elementwise::{Binary, Cast, Clamp, Select, Unary};
+pub use fault::Fault;
+#[doc(hidden)]
+pub use half::{bf16, f16};
+pub use join::{Border, Concat, Pad};
+pub use kernel::Kernel;
+pub use operand::{Dims, Frame, MAX_INPUTS, MAX_OUTPUTS, Operand, Output};
+pub(crate) use operation::Operation;
+pub use operator::Operator;
+pub use pool::{Pool, PoolKind};
+pub use product::Product;
+pub use rearrange::{Broadcast, Repeat, Transpose};
+pub use reshape::{ExpandDims, Flatten, Reshape, ShapeOf, Squeeze};
+pub use slice::{Crop, Split, StridedSlice};
+pub use sliding::{Padding, Slide, Sliding};
+pub use softmax::Softmax;
+#[cfg(feature = "alloc")]
+pub(crate) use {
+    elementwise::broadcast,
+    rearrange::{Course, Rearrange, Viewer},
+    sliding::Side,
+};
+
+pub use crate::kernels::Element;

@@ -1,0 +1,60 @@
+//! The largest and the mean of each window.
+
+use super::{
+    Dims, Fault, Frame, Operand, Operation, Sliding, operation::parameters, sliding::Side,
+};
+use crate::{
+    DType,
+    kernels::{Float, Number, pooling::Pooling},
+};
+
+parameters! {
+    /// What a [`Pool`] makes of a window.
+    pub enum PoolKind {
+        /// The greatest tap that is inside the input, or NaN if one is.
+        Max = 0,
+        /// The mean of the taps that are inside.
+        Mean = 1,
+        /// The mean of all the taps, with zeros for those outside.
+        MeanWithPadding = 2,
+    }
+}
+
+parameters! {
+    /// One number from each window and channel of `[batch, spatial.., channels]`.
+    pub struct Pool {
+        /// Where the windows go.
+        pub sliding: Sliding,
+        /// What is made of each.
+        pub kind: PoolKind,
+    }
+}
+
+impl Pool {
+    /// The loops for an input that passed the shape rule.
+    pub(crate) fn loops(&self, inputs: &[Operand<'_>]) -> Result<Pooling, Fault> {
+        let &[Operand { dims: dims @ &[.., channels], .. }] = inputs else {
+            return Err(Fault::Malformed);
+        };
+        Ok(Pooling { sweep: self.sliding.fit(dims)?, channels: channels as usize })
+    }
+
+    pub(super) fn run_max<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+        self.loops(frame.inputs)?.largest::<T>(frame.input(0)?, 0, frame.output()?);
+        Ok(())
+    }
+
+    pub(super) fn run_mean<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+        let counts_padding = self.kind == PoolKind::MeanWithPadding;
+        self.loops(frame.inputs)?.mean::<T>(frame.input(0)?, counts_padding, 0, frame.output()?);
+        Ok(())
+    }
+}
+
+impl Operation for Pool {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+        let [x] = inputs else { return Err(Fault::Malformed) };
+        let channels = x.dims.last().copied().unwrap_or_default();
+        self.sliding.infer((x.dims, Side::Cells), channels, dims).map(|_| x.dtype)
+    }
+}

@@ -1,0 +1,87 @@
+//! The largest and the mean of each window, in images whose channels come last.
+
+use super::{
+    Float, Number,
+    runs::rows_mut,
+    sweep::{Sweep, fold_channels},
+    vectorized,
+};
+
+/// The windows of a pool, and the channels of each cell.
+#[derive(Clone, Copy)]
+pub(crate) struct Pooling {
+    pub sweep: Sweep,
+    pub channels: usize,
+}
+
+impl Pooling {
+    /// The elements in a row of the result.
+    pub fn row_len(&self) -> usize {
+        self.sweep.width() * self.channels
+    }
+
+    /// Writes whole rows from the one with index `first` on. A window with no tap inside
+    /// gives the least value.
+    pub fn largest<T: Number>(&self, x: &[T], first: usize, y: &mut [T]) {
+        self.fold(x, (first, y), (T::LOWEST, T::larger));
+    }
+
+    /// As [`largest`](Self::largest). The taps outside count as zeros, or else not at all.
+    pub fn mean<T: Float>(&self, x: &[T], counts_padding: bool, first: usize, y: &mut [T]) {
+        self.fold(x, (first, y), (T::ZERO, T::plus));
+        if x.is_empty() {
+            return;
+        }
+        let float = |count: isize| crate::kernels::Element::cast::<T>(count as i32);
+        let taps = self.sweep.0.iter().fold(T::ONE, |taps, axis| taps * float(axis.taps));
+        for (index, row) in rows_mut(y, self.row_len()).enumerate() {
+            for (sums, [z, y, x]) in
+                rows_mut(row, self.channels).zip(self.sweep.counts(first + index))
+            {
+                let inside = (float(z) * float(y) * float(x)).larger(T::ONE);
+                let count = if counts_padding { taps } else { inside };
+                sums.iter_mut().for_each(|sum| *sum = *sum / count);
+            }
+        }
+    }
+
+    /// Folds each window from `start`, in the order of its taps.
+    fn fold<T: Number>(
+        &self,
+        x: &[T],
+        (first, y): (usize, &mut [T]),
+        (start, fold): (T, impl Fn(T, T) -> T + Copy),
+    ) {
+        let Self { ref sweep, channels } = *self;
+        if x.is_empty() {
+            return y.fill(start);
+        }
+        let rows = (first..).zip(rows_mut(y, self.row_len()));
+        #[cfg(all(feature = "alloc", not(target_os = "none")))]
+        if const { matches!(T::DTYPE, crate::DType::F32) }
+            && super::stretches::suit(sweep, channels)
+        {
+            for row in rows {
+                super::stretches::fold_row(sweep, row, (x, channels), (start, fold));
+            }
+            return;
+        }
+        vectorized(
+            #[inline(always)]
+            || {
+                for (index, row) in rows {
+                    row.fill(start);
+                    sweep.for_each_line(
+                        index,
+                        #[inline(always)]
+                        |line| {
+                            for (into, cell) in line.pairs((row, channels), (x, channels)) {
+                                fold_channels(into, cell, fold);
+                            }
+                        },
+                    );
+                }
+            },
+        );
+    }
+}
