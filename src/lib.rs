@@ -25,8 +25,8 @@
 //! | `defmt` | `defmt::Format` for the value and error types |
 //! | `rand_core` | the `rand_core` traits for [`random::Generator`] |
 //!
-//! For a small flash, `--cfg shapetrie_lean` leaves out control flow and all kernels but those for
-//! `f32`. It takes away, so it is for the final binary to choose and is not a feature.
+//! A target with no operating system (`target_os = "none"`) is taken for a small machine: code and
+//! buffers are then sized for a microcontroller. That changes no result and removes no capability.
 
 #![no_std]
 
@@ -34,6 +34,11 @@
 extern crate alloc;
 #[cfg(any(feature = "std", test, loom, shuttle))]
 extern crate std;
+
+// First, since later modules use its macros.
+#[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
+#[macro_use]
+pub mod ops;
 
 #[cfg(feature = "alloc")]
 #[cfg_attr(any(loom, shuttle), allow(unused, reason = "parts serve `ops` alone"))]
@@ -44,13 +49,13 @@ pub mod ffi;
 #[cfg(feature = "std")]
 pub mod file;
 #[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
+mod formats;
+#[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
 pub mod graph;
 pub mod interner;
 pub mod ir;
 mod kernels;
 pub mod npy;
-#[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
-pub mod ops;
 pub mod random;
 pub mod shape;
 #[cfg(feature = "alloc")]
@@ -69,10 +74,6 @@ pub use interner::HeapInterner;
 pub use interner::global;
 pub use interner::{Config, Handle, InternError, Interner, Phase, Stale, StaticInterner};
 pub use shape::{DType, Flags, Order, Shape, ShapeBuf, ShapeError};
-
-/// Whether to leave out what a feed-forward `f32` model does not need; see docs/firmware.md.
-#[cfg(feature = "alloc")]
-const LEAN: bool = cfg!(shapetrie_lean);
 
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../README.md")]

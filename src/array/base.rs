@@ -65,7 +65,7 @@ impl<S: Storage> Array<S> {
     }
 
     /// The same memory through another layout, whose first element is `shift` from this one's.
-    #[cfg_attr(target_pointer_width = "64", inline(always))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn relaid(self, layout: Layout, shift: i64) -> Self {
         assert!(layout.dtype() == self.dtype(), "a new layout keeps the dtype");
         let Self { mut storage, mut offset, device_base, .. } = self;

@@ -82,7 +82,7 @@ impl Drop for Memory {
 
 impl Buffer {
     /// The alignment of buffers allocated here: a cache line on 64-bit targets, else 8.
-    pub const ALIGN: usize = if cfg!(target_pointer_width = "64") { 64 } else { 8 };
+    pub const ALIGN: usize = if cfg!(not(target_os = "none")) { 64 } else { 8 };
 
     /// The heap memory that such a buffer takes beyond its bytes: padding, owner and counts.
     pub(super) const OVERHEAD: usize = Self::ALIGN + size_of::<Owner>() + 2 * size_of::<usize>();

@@ -44,7 +44,7 @@ pub(crate) struct Layout {
 impl Drop for Layout {
     /// Moves the words out to drop them. Dropping them in place would pass on the layout's address,
     /// and every new layout would then be built in memory and copied.
-    #[cfg_attr(target_pointer_width = "64", inline(always))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn drop(&mut self) {
         if let Some(words) = self.spilled.take() {
             release(words);
@@ -58,7 +58,7 @@ fn release(_words: Arc<[i64]>) {}
 
 impl Clone for Layout {
     /// The words are copied last, and so straight to their place.
-    #[cfg_attr(target_pointer_width = "64", inline(always))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn clone(&self) -> Self {
         let (spilled, key) = (self.spilled.clone(), self.key.clone());
         Self { spilled, key, ..*self }
@@ -119,7 +119,7 @@ impl Layout {
     }
 
     /// The dense layout of checked dims that hold `len` elements, and not none.
-    #[cfg_attr(target_pointer_width = "64", inline(always))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn packed(dtype: DType, order: Order, dims: &[i64], len: usize) -> Self {
         Self::derive_knowing(
             dims.len(),
@@ -465,7 +465,7 @@ impl Facts {
         Self { len, ews: 1, order, hollow: false, row_major, column_major }
     }
 
-    #[cfg_attr(target_pointer_width = "64", inline(always))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn of(dims: &[i64], strides: &[i64], kind: Kind) -> Self {
         let axes = dims.iter().copied().zip(strides.iter().copied());
         let (ews, order) = strides::infer_ews_and_order(axes, kind.order);

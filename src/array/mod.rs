@@ -103,4 +103,4 @@ pub(crate) use {
 pub const MAX_BYTES: usize = isize::MAX as usize;
 
 /// Whether common cases get code of their own. Hosts have room for it, and microcontrollers not.
-const SPECIALISED: bool = cfg!(target_pointer_width = "64");
+const SPECIALISED: bool = cfg!(not(target_os = "none"));

@@ -156,9 +156,7 @@ pub enum RunError {
         /// The names that can be asked for, final results first.
         valid: Vec<String>,
     },
-    /// No output was named, and a lean build does not choose any.
-    #[error("no output is named, and a lean build does not choose any")]
-    NoOutputs,
+
     /// A variable was to be fed twice.
     #[error("{0:?} is fed twice")]
     FedTwice(String),

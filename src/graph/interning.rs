@@ -6,7 +6,7 @@ use core::{fmt, ops::Deref};
 use portable_atomic_util::Arc;
 
 use crate::{
-    Handle, Interner, LEAN, Phase, Shape,
+    Handle, Interner, Phase, Shape,
     array::Layout,
     interner::{Epochs, ShapeHasher, Storage},
 };
@@ -35,18 +35,17 @@ where
         layout.handle(self).ok()
     }
 
-    // Whatever is in this table is linked, called or not, so a lean build does without phases.
     fn open_phase(&self, name: &str) -> Option<Phase> {
         let name = &name[..name.floor_char_boundary(Phase::MAX_NAME_LEN)];
-        if LEAN { None } else { Interner::open_phase(self, name).ok() }
+        Interner::open_phase(self, name).ok()
     }
 
     fn make_resident(&self, phase: Phase, shape: &Shape) -> Option<Handle> {
-        if LEAN { None } else { self.try_intern_in(phase, shape).ok() }
+        self.try_intern_in(phase, shape).ok()
     }
 
     fn close_phase(&self, phase: Phase) -> Option<()> {
-        if LEAN { None } else { Interner::close_phase(self, phase).ok() }
+        Interner::close_phase(self, phase).ok()
     }
 }
 

@@ -19,7 +19,6 @@ use super::{
     wiring::{Frames, ROOT, Slot, Wiring},
 };
 use crate::{
-    LEAN,
     array::Buffer,
     ops::{OpError, Registry, Target, Tensor, program::Derived},
 };
@@ -65,10 +64,7 @@ impl Graph {
     /// If `registry` lacks ops, all of which are listed, or if there is a dangling input, a cycle,
     /// or a loop or scope that is malformed.
     pub fn new(mut model: Model, registry: &Registry) -> Result<Self, LoadError> {
-        match LEAN {
-            true => model.check_is_lean()?,
-            false => model.drop_unsupported_losses(registry)?,
-        }
+        model.drop_unsupported_losses(registry)?;
         model.gather_arguments();
         let wiring = Wiring::new(&model, registry)?;
         let frames = Frames::new(&model, &wiring)?;

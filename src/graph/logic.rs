@@ -67,10 +67,9 @@ impl Logic {
         }
     }
 
-    /// A lean build knows none, and so lists them as unsupported.
     pub(super) fn of(op: &OpRef) -> Option<Self> {
         let is_it = |&logic: &Self| op.class == OpClass::LOGIC && op.number == logic as i64;
-        Self::ALL.iter().copied().find(is_it).filter(|_| !crate::LEAN)
+        Self::ALL.iter().copied().find(is_it)
     }
 }
 

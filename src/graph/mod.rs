@@ -40,7 +40,6 @@ mod execute;
 mod file;
 mod flat;
 mod interning;
-mod lean;
 pub mod lifecycle;
 mod loaded;
 mod logic;

@@ -73,9 +73,7 @@ impl Schedule {
         for variable in wanted {
             slots.push(outermost(loaded.find(variable).ok_or_else(|| unknown(loaded, variable))?)?);
         }
-        if wanted.is_empty() && crate::LEAN {
-            return Err(RunError::NoOutputs);
-        } else if wanted.is_empty() {
+        if wanted.is_empty() {
             let choice = results::choose(loaded, &is_fed, defaults);
             let is_computed = |&slot: &Slot| loaded.wiring.values[slot].producer.is_some();
             if !choice.results.iter().any(is_computed) && !choice.missing.is_empty() {

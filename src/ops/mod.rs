@@ -45,10 +45,9 @@
 //! ```
 
 #[macro_use]
-mod working;
+pub(crate) mod working;
 
 mod args;
-mod builtin;
 mod call;
 mod context;
 mod error;
@@ -58,19 +57,6 @@ mod registry;
 mod spelling;
 mod trace;
 pub(crate) mod typed;
-
-// The families, each with its table `OPS`.
-mod convolution;
-mod creation;
-mod elementwise;
-mod indexing;
-mod linear;
-mod lists;
-mod normalization;
-mod recurrent;
-mod reduction;
-mod sampling;
-mod shaping;
 
 pub use args::{ArgKind, Args};
 pub use call::Call;

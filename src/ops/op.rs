@@ -14,12 +14,12 @@ pub type Rule = fn(&Call<'_>, &mut Program<'_>) -> Result<Vec<Tensor>, OpError>;
 #[derive(Clone, Copy, Debug)]
 pub struct Op {
     /// The canonical name of the custom op, then its aliases. Empty if it is a legacy op only.
-    pub(super) names: &'static [&'static str],
-    pub(super) legacy: &'static [(OpClass, i64, &'static str)],
-    pub(super) rule: Rule,
+    pub(crate) names: &'static [&'static str],
+    pub(crate) legacy: &'static [(OpClass, i64, &'static str)],
+    pub(crate) rule: Rule,
     yields: Yields,
     pub(crate) is_pure: bool,
-    pub(super) takes_strings: bool,
+    pub(crate) takes_strings: bool,
 }
 
 /// The dtype of an op's outputs, which a graph file states without knowing any shape.
@@ -66,7 +66,7 @@ impl Op {
     }
 
     /// Lets the messages of an `Assert` through.
-    pub(super) const fn taking_strings(self) -> Self {
+    pub(crate) const fn taking_strings(self) -> Self {
         Self { takes_strings: true, ..self }
     }
 

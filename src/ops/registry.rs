@@ -5,7 +5,7 @@ use core::{fmt::Write, hash::BuildHasher};
 
 use hashbrown::HashTable;
 
-use super::{Op, OpClass, Spelling, builtin::FAMILIES, name_hash};
+use super::{Op, OpClass, Spelling, name_hash};
 use crate::array::hashing::FixedState;
 
 /// The ops that a graph may use.
@@ -52,13 +52,6 @@ impl Registry {
         Self::default()
     }
 
-    /// Every built-in op. To link fewer, see [`Op::builtin`].
-    pub fn standard() -> Self {
-        let mut registry = Self::new();
-        FAMILIES.iter().copied().flatten().for_each(|op| registry.insert(op));
-        registry
-    }
-
     /// These ops alone.
     ///
     /// # Errors
@@ -82,7 +75,7 @@ impl Registry {
         Ok(())
     }
 
-    fn insert(&mut self, op: &Op) {
+    pub(crate) fn insert(&mut self, op: &Op) {
         for spelling in op.spellings() {
             for (key, _) in keys(&spelling) {
                 self.index.insert_unique(hash(key), (key, self.spellings.len()), |it| hash(it.0));

@@ -12,8 +12,7 @@ use super::{
     runs::{self, Access},
 };
 use crate::{
-    DType,
-    array::{ArrayError, Element, Scalar},
+    array::{ArrayError, Scalar},
     match_dtype,
 };
 
@@ -25,11 +24,8 @@ pub(crate) fn convert(target: Target<'_>, source: Source<'_>) -> Result<Written,
         T => |bytes| Scalar::of(unsafe { elements::<T>(bytes) }[0]),
         _ => return Err(ArrayError::Strings { dtype: from }));
     let store: fn(&mut [Byte], Scalar) = match_dtype!(to,
-        T => match crate::LEAN && !matches!(T::DTYPE, DType::F32 | DType::I64) {
-            true => return Err(ArrayError::UnsupportedDType { dtype: to }),
-            // SAFETY: likewise of the target, which is not taken to be initialised.
-            false => |bytes, wide| _ = unsafe { elements_mut::<MaybeUninit<T>>(bytes) }[0].write(wide.cast()),
-        },
+        // SAFETY: likewise of the target, which is not taken to be initialised.
+        T => |bytes, wide| _ = unsafe { elements_mut::<MaybeUninit<T>>(bytes) }[0].write(wide.cast()),
         _ => return Err(ArrayError::Strings { dtype: to }));
     runs::apply(target, &[source], Access::Write, Cost::Light, &|out, inputs| {
         for (out, element) in out.chunks_exact_mut(to.size()).zip(inputs[0].chunks(from.size())) {

@@ -40,4 +40,4 @@ pub(crate) use threads::{Cost, share};
 type Byte = core::mem::MaybeUninit<u8>;
 
 /// The size of a tile: a fraction of a host's first-level cache, or of a microcontroller's stack.
-const TILE_BYTES: usize = if cfg!(target_pointer_width = "64") { 4096 } else { 256 };
+const TILE_BYTES: usize = if cfg!(not(target_os = "none")) { 4096 } else { 256 };

@@ -39,7 +39,7 @@ impl Tile {
 }
 
 /// Runs `kernel` over the target and the sources, which are broadcast to it.
-#[cfg_attr(target_pointer_width = "64", inline(always))]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub(super) fn apply(
     target: Target<'_>,
     sources: &[Source<'_>],

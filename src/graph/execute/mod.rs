@@ -128,8 +128,6 @@ impl Activation<'_, '_> {
             next += 1;
             match instruction {
                 Instruction::Task(task) => self.perform(task)?,
-                // A lean build has refused loops at loading.
-                _ if crate::LEAN => {}
                 Instruction::Begin(frame) => {
                     let own = &schedule.loops[frame];
                     self.descend(self.graph.frames.entry(frame))?;

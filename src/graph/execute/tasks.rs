@@ -39,8 +39,6 @@ impl Activation<'_, '_> {
                 let op = (typed.name(), true);
                 self.apply(index, op, &|program, inputs| typed.apply(program, inputs))?;
             }
-            // A lean build has refused the others at loading.
-            _ if crate::LEAN => {}
             Action::Call => {
                 let outputs = self.with_operands(task, |this, it| this.call(index, it))?;
                 self.give_all(index, outputs)?;

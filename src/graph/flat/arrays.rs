@@ -23,7 +23,6 @@ pub fn read(array: FlatArray<'_>, file: &Buffer) -> Result<Stored, ValueFault> {
     let dtype = stated.dtype();
     let shape = ShapeBuf::dense(dtype, stated.order(), dims).map_err(ArrayError::from)?;
     match dtype {
-        DType::Utf8 if crate::LEAN => return Err(ValueFault::STRINGS),
         DType::Utf8 => return read_strings(&shape, payload).ok_or(ValueFault::Strings),
         DType::Utf16 | DType::Utf32 => return Err(ValueFault::DType(dtype.code() as i8)),
         _ if shape.is_empty() => return Ok(Stored::Array(NdArray::zeros(dtype, dims)?)),

@@ -74,9 +74,7 @@ impl Model {
             losses: texts(graph.loss_variables()),
         };
         model.keep_output_types(graph);
-        if !crate::LEAN {
-            model.mend_loops();
-        }
+        model.mend_loops();
         Ok(model)
     }
 

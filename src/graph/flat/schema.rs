@@ -18,16 +18,13 @@ type Visited<'v, 'o, 'b> = Result<TableVerifier<'v, 'o, 'b>, InvalidFlatbuffer>;
 struct Field {
     name: &'static str,
     slot: VOffsetT,
-    verify: fn(&mut Verifier, usize) -> Result<(), InvalidFlatbuffer>,
+
     visit: for<'v, 'o, 'b> fn(TableVerifier<'v, 'o, 'b>, &Self) -> Visited<'v, 'o, 'b>,
 }
 
 impl Field {
     const fn of<T: Verifiable>(name: &'static str, slot: VOffsetT) -> Self {
-        match crate::LEAN {
-            true => Self { name: "", slot, verify: T::run_verifier, visit: visit_unnamed },
-            false => Self { name, slot, verify: T::run_verifier, visit: visit::<T> },
-        }
+        Self { name, slot, visit: visit::<T> }
     }
 }
 
@@ -36,17 +33,6 @@ fn visit<'v, 'o, 'b, T: Verifiable>(
     field: &Field,
 ) -> Visited<'v, 'o, 'b> {
     table.visit_field::<T>(field.name, field.slot, false)
-}
-
-/// The same check, in one copy for all types. Its errors have positions, but no names of fields.
-fn visit_unnamed<'v, 'o, 'b>(
-    mut table: TableVerifier<'v, 'o, 'b>,
-    field: &Field,
-) -> Visited<'v, 'o, 'b> {
-    if let Some(at) = table.deref(field.slot)? {
-        (field.verify)(table.verifier(), at)?;
-    }
-    Ok(table)
 }
 
 fn verify(verifier: &mut Verifier, at: usize, fields: &[Field]) -> Result<(), InvalidFlatbuffer> {

@@ -50,10 +50,8 @@ impl Frames {
             }
         }
         let mut this = Self { frames, homes: vec![ROOT; wiring.tasks.len()], order: Vec::new() };
-        if !crate::LEAN {
-            this.find_homes(model, wiring)?;
-            this.close_loops(model, wiring)?;
-        }
+        this.find_homes(model, wiring)?;
+        this.close_loops(model, wiring)?;
         this.find_order(model, wiring)?;
         Ok(this)
     }

@@ -13,10 +13,7 @@ use super::{
     LoadError, Logic, Map, Model, Node, OpRef, Stored, ValueFault, VarId, Variable, VariableKind,
     model::Typed,
 };
-use crate::{
-    LEAN,
-    ops::{OpClass, Registry, Spelling, Tensor},
-};
+use crate::ops::{OpClass, Registry, Spelling, Tensor};
 
 /// A place in [`Wiring::values`], and in the table that a run keeps them in.
 pub(super) type Slot = usize;
@@ -158,14 +155,10 @@ impl Wiring {
             Wirer { model, wiring: Self::default(), nodes: Map::default(), gated: Map::default() };
         wirer.declare_tasks(registry)?;
         wirer.declare_values()?;
-        if !LEAN {
-            wirer.add_gates();
-        }
+        wirer.add_gates();
         wirer.connect_inputs()?;
-        if !LEAN {
-            wirer.connect_controls()?;
-            wirer.gather_scopes()?;
-        }
+        wirer.connect_controls()?;
+        wirer.gather_scopes()?;
         Ok(wirer.wiring)
     }
 
@@ -178,7 +171,7 @@ impl Wiring {
             match &variable.value {
                 _ if self.values[slot].producer.is_some() => {}
                 Some(Stored::Array(array)) => stored.push((slot, Tensor::weight(array.clone()))),
-                Some(Stored::Strings { .. }) if LEAN => return Err(at(ValueFault::STRINGS)),
+
                 Some(Stored::Strings { strings, .. }) => {
                     let text = Tensor::strings(&strings.join(" ")).map_err(|e| at(e.into()))?;
                     stored.push((slot, text));

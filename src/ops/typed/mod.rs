@@ -12,6 +12,7 @@ mod join;
 mod portable;
 mod product;
 mod record;
+mod softmax;
 #[cfg(not(target_os = "none"))]
 mod tiled;
 mod views;
@@ -22,6 +23,7 @@ pub(crate) use contraction::Contraction;
 pub(crate) use finish::Finish;
 pub(crate) use helpers::{list, working};
 pub(crate) use record::{Recorder, TracedValue};
+pub(crate) use softmax::ELEMENTS_PER_ELEMENT;
 
 use super::{OpError, Program, Tensor};
 use crate::{
