@@ -66,13 +66,15 @@ pub mod trace;
 
 #[cfg(feature = "alloc")]
 pub use array::{ArrayError, NdArray};
-#[cfg(not(any(loom, shuttle)))]
-pub use interner::BufferInterner;
-#[cfg(feature = "alloc")]
-pub use interner::HeapInterner;
 #[cfg(all(feature = "std", not(any(loom, shuttle))))]
 pub use interner::global;
-pub use interner::{Config, Handle, InternError, Interner, Phase, Stale, StaticInterner};
+#[cfg(not(any(loom, shuttle)))]
+pub use interner::{BufferInterner, BufferShapeMap};
+pub use interner::{
+    Config, Handle, InternError, Interner, Phase, Stale, StaticInterner, StaticShapeMap,
+};
+#[cfg(feature = "alloc")]
+pub use interner::{HeapInterner, HeapShapeMap};
 pub use shape::{DType, Flags, Order, Shape, ShapeBuf, ShapeError};
 
 #[cfg(all(doctest, feature = "std"))]

@@ -1,5 +1,5 @@
-//! Sequences of calls against a plain model, with stale and forged handles and phases, and an
-//! audit of the arena after each.
+//! Sequences of calls against a plain model, with values, holds, leaked borrows, and stale and
+//! forged handles and phases, and an audit of the arena after each.
 
 #![no_main]
 
@@ -10,7 +10,7 @@ use arbitrary::{Arbitrary, Result, Unstructured};
 use libfuzzer_sys::fuzz_target;
 use reference::{Call, Reference};
 use shapetrie::{
-    Config, DType, HeapInterner, Shape, ShapeBuf,
+    Config, DType, HeapShapeMap, Shape, ShapeBuf,
     interner::{CrossbeamEpochs, Epochs, FixedEpochs, ShapeHasher, WordHasher},
 };
 
@@ -36,7 +36,7 @@ fn pick<'a, T: Arbitrary<'a> + Copy>(u: &mut Unstructured<'a>, issued: &[T]) -> 
 }
 
 fn run<E: Epochs, H: ShapeHasher>(u: &mut Unstructured<'_>) -> Result<()> {
-    let real = HeapInterner::<E, H>::with_config(Config::arbitrary(u)?).unwrap();
+    let real = HeapShapeMap::<_, E, H>::with_config(Config::arbitrary(u)?).unwrap();
     let mut reference = Reference::new(&real);
     for _ in 0..MAX_CALLS {
         if u.is_empty() {
@@ -48,7 +48,7 @@ fn run<E: Epochs, H: ShapeHasher>(u: &mut Unstructured<'_>) -> Result<()> {
             _ => u.arbitrary()?,
         };
         let (handles, phases) = (&reference.handles, &reference.phases);
-        let call = match u.int_in_range(0..=15)? {
+        let call = match u.int_in_range(0..=22)? {
             0..5 => Call::Intern(&shape, None),
             5 => Call::Intern(&shape, Some(pick(u, phases)?)),
             6 => Call::Get(&shape),
@@ -59,8 +59,13 @@ fn run<E: Epochs, H: ShapeHasher>(u: &mut Unstructured<'_>) -> Result<()> {
             11 => Call::Close(pick(u, phases)?),
             12 => Call::Clear,
             13 => Call::Reclaim,
-            14 => Call::Pin(pick(u, handles)?),
-            _ => Call::Unpin,
+            14 => Call::Borrow(pick(u, handles)?),
+            15 => Call::Pin,
+            16 => Call::Hold(pick(u, handles)?),
+            17 => Call::Release(pick(u, handles)?),
+            18 => Call::Value(&shape),
+            19 => Call::Repair,
+            _ => Call::LetGo,
         };
         reference.apply(&call);
     }

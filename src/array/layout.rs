@@ -403,7 +403,7 @@ impl Layout {
         interner: &Interner<S, E, H>,
     ) -> Result<Handle, InternError> {
         match self.key.get() {
-            Some(handle) if interner.touch_as(handle, self.shape()) => Ok(handle),
+            Some(handle) if interner.touch(handle) => Ok(handle),
             _ => interner.try_intern(self.shape()).inspect(|&handle| self.key.set(handle)),
         }
     }

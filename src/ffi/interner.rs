@@ -18,7 +18,8 @@ pub struct st_config {
     pub capacity: usize,
     /// The highest rank that can be interned.
     pub max_rank: usize,
-    /// The slots in which evicted shapes wait for readers; 0 for capacity / 16, but at least 32.
+    /// The slots in which evicted shapes wait for readers; 0 for capacity / 16, but at least 32
+    /// and at least 4 for each participant.
     pub reserve: usize,
     /// How many inserts and resolves at once get a cache line each; 0 for 8. More never fail.
     pub participants: usize,
@@ -27,10 +28,11 @@ pub struct st_config {
 impl From<&st_config> for Config {
     fn from(given: &st_config) -> Self {
         let config = Self::new(given.capacity, given.max_rank);
-        let or = |given, default| if given == 0 { default } else { given };
-        config
-            .with_reserve(or(given.reserve, config.reserve()))
-            .with_participants(or(given.participants, config.participants()))
+        let config = match given.participants {
+            0 => config,
+            participants => config.with_participants(participants),
+        };
+        if given.reserve == 0 { config } else { config.with_reserve(given.reserve) }
     }
 }
 

@@ -3,12 +3,10 @@
 use core::{fmt, marker::PhantomData};
 
 use super::{
-    AddressError, Config, DeriveError, Epochs, EvictError, FixedEpochs, Guard, Handle, InternError,
-    Resolved, ShapeHasher, Stale, Storage, WordHasher,
+    AlreadyKeyed, Config, DeriveError, Epochs, EvictError, FixedEpochs, Guard, Handle, InternError,
+    Interned, Resolved, ShapeHasher, Stale, Storage, WordHasher,
     arena::Arena,
-    epoch::Epoch,
-    raw::{Cause, Occupant, Refusal},
-    sync::Acquire,
+    raw::{Attachments, Call, Cause, Claim, Epoch, Setback, Shortage},
 };
 use crate::{Shape, ShapeError, shape::word_count};
 
@@ -42,14 +40,21 @@ impl<S, E, H> Interner<S, E, H> {
 }
 
 impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn arena(&self) -> Arena<'_> {
         self.storage.arena()
     }
 
-    #[inline(always)]
-    pub(super) fn pinned(&self) -> E::Pin<'_> {
-        self.epochs.pin(self.arena())
+    /// Does `work` as one participant, and then drops the value of any shape that it has evicted.
+    pub(super) fn with_call<'a, T>(&'a self, work: impl FnOnce(&mut Call<'a>) -> T) -> T {
+        let mut call = Call::begin(self.arena());
+        let outcome = work(&mut call);
+        let evicted = call.evicted();
+        drop(call);
+        if let (Some(values), Some(leaf)) = (self.storage.values(), evicted) {
+            values.drop_if_unread(self.arena(), leaf);
+        }
+        outcome
     }
 
     /// The interner's capacity, rank limit and other settings.
@@ -57,23 +62,51 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         self.arena().config()
     }
 
+    /// Keys the hash, so that nobody who does not know `key` can choose shapes that collide.
+    ///
+    /// With `std` an interner draws a random key by itself. Without it, the key is made of
+    /// addresses, which can be guessed; so firmware that takes shapes from others calls this at
+    /// boot, with a number from its source of entropy.
+    ///
+    /// # Errors
+    /// [`AlreadyKeyed`] once a key has been set, a shape interned or a phase opened.
+    pub fn set_key(&self, key: u64) -> Result<(), AlreadyKeyed> {
+        self.arena().set_key(key).then_some(()).ok_or(AlreadyKeyed)
+    }
+
     /// The shape's handle. A new shape is stored, and at capacity it evicts a cached one.
     ///
     /// # Errors
     /// [`RankTooLarge`](InternError::RankTooLarge), [`Full`](InternError::Full) of residents, or
-    /// [`Busy`](InternError::Busy) until a reader unpins.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
-    #[cfg_attr(target_os = "none", inline(never))]
+    /// [`Busy`](InternError::Busy) until a guard is dropped.
+    #[inline]
     pub fn try_intern(&self, shape: &Shape) -> Result<Handle, InternError> {
-        // In firmware this function is the one copy, so a hit makes no further call.
-        let firmware = cfg!(target_os = "none");
-        match if firmware { self.hash_and_hit(shape.words()) } else { self.hit(shape) } {
-            (Some(handle), _) => Ok(handle),
-            (None, hash) => self.insert(shape, hash, 0),
+        self.try_insert(shape).map(|interned| interned.handle)
+    }
+
+    /// As [`try_intern`](Self::try_intern), and says whether this call stored the shape.
+    ///
+    /// ```
+    /// # use shapetrie::{DType, ShapeBuf, StaticInterner};
+    /// # static SHAPES: StaticInterner<16, 4> = StaticInterner::new();
+    /// let shape = ShapeBuf::vector(DType::I8, 40)?;
+    /// assert!(SHAPES.try_insert(&shape)?.stored);
+    /// assert!(!SHAPES.try_insert(&shape)?.stored);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As `try_intern`.
+    #[inline]
+    pub fn try_insert(&self, shape: &Shape) -> Result<Interned, InternError> {
+        match self.hit(shape) {
+            (Some(handle), _) => Ok(Interned { handle, stored: false }),
+            (None, hash) => self.insert(shape, hash, None),
         }
     }
 
-    /// The fast path of every interning call: the handle if it is found, and the hash.
+    /// The fast path of every interning call: the handle if it is found, and the hash, which is 0
+    /// if the arena has no key yet.
     ///
     /// Hashing and comparing are nearly all of a hit, so hosts get a copy without loops for each
     /// common rank. Firmware keeps the one small copy.
@@ -95,7 +128,7 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     /// The fast path for words that are not known to be valid, of the length that their rank calls
     /// for. `None` proves nothing.
     #[cfg(feature = "ffi")]
-    #[inline(always)]
+    #[inline]
     pub(crate) fn hit_words(&self, words: &[i64]) -> Option<Handle> {
         self.hit(Shape::from_valid_words(words)).0
     }
@@ -112,83 +145,98 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
 
     #[inline(always)]
     fn hash_and_hit(&self, words: &[i64]) -> (Option<Handle>, u32) {
-        let hash = H::hash(Shape::from_valid_words(words));
-        (self.arena().hit(words, hash), hash)
+        let arena = self.arena();
+        let Some(key) = arena.settled_key() else { return (None, 0) };
+        let hash = H::hash_keyed(Shape::from_valid_words(words), key);
+        let handle = arena.hit(
+            hash,
+            #[inline(always)]
+            |leaf| arena.holds_words(leaf, words),
+        );
+        (handle, hash)
     }
 
-    /// The slow path of every interning call. `phase` is a phase's bit, or 0.
+    /// The slow path of every interning call, with the hash that [`hit`](Self::hit) gave.
     #[inline(never)]
     pub(super) fn insert(
         &self,
         shape: &Shape,
-        hash: u32,
-        phase: u32,
-    ) -> Result<Handle, InternError> {
+        mut hash: u32,
+        phase: Option<Claim>,
+    ) -> Result<Interned, InternError> {
         let (arena, config) = (self.arena(), self.config());
         if shape.words().len() > word_count(config.max_rank()) {
             return Err(InternError::RankTooLarge { rank: shape.rank(), max: config.max_rank() });
         }
+        if hash == 0 {
+            arena.settle_secrets();
+            hash = self.hit_any_rank(shape.words()).1;
+        }
+        let values = self.storage.values();
+        let attached = values.as_ref().map(|values| values as &dyn Attachments);
         loop {
-            let pin = self.pinned();
-            match pin.intern(shape.words(), hash, phase) {
-                Ok(interned) => {
-                    #[cfg(feature = "std")]
-                    self.origins.record(interned);
-                    let advance_is_due = interned.stored && pin.advance_is_due();
-                    drop(pin);
-                    if advance_is_due {
-                        self.epochs.advance(arena);
+            let began = arena.now().epoch();
+            let attempt = |call: &mut Call<'_>| {
+                (call.intern(shape, hash, phase, attached), call.advance_is_due())
+            };
+            match self.with_call(attempt) {
+                (Ok(interned), advance_is_due) => {
+                    if interned.stored {
+                        #[cfg(feature = "std")]
+                        self.origins.record(arena, interned.handle);
+                        if advance_is_due {
+                            self.advance();
+                        }
                     }
-                    return Ok(interned.handle);
+                    return Ok(interned);
                 }
-                Err(refusal) => {
-                    let epoch = pin.epoch;
-                    drop(pin);
-                    self.make_room(refusal, epoch, shape, hash)?;
+                (Err(Setback::Overtaken), _) => {}
+                (Err(Setback::Shortage(shortage)), _) if self.has_ripened(shortage, began) => {}
+                // Waiting for a slot is only worth while if there is a seat to go with it.
+                (Err(Setback::Shortage(_)), _) if !arena.is_all_resident() => {
+                    return Err(self.busy());
+                }
+                // The last seat may have gone to this very shape.
+                _ if Call::begin(arena).is_linked(shape.words(), hash) => {}
+                _ if arena.sweep_closing_phases() => {}
+                _ => {
+                    let available = config.capacity();
+                    return Err(InternError::Full { needed: available + 1, available });
                 }
             }
         }
     }
 
-    /// Clears away what refused an insert in `epoch`, or says why another try would be no use.
-    #[cfg_attr(not(target_os = "none"), inline(never))]
-    #[cfg_attr(target_os = "none", inline(always))]
-    fn make_room(
-        &self,
-        refusal: Refusal,
-        epoch: Epoch,
-        shape: &Shape,
-        hash: u32,
-    ) -> Result<(), InternError> {
-        let arena = self.arena();
-        if let Refusal::NoFreeSlot = refusal {
+    /// Does what can be done about a shortage that was met in the epoch `began` or later, and says
+    /// whether another try may find a slot.
+    pub(super) fn has_ripened(&self, shortage: Shortage, began: Epoch) -> bool {
+        if shortage.ripens {
             self.reclaim();
-            if self.epochs.now(arena) != epoch {
-                return Ok(());
-            }
-            // Waiting for a slot is only worth while if there is a seat to go with it.
-            let pin = self.pinned();
-            if !pin.is_all_resident() {
-                return Err(InternError::Busy { reserve: self.config().reserve() });
-            }
-            // The last seat may have gone to this very shape.
-            if pin.is_linked(shape.words(), hash) {
-                return Ok(());
-            }
         }
-        let available = self.config().capacity();
-        let full = InternError::Full { needed: available + 1, available };
-        arena.sweep_closing_phases().then_some(()).ok_or(full)
+        self.arena().now().epoch() != began
+    }
+
+    pub(super) fn busy(&self) -> InternError {
+        InternError::Busy { reserve: self.config().reserve() }
+    }
+
+    /// Tries to move the epoch one step; `false` if a guard holds it back.
+    fn advance(&self) -> bool {
+        let now = self.arena().now();
+        self.epochs.lets_pass(now.epoch()) && self.arena().advance(now)
     }
 
     /// The shape's handle if it is interned. Inserts nothing, but counts as a use.
     #[inline]
     pub fn get(&self, shape: &Shape) -> Option<Handle> {
-        let (handle, hash) = self.hit(shape);
-        handle.or_else(|| self.pinned().find(shape.words(), hash, true))
+        match self.hit(shape) {
+            (Some(handle), _) => Some(handle),
+            // With no key there was no shape either, so a wrong hash gives the right answer.
+            (None, hash) => Call::begin(self.arena()).find(shape.words(), hash, true),
+        }
     }
 
-    /// Whether the handle is live. Does not pin, and does not count as a use.
+    /// Whether the handle is live. Writes nothing, and does not count as a use.
     #[inline]
     pub fn contains(&self, handle: Handle) -> bool {
         self.arena().check(handle, false, |_| true)
@@ -201,26 +249,18 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         self.arena().check(handle, true, |_| true)
     }
 
-    /// As [`touch`](Self::touch), for a handle that may be another interner's: it must name `shape`.
-    #[cfg(feature = "alloc")]
-    #[inline]
-    pub(crate) fn touch_as(&self, handle: Handle, shape: &Shape) -> bool {
-        let arena = self.arena();
-        arena.check(handle, true, |leaf| arena.holds_words(leaf, shape.words()))
-    }
-
-    /// Borrows the handle's shape in place. The result is a [guard](Guard), so keep it short.
+    /// Borrows the handle's shape in place. Until the result is dropped, that one slot is not
+    /// reused.
     ///
     /// # Errors
     /// [`Stale`] if the shape has been evicted or cleared.
     #[inline]
     pub fn resolve(&self, handle: Handle) -> Result<Resolved<'_, E>, Stale> {
-        self.pin().into_resolved(handle)
+        Resolved::new(self.arena(), handle)
     }
 
     /// Pins once for many [`resolve`](Guard::resolve)s, or to look at all
-    /// [`entries`](Guard::entries). Never fails.
-    #[inline]
+    /// [`entries`](Guard::entries). Never fails, but stops all reuse, so keep it short.
     pub fn pin(&self) -> Guard<'_, E> {
         Guard::new(self.arena(), &self.epochs)
     }
@@ -252,58 +292,63 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     /// # Errors
     /// If the handle is stale or its shape is resident.
     pub fn evict(&self, handle: Handle) -> Result<(), EvictError> {
-        let pin = self.pinned();
-        pin.vacate(pin.live_leaf(handle, false).ok_or(Stale)?, Cause::Evicted)?;
-        drop(pin);
-        self.age_removals(1);
+        self.with_call(|call| {
+            let leaf = call.live_leaf(handle).ok_or(Stale)?;
+            call.vacate(leaf, Cause::Evicted)
+        })?;
+        // Otherwise retired slots would pile up in one epoch, and the next guard would hold them
+        // all back, though it can see none.
+        self.advance();
         Ok(())
     }
 
     /// Drops every cached shape and says how many. Residents and peaks stay, and shapes that
     /// others intern meanwhile may.
     pub fn clear(&self) -> usize {
-        /// Seats cleared under one pin. Between pins, others can reuse what has been freed.
-        const BATCH: usize = 64;
-
-        let mut cleared = 0;
-        for seats in self.arena().seats().chunks(BATCH) {
-            let pin = self.pinned();
-            // Acquire: pairs with the exchange that seated the leaf.
-            for id in seats.iter().filter_map(|seat| Occupant(seat.load(Acquire)).leaf()) {
-                cleared += usize::from(pin.vacate(pin.arena.leaf(id), Cause::Cleared).is_ok());
-            }
+        let arena = self.arena();
+        let vacate = |&seat: &u32| {
+            self.with_call(|call| {
+                call.leaf_in_seat(seat)
+                    .is_some_and(|leaf| call.vacate(leaf, Cause::Cleared).is_ok())
+            })
+        };
+        let cleared = arena.occupied_seats().filter(vacate).count();
+        if let Some(values) = self.storage.values() {
+            arena.leaves().for_each(|leaf| values.drop_if_unread(arena, leaf));
         }
-        self.age_removals(cleared);
+        // As in `evict`.
+        self.reclaim();
         cleared
     }
 
-    /// Moves the epoch a step for each removal. Otherwise retired slots would pile up in one epoch,
-    /// and the next reader to stall would hold them all back, though it can see none.
-    #[inline(always)]
-    fn age_removals(&self, removals: usize) {
-        (0..removals.min(Epoch::GRACE as usize)).all(|_| self.epochs.advance(self.arena()));
-    }
-
-    /// Frees every slot that has been retired so far; `false` if a pinned reader holds some back.
-    /// Inserts do this as they need to, so it is only for tidy statistics or an idle loop.
+    /// Frees every slot that has been retired so far, but those that a reader or a stalled call
+    /// still uses. `false` if a guard holds them all back, or a participant with a lane may hold
+    /// some. Inserts do this as they need to, so it is only for tidy statistics or an idle loop.
     pub fn reclaim(&self) -> bool {
-        (0..Epoch::GRACE).all(|_| self.epochs.advance(self.arena()))
+        (0..Epoch::GRACE).all(|_| self.advance()) && !self.arena().now().has_laggards()
     }
 
-    /// Where a device that sees the arena at `base` finds a resident shape's words: libnd4j's
-    /// "special" pointer. It holds for as long as a phase that holds the shape stays open.
+    /// Takes back all that dead participants held: a peer that was killed in the middle of a call,
+    /// or a guard or resolved shape that was leaked. Takes time in proportion to the capacity.
     ///
-    /// # Errors
-    /// If the handle is stale, its shape is not resident, or the address overflows.
-    pub fn device_address(&self, handle: Handle, base: u64) -> Result<u64, AddressError> {
-        let pin = self.pinned();
-        let leaf = pin.live_leaf(handle, false).ok_or(Stale)?;
-        if leaf.holders() == 0 {
-            return Err(AddressError::NotResident);
+    /// Every live shape keeps its handle, its address and its value. Open phases and holds stay,
+    /// since a device may rely on them; close and release those that were a dead peer's.
+    ///
+    /// The others need no repair to go on, unless a peer died with a [`Guard`]. Each death
+    /// otherwise costs a lane and at most [`Config::SLOTS_PER_STALL`] slots.
+    ///
+    /// # Safety
+    /// Until this returns, nobody else makes a call on this arena, from any thread, handler or
+    /// processor, and no call that was under way ever resumes. No [`Guard`], [`Resolved`] or
+    /// [`ValueRef`](super::ValueRef) from before is used or dropped afterwards.
+    #[expect(unsafe_code)]
+    pub unsafe fn repair(&self) {
+        let arena = self.arena();
+        arena.rebuild(arena.standing_claims());
+        arena.repair_phases();
+        if let Some(values) = self.storage.values() {
+            values.repair(arena);
         }
-        base.checked_add(self.config().arena_bytes() as u64)
-            .ok_or(AddressError::BaseTooHigh { base })?;
-        Ok(base + pin.arena.words_at(leaf) as u64)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use super::{
     Epochs, Interner, ShapeHasher, Storage,
-    raw::{Link, Occupant, Pinned, Slot, Walk},
-    sync::{Acquire, Relaxed},
+    arena::Arena,
+    raw::{Call, Occupant, Pinned, Slot, Tally, Walk, mix},
+    sync::Relaxed,
 };
 use crate::Shape;
 
@@ -29,11 +30,19 @@ pub struct PoolCensus {
     pub free: usize,
     /// Reached from the trie's roots.
     pub live: usize,
-    /// Waiting out a grace period.
+    /// Waiting out a grace period, or for a reader.
     pub retired: usize,
 }
 
 impl PoolCensus {
+    fn count(&mut self, slot: Slot) {
+        match slot {
+            Slot::Free => self.free += 1,
+            Slot::Young | Slot::Named => self.retired += 1,
+            Slot::InUse => {}
+        }
+    }
+
     /// Free, live and retired together.
     pub const fn total(self) -> usize {
         self.free + self.live + self.retired
@@ -62,8 +71,8 @@ fn expect(what: &'static str, expected: usize, found: usize) -> Result<(), Audit
 
 impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     /// Counts every node and checks trie, seats, pool, phases and statistics against each other.
-    /// For tests and fuzzers. The interner must be at rest: guards may be held, but no call may be
-    /// under way.
+    /// For tests and fuzzers. The interner must be at rest: shapes and values may be borrowed, but
+    /// no call may be under way.
     ///
     /// ```
     /// # use shapetrie::{DType, ShapeBuf, StaticInterner};
@@ -79,26 +88,43 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     /// # Errors
     /// The first invariant that does not hold.
     pub fn audit(&self) -> Result<Census, AuditError> {
-        self.pinned().audit(H::hash)
+        let guard = self.pin();
+        let census = guard.pinned().audit(|shape| H::hash_keyed(shape, self.arena().key()))?;
+        let slots = self.arena().slots();
+        let is_whole = self.storage.values().is_none_or(|it| is_permutation(it.places(), slots));
+        expect("each place for a value with one leaf", 1, is_whole.into()).map(|()| census)
     }
 }
 
+/// Whether `ids` are the numbers from 1 to `count`, each once, but for a chance of 2^-64.
+fn is_permutation(ids: impl Iterator<Item = u32>, count: u32) -> bool {
+    let add = |sum: u64, id: u32| sum.wrapping_add(mix(id.into()));
+    ids.fold(0, add) == (1..=count).fold(0, add)
+}
+
+// Relaxed throughout: at rest, whatever stopped the other calls has ordered them before this one.
+
 impl Pinned<'_> {
-    fn audit(&self, hash: impl Fn(&Shape) -> u32) -> Result<Census, AuditError> {
-        let slots = self.arena.slots() as usize;
-        let mut census = Census::default();
+    fn audit(self, hash: impl Fn(&Shape) -> u32) -> Result<Census, AuditError> {
+        let (arena, mut census) = (self.arena(), Census::default());
         self.count_trie(&mut census)?;
-        self.count_pool(&mut census);
+        for leaf in arena.leaves() {
+            census.leaves.count(arena.leaf_slot(leaf, false));
+            census.branches.count(arena.branch_slot(leaf.id).0);
+        }
+        let slots = arena.slots() as usize;
         expect("free, live and retired leaves", slots, census.leaves.total())?;
         expect("free, live and retired branches", slots, census.branches.total())?;
         self.check_seats(census.leaves.live, hash)?;
+        check_spares(arena)?;
+        check_tallies(arena)?;
         Ok(census)
     }
 
-    fn count_trie(&self, census: &mut Census) -> Result<(), AuditError> {
+    fn count_trie(self, census: &mut Census) -> Result<(), AuditError> {
         let mut marked = 0;
         // Bounded, so that a damaged trie with a cycle fails the totals instead of hanging.
-        for visit in Walk::new(self).take(2 * self.arena.slots() as usize + 1) {
+        for visit in Walk::new(self).take(2 * self.arena().slots() as usize + 1) {
             let pool =
                 if visit.link.is_branch() { &mut census.branches } else { &mut census.leaves };
             pool.live += 1;
@@ -108,49 +134,41 @@ impl Pinned<'_> {
         expect("links left marked", 0, marked)
     }
 
-    /// Relaxed: at rest, whatever stopped the other calls has ordered them before this one.
-    fn count_pool(&self, census: &mut Census) {
-        for (id, cell) in (1..).zip(self.arena.pool()) {
-            let carried = usize::from(self.arena.leaf(id).pruned().load(Relaxed) != 0);
-            let idle = usize::from(Link(self.arena.branch(id)[0].load(Relaxed)) == Link::EMPTY);
-            census.branches.free += idle;
-            match Slot::of(cell.load(Relaxed), self.epoch) {
-                Slot::Taken => {}
-                Slot::Free => {
-                    census.leaves.free += 1;
-                    census.branches.free += carried;
-                }
-                Slot::Retired => {
-                    census.leaves.retired += 1;
-                    census.branches.retired += carried;
-                }
-            }
-        }
-    }
-
-    fn check_seats(&self, linked: usize, hash: impl Fn(&Shape) -> u32) -> Result<(), AuditError> {
-        let open = self.arena.open_phases().fold(0, |bits, phase| bits | phase.bit());
+    fn check_seats(self, linked: usize, hash: impl Fn(&Shape) -> u32) -> Result<(), AuditError> {
+        let arena = self.arena();
         let (mut seated, mut sound, mut words, mut orphans) = (0, 0, 0, 0);
-        for (seat, cell) in (0..).zip(self.arena.seats()) {
-            // Acquire: pairs with the exchange that seated the leaf.
-            let occupant = Occupant(cell.load(Acquire));
-            let Some(leaf) = occupant.leaf().map(|id| self.arena.leaf(id)) else { continue };
-            let shape = self.shape(leaf);
-            let found = self.find(shape.words(), hash(shape), false) == Some(leaf.handle());
-            let state = self.arena.pool().get(leaf.id.wrapping_sub(1) as usize);
-            let taken =
-                state.is_some_and(|cell| Slot::of(cell.load(Relaxed), self.epoch) == Slot::Taken);
-            let allowed = if occupant.claimed_leaf().is_some() { open } else { 0 };
+        for (seat, cell) in (0..).zip(arena.seats()) {
+            let Some(entry) = self.seated(seat) else { continue };
+            let (shape, leaf) = (entry.shape, arena.leaf(entry.handle.leaf()));
+            let found = Call::begin(arena).find(shape.words(), hash(shape), false);
+            let may_be_claimed = Occupant(cell.load(Relaxed)).claimed_leaf(arena).is_some();
+            let allowed = if may_be_claimed { arena.standing_claims() } else { 0 };
             seated += 1;
-            sound += usize::from(found && taken && leaf.seat() == seat);
+            sound += usize::from(found == Some(entry.handle) && leaf.seat() == seat);
             words += shape.words().len();
-            orphans += usize::from(leaf.holders() & !allowed != 0);
+            orphans += usize::from(leaf.claimed_by() & !allowed != 0);
         }
-        let stats = self.arena.stats(self.epoch);
+        let stats = arena.stats();
         expect("leaves in the trie", seated, linked)?;
         expect("seated shapes that a search finds", seated, sound)?;
         expect("shapes held by no open phase's claim", 0, orphans)?;
         expect("entries in the statistics", seated, stats.entries)?;
         expect("words in the statistics", words, (stats.bytes / 8) as usize)
     }
+}
+
+fn check_spares(arena: Arena<'_>) -> Result<(), AuditError> {
+    let seats = (0..).zip(arena.seats());
+    let kept = seats.map(|(seat, cell)| Occupant(cell.load(Relaxed)).kept_leaf(seat));
+    let all = kept.chain(arena.spare_leaves().map(|leaf| leaf.id));
+    let is_whole = is_permutation(all, arena.slots());
+    expect("each leaf in one seat or one spare cell", 1, is_whole.into())
+}
+
+fn check_tallies(arena: Arena<'_>) -> Result<(), AuditError> {
+    let occupant = |seat| Occupant(arena.seat(seat).load(Relaxed));
+    let is_resident = |seat| occupant(seat).claimed_leaf(arena).is_some_and(|it| it.is_resident());
+    let wrong = arena.miscounted_groups(Tally::Occupied, |seat| occupant(seat).leaf().is_some())
+        + arena.miscounted_groups(Tally::Resident, is_resident);
+    expect("groups of seats that are miscounted", 0, wrong)
 }

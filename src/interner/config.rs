@@ -1,5 +1,7 @@
 //! The size of an arena.
 
+use core::hash::{Hash, Hasher};
+
 use super::{ArenaError, arena::Layout};
 use crate::shape::MAX_RANK;
 
@@ -12,13 +14,29 @@ use crate::shape::MAX_RANK;
 /// const BYTES: usize = CONFIG.arena_bytes();
 /// assert!(BYTES <= 160 * 1024);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Config {
     capacity: usize,
     max_rank: usize,
     reserve: usize,
     participants: usize,
+    /// Whether the reserve was set, and so no longer follows the participants.
+    is_reserve_chosen: bool,
+}
+
+impl PartialEq for Config {
+    fn eq(&self, other: &Self) -> bool {
+        self.settings() == other.settings()
+    }
+}
+
+impl Eq for Config {}
+
+impl Hash for Config {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.settings().hash(state);
+    }
 }
 
 impl Config {
@@ -29,25 +47,49 @@ impl Config {
     /// The largest participant table.
     pub const MAX_PARTICIPANTS: usize = 1024;
 
-    /// Room for `capacity` live shapes of rank up to `max_rank`, with a reserve of a sixteenth of
-    /// the capacity (32 at least) and 8 participants.
+    /// The most slots that one stalled call holds back. A resolved shape, or a value that is being
+    /// read, holds back one.
+    pub const SLOTS_PER_STALL: usize = 3;
+
+    /// Room for `capacity` live shapes of rank up to `max_rank`, with 8 participants.
+    ///
+    /// The reserve is a sixteenth of the capacity, but at least 32, and at least 4 for each
+    /// participant. So all the participants can stall at once, and leave slots for others.
     pub const fn new(capacity: usize, max_rank: usize) -> Self {
-        let reserve = if capacity / 16 > 32 { capacity / 16 } else { 32 };
-        Self { capacity, max_rank, reserve, participants: 8 }
+        Self { capacity, max_rank, reserve: 0, participants: 0, is_reserve_chosen: false }
+            .with_participants(8)
     }
 
-    /// Sets the number of slots beyond the capacity. Evicted shapes wait in them until no reader
-    /// can still see them, so this is about how many shapes can be inserted while one stalls.
+    /// Sets the number of slots beyond the capacity. Evicted shapes wait in them until nobody can
+    /// still see them. It must be above [`SLOTS_PER_STALL`](Self::SLOTS_PER_STALL) for each call
+    /// that can be stalled at once, and is also about how many shapes can be inserted while a
+    /// [guard](super::Guard) is held.
     #[must_use]
     pub const fn with_reserve(self, reserve: usize) -> Self {
-        Self { reserve, ..self }
+        Self { reserve, is_reserve_chosen: true, ..self }
     }
 
-    /// Sets how many guards and inserts at once get a cache line to themselves. Any number beyond
-    /// that share one, which is slower but never fails.
+    /// Sets how many calls, resolved shapes and guards at once get a cache line to themselves. Any
+    /// number beyond that write to shared lines, which is slower but never fails. Unless the
+    /// reserve is set too, it grows to suit.
     #[must_use]
     pub const fn with_participants(self, participants: usize) -> Self {
-        Self { participants, ..self }
+        const fn max(a: usize, b: usize) -> usize {
+            if a > b { a } else { b }
+        }
+        let for_stalls = participants.saturating_mul(Self::SLOTS_PER_STALL + 1);
+        let default = max(max(self.capacity / 16, 32), for_stalls);
+        let reserve = if self.is_reserve_chosen { self.reserve } else { default };
+        Self { participants, reserve, ..self }
+    }
+
+    fn settings(self) -> [usize; 4] {
+        [self.capacity, self.max_rank, self.reserve, self.participants]
+    }
+
+    /// The capacity plus the reserve: every [`Handle::slot`](super::Handle::slot) is below this.
+    pub const fn slots(self) -> usize {
+        self.capacity.saturating_add(self.reserve)
     }
 
     /// The number of shapes that can be live, or resident, at once.
@@ -96,11 +138,11 @@ impl Config {
                 ("capacity", value, 1, Self::MAX_CAPACITY)
             }
             Self { max_rank: value, .. } if value > MAX_RANK => ("max rank", value, 0, MAX_RANK),
-            Self { reserve: value, .. } if value == 0 || value > Self::MAX_RESERVE => {
-                ("reserve", value, 1, Self::MAX_RESERVE)
-            }
             Self { participants: value, .. } if value > Self::MAX_PARTICIPANTS => {
                 ("participants", value, 0, Self::MAX_PARTICIPANTS)
+            }
+            Self { reserve: value, .. } if value == 0 || value > Self::MAX_RESERVE => {
+                ("reserve", value, 1, Self::MAX_RESERVE)
             }
             _ => return Ok(()),
         };

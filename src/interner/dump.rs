@@ -17,13 +17,13 @@ use super::raw::{Pinned, Walk};
 #[derive(Clone, Copy)]
 #[must_use]
 pub struct Dump<'a> {
-    pinned: &'a Pinned<'a>,
+    pinned: Pinned<'a>,
     max_depth: usize,
     max_entries: usize,
 }
 
 impl<'a> Dump<'a> {
-    pub(super) fn new(pinned: &'a Pinned<'a>) -> Self {
+    pub(super) fn new(pinned: Pinned<'a>) -> Self {
         Self { pinned, max_depth: 10, max_entries: 100 }
     }
 
@@ -38,8 +38,8 @@ impl<'a> Dump<'a> {
     }
 
     fn write_summary(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let arena = self.pinned.arena;
-        let (config, stats) = (arena.config(), arena.stats(self.pinned.epoch));
+        let arena = self.pinned.arena();
+        let (config, stats) = (arena.config(), arena.stats());
         write!(
             f,
             "{} of {} entries (peak {}), ",
@@ -68,8 +68,9 @@ impl fmt::Display for Dump<'_> {
         let (mut shown, mut left_out) = (0, 0);
         for visit in Walk::new(self.pinned) {
             let link = visit.link;
-            let leaf = self.pinned.arena.leaf(link.id());
-            if !link.is_branch() && self.pinned.live_leaf(leaf.handle(), false).is_none() {
+            let leaf = (!link.is_branch()).then(|| self.pinned.arena().leaf(link.id()));
+            let entry = leaf.and_then(|leaf| self.pinned.live(leaf.handle(), false));
+            if leaf.is_some() && entry.is_none() {
                 continue;
             }
             if visit.depth > self.max_depth || shown == self.max_entries {
@@ -80,11 +81,10 @@ impl fmt::Display for Dump<'_> {
                 0 => write!(f, "root {}: ", visit.root)?,
                 depth => write!(f, "{:1$}", "", 2 * depth.min(MAX_INDENT))?,
             }
-            match (link.is_branch(), link.test()) {
-                (true, Some(bit)) => writeln!(f, "branch on hash bit {bit}")?,
-                (true, None) => writeln!(f, "branch on equal hashes")?,
-                (false, _) => {
-                    let entry = self.pinned.entry(leaf);
+            match (entry, link.test()) {
+                (None, Some(bit)) => writeln!(f, "branch on hash bit {bit}")?,
+                (None, None) => writeln!(f, "branch on equal hashes")?,
+                (Some(entry), _) => {
                     let (len, bytes) = (entry.shape.len(), size_of_val(entry.shape));
                     write!(f, "{} {}, {len} elements, {bytes} bytes", entry.handle, entry.shape)?;
                     writeln!(f, "{}", if entry.resident { ", resident" } else { "" })?;

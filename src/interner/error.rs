@@ -17,7 +17,8 @@ pub enum InternError {
         /// The interner's [`max_rank`](super::Config::max_rank).
         max: usize,
     },
-    /// Every live shape is resident, so none can be evicted. Close a phase or raise the capacity.
+    /// Every live shape is resident, so none can be evicted. Close a phase, release a hold or
+    /// raise the capacity.
     #[error("resident shapes fill the arena: {needed} places needed, {available} available")]
     Full {
         /// The residents, and this shape.
@@ -25,7 +26,8 @@ pub enum InternError {
         /// The capacity.
         available: usize,
     },
-    /// Every spare slot waits for a guard, or an interrupted call, to finish. Try again then.
+    /// Every spare slot waits for a [guard](super::Guard), or for more stalled calls and resolved
+    /// shapes than the reserve was made for. Try again when one has ended.
     #[error("all {reserve} reserve slots wait on a pinned reader; try again once it unpins")]
     Busy {
         /// The size of the reserve.
@@ -58,6 +60,44 @@ pub enum DeriveError {
     Intern(#[from] InternError),
 }
 
+/// Why a shape could not be interned from its dims.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum DimsError {
+    /// No shape has these dims.
+    #[error(transparent)]
+    Shape(#[from] ShapeError),
+    /// The shape could not be interned.
+    #[error(transparent)]
+    Intern(#[from] InternError),
+}
+
+/// Why a shape could not be held, or a hold released.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum HoldError {
+    /// The handle is stale.
+    #[error(transparent)]
+    Stale(#[from] Stale),
+    /// The shape has as many holds as can be counted.
+    #[error("the shape has {max} holds already")]
+    TooMany {
+        /// [`Hold::MAX_PER_SHAPE`](super::Hold::MAX_PER_SHAPE).
+        max: usize,
+    },
+    /// There is no hold to release.
+    #[error("the shape is not held")]
+    NotHeld,
+}
+
+/// The interner's hash has a key already: one was set before, or the interner has been used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[error("the interner has its key already; set it before the first shape or phase")]
+pub struct AlreadyKeyed;
+
 /// Why a handle could not be made resident.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -79,8 +119,8 @@ pub enum EvictError {
     /// It is gone already.
     #[error(transparent)]
     Stale(#[from] Stale),
-    /// An open phase holds it.
-    #[error("the shape is resident in an open phase")]
+    /// An open phase, or a hold, keeps it.
+    #[error("the shape is resident: an open phase or a hold keeps it")]
     Resident,
 }
 
@@ -92,7 +132,7 @@ pub enum AddressError {
     /// The handle is stale.
     #[error(transparent)]
     Stale(#[from] Stale),
-    /// No phase holds the shape, so its words could be overwritten at any time.
+    /// Neither a phase nor a hold keeps the shape, so its words could be overwritten at any time.
     #[error("the shape is not resident, so its address is not stable")]
     NotResident,
     /// The shape's words would lie beyond the end of the 64-bit address space.
@@ -191,7 +231,34 @@ pub enum ArenaError {
     /// The arena was formatted with another [`ShapeHasher`](super::ShapeHasher).
     #[error("the arena was formatted with another hasher")]
     Hasher,
+    /// The arena was formatted for values of another size or alignment, or for none.
+    #[error("the arena's values are {found}, but this side's are {expected}")]
+    Values {
+        /// What the arena's header says.
+        found: ValueLayout,
+        /// What this side asked for.
+        expected: ValueLayout,
+    },
     /// The process-wide interner exists already.
     #[error("the process-wide interner exists already, with another configuration")]
     AlreadyInitialized,
+}
+
+/// The size and alignment of an arena's values, as [`ArenaError::Values`] reports them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct ValueLayout {
+    /// The bytes of each value.
+    pub size: usize,
+    /// Their alignment, or 0 for an arena without values.
+    pub align: usize,
+}
+
+impl core::fmt::Display for ValueLayout {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        match self.align {
+            0 => f.write_str("absent"),
+            align => write!(f, "{} bytes aligned to {align}", self.size),
+        }
+    }
 }

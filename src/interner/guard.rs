@@ -1,12 +1,16 @@
 //! Borrowing shapes in place.
 
-use core::{fmt, iter::FusedIterator, marker::PhantomData, ops::Deref, slice};
+use core::{
+    fmt,
+    iter::FusedIterator,
+    marker::PhantomData,
+    ops::{Deref, Range},
+};
 
 use super::{
-    Dump, Epochs, FixedEpochs, Handle, Stale,
-    arena::{Arena, Leaf},
-    raw::{Occupant, Pinned},
-    sync::{Acquire, AtomicU32},
+    Dump, Entry, Epochs, FixedEpochs, Handle, Stale,
+    arena::Arena,
+    raw::{Pinned, Reader, Reading},
 };
 use crate::Shape;
 
@@ -14,7 +18,8 @@ use crate::Shape;
 ///
 /// While a guard lives, its interner reuses no slot, so inserts draw on the reserve and then get
 /// [`Busy`](super::InternError::Busy). A guard that is leaked does so for ever, and its thread's
-/// `intern` stops retrying on any later interner at the same address.
+/// `intern` stops retrying on any later interner at the same address. To borrow one shape,
+/// [`resolve`](super::Interner::resolve) it, which holds back only that slot.
 ///
 /// ```
 /// # use shapetrie::{DType, ShapeBuf, StaticInterner};
@@ -40,22 +45,39 @@ use crate::Shape;
 /// ```
 #[must_use = "a guard pins only for as long as it lives"]
 pub struct Guard<'a, E: Epochs = FixedEpochs> {
-    pin: E::Pin<'a>,
+    arena: Arena<'a>,
+    _pin: E::Pin<'a>,
+    _in_thread: InThread,
+}
+
+/// With `std`, notes a borrow in its thread. Features must not change what is `Send`, so this
+/// never is.
+struct InThread {
     #[cfg(feature = "std")]
     _held: super::host::HeldGuard,
-    /// With `std` a guard is noted in its thread, and features must not change what is `Send`.
     _not_send: PhantomData<*const ()>,
 }
 
-impl<'a, E: Epochs> Guard<'a, E> {
+impl InThread {
     #[inline]
-    pub(super) fn new(arena: Arena<'a>, epochs: &'a E) -> Self {
+    fn note(_arena: Arena<'_>) -> Self {
         Self {
-            pin: epochs.pin(arena),
             #[cfg(feature = "std")]
-            _held: super::host::HeldGuard::note(arena),
+            _held: super::host::HeldGuard::note(_arena),
             _not_send: PhantomData,
         }
+    }
+}
+
+impl<'a, E: Epochs> Guard<'a, E> {
+    pub(super) fn new(arena: Arena<'a>, epochs: &'a E) -> Self {
+        Self { arena, _pin: epochs.pin(arena), _in_thread: InThread::note(arena) }
+    }
+
+    #[expect(unsafe_code)]
+    pub(super) fn pinned(&self) -> Pinned<'_> {
+        // SAFETY: the result borrows this guard, which owns a pin of the arena's own epochs.
+        unsafe { Pinned::new(self.arena) }
     }
 
     /// Borrows the handle's shape for the life of this guard. Counts as a use.
@@ -64,38 +86,17 @@ impl<'a, E: Epochs> Guard<'a, E> {
     /// [`Stale`] if the shape has been evicted or cleared.
     #[inline]
     pub fn resolve(&self, handle: Handle) -> Result<&Shape, Stale> {
-        Ok(self.pin.shape(self.pin.live_leaf(handle, true).ok_or(Stale)?))
-    }
-
-    #[inline]
-    pub(super) fn into_resolved(self, handle: Handle) -> Result<Resolved<'a, E>, Stale> {
-        let leaf = self.pin.live_leaf(handle, true).ok_or(Stale)?;
-        Ok(Resolved { guard: self, leaf })
+        Ok(self.pinned().live(handle, true).ok_or(Stale)?.shape)
     }
 
     /// The live shapes, in no useful order. Each that stays live throughout is met once.
     pub fn entries(&self) -> Entries<'_> {
-        Entries { pinned: &self.pin, seats: self.pin.arena.seats().iter() }
+        Entries { pinned: self.pinned(), seats: 0..self.arena.capacity() }
     }
 
     /// The trie as text.
     pub fn dump(&self) -> Dump<'_> {
-        Dump::new(&self.pin)
-    }
-}
-
-impl Pinned<'_> {
-    /// The shape in a leaf that this pin has seen in a seat or in the trie.
-    #[inline]
-    #[expect(unsafe_code)]
-    pub(super) fn shape<'p>(&'p self, leaf: Leaf<'p>) -> &'p Shape {
-        // SAFETY: the leaf was not yet retired when this pin saw it, so it is not reused until
-        // the pin is dropped, and the result borrows the pin.
-        Shape::from_valid_words(unsafe { self.arena.lend(leaf, self.arena.word_count(leaf)) })
-    }
-
-    pub(super) fn entry<'p>(&'p self, leaf: Leaf<'p>) -> Entry<'p> {
-        Entry { handle: leaf.handle(), shape: self.shape(leaf), resident: leaf.holders() != 0 }
+        Dump::new(self.pinned())
     }
 }
 
@@ -105,10 +106,20 @@ impl<E: Epochs> fmt::Debug for Guard<'_, E> {
     }
 }
 
-/// One [`Shape`] borrowed in place, with a [`Guard`] of its own.
+/// One [`Shape`] borrowed in place. It stays whole even if it is evicted meanwhile, and holds back
+/// its own slot and no other, however long it is kept.
 pub struct Resolved<'a, E: Epochs = FixedEpochs> {
-    guard: Guard<'a, E>,
-    leaf: Leaf<'a>,
+    reader: Reader<'a>,
+    _in_thread: InThread,
+    epochs: PhantomData<&'a E>,
+}
+
+impl<'a, E: Epochs> Resolved<'a, E> {
+    #[inline]
+    pub(super) fn new(arena: Arena<'a>, handle: Handle) -> Result<Self, Stale> {
+        let reader = Reader::new(arena, handle, Reading::Shape, |_| ()).ok_or(Stale)?;
+        Ok(Self { reader, _in_thread: InThread::note(arena), epochs: PhantomData })
+    }
 }
 
 impl<E: Epochs> Deref for Resolved<'_, E> {
@@ -116,7 +127,7 @@ impl<E: Epochs> Deref for Resolved<'_, E> {
 
     #[inline]
     fn deref(&self) -> &Shape {
-        self.guard.pin.shape(self.leaf)
+        self.reader.shape()
     }
 }
 
@@ -138,32 +149,18 @@ impl<E: Epochs> fmt::Display for Resolved<'_, E> {
     }
 }
 
-/// A live shape, as [`Guard::entries`] finds it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Entry<'a> {
-    /// Its handle.
-    pub handle: Handle,
-    /// The shape, at its address in the arena.
-    pub shape: &'a Shape,
-    /// Whether a phase holds it.
-    pub resident: bool,
-}
-
 /// The iterator that [`Guard::entries`] returns.
 #[derive(Clone)]
 pub struct Entries<'a> {
-    pinned: &'a Pinned<'a>,
-    seats: slice::Iter<'a, AtomicU32>,
+    pinned: Pinned<'a>,
+    seats: Range<u32>,
 }
 
 impl<'a> Iterator for Entries<'a> {
     type Item = Entry<'a>;
 
     fn next(&mut self) -> Option<Entry<'a>> {
-        // Acquire: pairs with the exchange that seated the leaf.
-        let id = self.seats.find_map(|seat| Occupant(seat.load(Acquire)).leaf())?;
-        Some(self.pinned.entry(self.pinned.arena.leaf(id)))
+        self.seats.find_map(|seat| self.pinned.seated(seat))
     }
 }
 

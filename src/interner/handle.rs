@@ -9,8 +9,9 @@ use super::arena::{ID_BITS, ID_MASK};
 ///
 /// A handle is a slot number and that slot's generation. It holds no count, so it does not keep
 /// its shape alive: it resolves to its own shape or to [`Stale`](super::Stale), until its slot
-/// has been reused 2<sup>40</sup> times and the generation comes round again. Made-up bits, or
-/// another interner's handle, give `Stale` or some live shape.
+/// has been reused 2<sup>40</sup> times and the generation comes round again. Each interner's
+/// generations start at a number of its own, so another's handle gives `Stale` too, but for a
+/// chance of 2<sup>-40</sup>. Made-up bits give `Stale` or some live shape.
 ///
 /// ```
 /// assert_eq!(size_of::<Option<shapetrie::Handle>>(), 8);
@@ -36,6 +37,14 @@ impl Handle {
         self.0.get() as u32 & ID_MASK
     }
 
+    /// The number of the shape's slot, below [`Config::slots`](super::Config::slots). No two live
+    /// shapes share one, so it can index a table of your own. A later shape gets the slot again,
+    /// so keep the handle in the table too, and compare.
+    #[inline]
+    pub fn slot(self) -> usize {
+        self.leaf().saturating_sub(1) as usize
+    }
+
     /// The handle as a number, never 0, to pass through C or to another processor.
     #[inline]
     pub const fn to_bits(self) -> u64 {
@@ -55,7 +64,7 @@ impl Handle {
 /// The slot and the generation, as `12.3`.
 impl fmt::Display for Handle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.leaf(), self.to_bits() >> ID_BITS)
+        write!(f, "{}.{}", self.slot(), self.to_bits() >> ID_BITS)
     }
 }
 
@@ -68,11 +77,11 @@ impl fmt::Debug for Handle {
 #[cfg(feature = "defmt")]
 impl defmt::Format for Handle {
     fn format(&self, f: defmt::Formatter<'_>) {
-        defmt::write!(f, "Handle({=u32}.{=u64})", self.leaf(), self.to_bits() >> ID_BITS);
+        defmt::write!(f, "Handle({=usize}.{=u64})", self.slot(), self.to_bits() >> ID_BITS);
     }
 }
 
-/// Forged handles: half of them any bits, half near those that a small interner issues.
+/// Forged handles: half of them any bits, half with a slot that a small interner has.
 #[cfg(feature = "arbitrary")]
 impl<'a> arbitrary::Arbitrary<'a> for Handle {
     fn arbitrary(u: &mut arbitrary::Unstructured<'a>) -> arbitrary::Result<Self> {

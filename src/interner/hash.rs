@@ -1,6 +1,10 @@
 //! The hash that steers a shape through the trie.
 
-use crate::shape::{MAX_RANK, Shape};
+use super::{
+    arena::Secret,
+    raw::{Key, mix},
+};
+use crate::{DType, Order, Shape};
 
 /// Hashes shapes for an interner.
 ///
@@ -10,53 +14,112 @@ use crate::shape::{MAX_RANK, Shape};
 pub trait ShapeHasher {
     /// The hash of all the shape's words.
     fn hash(shape: &Shape) -> u32;
+
+    /// What an interner with this key uses. Other crates cannot name the key's type.
+    #[doc(hidden)]
+    #[inline]
+    fn hash_keyed(shape: &Shape, _: Key<'_>) -> u32 {
+        Self::hash(shape)
+    }
+
+    /// A guess at `hash_keyed` for the dense shape with these dims, if one can be had cheaply.
+    #[doc(hidden)]
+    #[inline]
+    fn hash_dims(_: DType, _dims: &[i64], _: Key<'_>) -> Option<u32> {
+        None
+    }
 }
 
-/// The default hasher: a weighted sum of the words, with the same result on every
-/// target.
+/// The default hasher: a sum of the words under secret weights, the same on every target.
 ///
-/// It has no secret key. Someone who chooses the shapes can make them collide, and so make a call
-/// cost up to one comparison for each live shape; supply a keyed [`ShapeHasher`] against that.
+/// Each arena has a [key](super::Interner::set_key) of its own. Whatever two shapes someone
+/// chooses without knowing it, their sums agree with a chance of about 2<sup>-32</sup>. It is no
+/// cryptographic hash, and is not meant to withstand someone who times hits to learn the key.
+///
+/// [`ShapeHasher::hash`] gives the same function under a fixed key that no arena uses.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WordHasher;
 
-/// 2^64 divided by the golden ratio.
-const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
-
-/// An odd pseudo-random weight for each dim, each stride and the options,
-/// small enough to be an instruction's operand.
-const WEIGHTS: [u32; 2 * MAX_RANK + 1] = {
-    let (mut weights, mut state, mut index) = ([0; _], SPREAD, 0);
-    while index < weights.len() {
-        state = (state ^ state >> 29).wrapping_mul(SPREAD);
-        weights[index] = (state >> 33) as u32 | 1;
-        index += 1;
-    }
-    weights
-};
-
 impl ShapeHasher for WordHasher {
-    /// No product waits for another, so the hash is ready a few cycles after the words are.
-    #[inline(always)]
     fn hash(shape: &Shape) -> u32 {
-        // The rank shows in where the words fall, and ews and order nearly always follow from the
-        // strides, so none of the three is worth a multiplication.
-        let [_rank, ref weighted @ .., ews, order] = *shape.words() else { return 0 };
-        let terms = weighted.iter().zip(&WEIGHTS);
-        let sum = terms.fold(ews.wrapping_add(order).cast_unsigned(), |sum, (&word, &weight)| {
-            multiply_add(word.cast_unsigned(), weight, sum)
-        });
-        (sum.wrapping_mul(SPREAD) >> 32) as u32
+        hash_words(shape.words(), |index| mix(index as u64) as u32)
+    }
+
+    #[inline(always)]
+    fn hash_keyed(shape: &Shape, key: Key<'_>) -> u32 {
+        hash_words(
+            shape.words(),
+            #[inline(always)]
+            move |index| key.at(index),
+        )
+    }
+
+    /// Right unless the shape is empty or has a word beyond 32 bits.
+    #[inline(always)]
+    fn hash_dims(dtype: DType, dims: &[i64], key: Key<'_>) -> Option<u32> {
+        let mut sum = start(dims.len(), dtype.option_bits(), |index| key.at(index));
+        for (&dim, weight) in dims.iter().zip(key.dim_weights()) {
+            sum = weigh(sum, dim as u32, weight);
+        }
+        Some(finish(sum))
     }
 }
 
-/// `word * weight + sum`, wrapping. By halves it is two multiply-accumulates on a 32-bit core.
+/// A stride counts by how far it is from that of a gapless row-major shape, and so do the ews and
+/// the order. That loses nothing, and lets the hash of a dense shape follow from its dims.
+///
+/// No product waits for another, so the hash is ready a few cycles after the words are.
 #[inline(always)]
-fn multiply_add(word: u64, weight: u32, sum: u64) -> u64 {
-    if cfg!(target_pointer_width = "64") {
-        return sum.wrapping_add(word.wrapping_mul(weight.into()));
+fn hash_words(words: &[i64], key: impl Fn(usize) -> u32 + Copy) -> u32 {
+    let [_rank, ref axes @ .., options, ews, order] = *words else { return 0 };
+    let (dims, strides) = axes.split_at(axes.len() / 2);
+    let mut sum = start(dims.len(), options, key);
+    sum = weigh(sum, (ews as u32).wrapping_sub(1), key(Secret::Ews as usize));
+    sum = sum.wrapping_add(u64::from(order as u32 ^ Order::RowMajor as u32) << 8);
+    let (mut gapless, mut all_bits) = (1_u32, options | ews);
+    for axis in (0..dims.len()).rev() {
+        let (Some(&dim), Some(&stride)) = (dims.get(axis), strides.get(axis)) else { break };
+        let weights = Secret::Axes as usize + 2 * axis;
+        sum = weigh(sum, dim as u32, key(weights));
+        sum = weigh(sum, (stride as u32).wrapping_sub(gapless), key(weights + 1));
+        gapless = (stride as u32).wrapping_mul(dim as u32);
+        all_bits |= dim | stride;
     }
-    let low = sum.wrapping_add(u64::from(word as u32) * u64::from(weight));
-    let high = ((word >> 32) as u32).wrapping_mul(weight).wrapping_add((low >> 32) as u32);
-    u64::from(high) << 32 | u64::from(low as u32)
+    if all_bits >> 32 != 0 {
+        sum = sum.wrapping_add(weigh_high_halves(words, key));
+    }
+    finish(sum)
+}
+
+/// Few shapes have a word beyond 32 bits. The product keeps this sum from cancelling the other.
+#[cold]
+fn weigh_high_halves(words: &[i64], key: impl Fn(usize) -> u32) -> u64 {
+    let weighted = words.get(1..words.len().saturating_sub(1)).unwrap_or_default();
+    let halves = (Secret::Options as usize..).zip(weighted);
+    let sum = halves.fold(0, |sum, (index, word)| weigh(sum, (word >> 32) as u32, key(index)));
+    sum.wrapping_mul(seed(key) | 1)
+}
+
+#[inline(always)]
+fn seed(key: impl Fn(usize) -> u32) -> u64 {
+    u64::from(key(Secret::SeedHigh as usize)) << 32 | u64::from(key(Secret::SeedLow as usize))
+}
+
+#[inline(always)]
+fn start(rank: usize, options: i64, key: impl Fn(usize) -> u32 + Copy) -> u64 {
+    weigh(seed(key) ^ rank as u64, options as u32, key(Secret::Options as usize))
+}
+
+/// The product is exact, so whatever else is in the sum, at most one weight makes two different
+/// halves add up alike.
+#[inline(always)]
+fn weigh(sum: u64, half: u32, weight: u32) -> u64 {
+    sum.wrapping_add(u64::from(half) * u64::from(weight))
+}
+
+/// Not linear, so that a run of dims does not fall into a pattern of roots under an unlucky key.
+#[inline(always)]
+fn finish(sum: u64) -> u32 {
+    let product = (sum & u64::from(u32::MAX)) * (sum >> 32);
+    product as u32 ^ (product >> 32) as u32
 }

@@ -14,34 +14,39 @@
 //!
 //! A shape is *cached* or *resident*. When the interner is at capacity, a new shape evicts a
 //! cached one, whose [`Handle`] goes [`Stale`]: intern the shape again to get a fresh one. A
-//! shape interned in an open [`Phase`] is resident, and keeps its handle and its address.
+//! shape interned in an open [`Phase`], or under a [`Hold`], is resident, and keeps its handle and
+//! its address.
 //!
-//! # Guards
+//! # Borrowing
 //!
-//! A [`Guard`] or a [`Resolved`] lends words in place, and while it lives no evicted slot is
-//! reused. New shapes then come out of the [reserve](Config::with_reserve), and when that is spent
-//! they get [`InternError::Busy`]. So keep guards short; [`Shape::to_buf`](crate::Shape::to_buf)
-//! makes a copy to keep.
+//! A [`Resolved`] lends one shape's words in place, and holds back that one slot for as long as it
+//! is kept. A call that is stalled or killed holds back [three](Config::SLOTS_PER_STALL) at most.
+//!
+//! A [`Guard`] lends any number of shapes, and while it lives no evicted slot is reused. New shapes
+//! then come out of the [reserve](Config::with_reserve), and when that is spent they get
+//! [`InternError::Busy`]. So keep guards short.
 //!
 //! # Choosing an interner
 //!
-//! | Memory | Type | Needs |
-//! |---|---|---|
-//! | a `static` | [`StaticInterner`] | nothing |
-//! | the caller's buffer, or shared memory | [`BufferInterner`] | nothing |
-//! | one heap block | `HeapInterner` | `alloc` |
-//! | process-wide | `global()` | `std` |
+//! | Memory | Shapes alone | With a [value](Interner::get_or_insert_with) for each | Needs |
+//! |---|---|---|---|
+//! | a `static` | [`StaticInterner`] | [`StaticShapeMap`] | nothing |
+//! | the caller's buffer, or shared memory | [`BufferInterner`] | [`BufferShapeMap`] | nothing |
+//! | the heap | `HeapInterner` | `HeapShapeMap` | `alloc` |
+//! | process-wide | `global()` | | `std` |
 
 mod api;
 mod arena;
 mod audit;
 mod config;
+mod dims;
 mod dump;
 mod epoch;
 mod error;
 mod guard;
 mod handle;
 mod hash;
+mod hold;
 #[cfg(feature = "std")]
 mod host;
 mod phase;
@@ -51,6 +56,7 @@ mod storage;
 mod sync;
 #[cfg(all(test, feature = "std", not(any(loom, shuttle))))]
 mod tests;
+mod values;
 
 pub use api::Interner;
 pub use audit::{AuditError, Census, PoolCensus};
@@ -60,17 +66,23 @@ pub use dump::Dump;
 pub use epoch::CrossbeamEpochs;
 pub use epoch::{Epochs, FixedEpochs};
 pub use error::{
-    AddressError, ArenaError, ClaimError, DeriveError, EvictError, InternError, PhaseError, Stale,
+    AddressError, AlreadyKeyed, ArenaError, ClaimError, DeriveError, DimsError, EvictError,
+    HoldError, InternError, PhaseError, Stale, ValueLayout,
 };
-pub use guard::{Entries, Entry, Guard, Resolved};
+pub use guard::{Entries, Guard, Resolved};
 pub use handle::Handle;
 pub use hash::{ShapeHasher, WordHasher};
+pub use hold::Hold;
 #[cfg(all(feature = "std", not(any(loom, shuttle))))]
 pub use host::{global, init_global};
 pub use phase::{Phase, PhaseName, PhaseScope};
+pub use raw::{Entry, Interned};
 pub use stats::Stats;
 #[cfg(not(any(loom, shuttle)))]
-pub use storage::{Buffer, BufferInterner};
+pub use storage::{Buffer, BufferInterner, BufferShapeMap, BufferWithValues};
 #[cfg(feature = "alloc")]
-pub use storage::{Heap, HeapInterner};
-pub use storage::{Inline, StaticInterner, Storage};
+pub use storage::{Heap, HeapInterner, HeapShapeMap, HeapWithValues};
+pub use storage::{
+    Inline, InlineWithValues, StaticInterner, StaticShapeMap, Storage, ValueStorage,
+};
+pub use values::{ValueError, ValueRef};

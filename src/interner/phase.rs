@@ -9,12 +9,14 @@ use core::fmt;
 use super::{
     ClaimError, Epochs, Handle, InternError, Interner, PhaseError, ShapeHasher, Stale, Storage,
     arena::Arena,
+    raw::{Call, Claim, Unclaimed},
     sync::{AcqRel, Acquire, AtomicU32, Relaxed, Release},
 };
 use crate::Shape;
 
 /// Names a scope, such as boot or one compilation, whose shapes are never evicted while it is
-/// open. Like a [`Handle`] it can be copied freely, and belongs to one interner.
+/// open. Like a [`Handle`] it can be copied freely, and belongs to one interner. To another it is
+/// closed, but for a chance of 2<sup>-32</sup>.
 ///
 /// ```
 /// # use shapetrie::{DType, ShapeBuf, StaticInterner};
@@ -48,7 +50,7 @@ const NAME_PADDING: u8 = 0xff;
 
 impl Phase {
     /// The number of phases that can be open at once.
-    pub const MAX_OPEN: usize = 16;
+    pub const MAX_OPEN: usize = Claim::PHASES as usize;
     /// The longest name, in bytes.
     pub const MAX_NAME_LEN: usize = 24;
 
@@ -63,12 +65,12 @@ impl Phase {
         if (phase.index as usize) < Self::MAX_OPEN { Some(phase) } else { None }
     }
 
-    pub(super) fn bit(self) -> u32 {
-        1 << self.index
+    pub(super) fn claim(self) -> Claim {
+        Claim::of_phase(self.index)
     }
 }
 
-/// Forged phases, near those that an interner opens first.
+/// Forged phases.
 #[cfg(feature = "arbitrary")]
 impl<'a> arbitrary::Arbitrary<'a> for Phase {
     fn arbitrary(u: &mut arbitrary::Unstructured<'a>) -> arbitrary::Result<Self> {
@@ -124,37 +126,45 @@ impl<'a> Arena<'a> {
         let too_long = PhaseError::NameTooLong { len: name.len(), max: Phase::MAX_NAME_LEN };
         padded.get_mut(..name.len()).ok_or(too_long)?.copy_from_slice(name.as_bytes());
 
+        self.settle_secrets();
         // Acquire: pairs with the last call to leave the phase that had this bit before.
         let take = |&index: &u32| {
             self.phase(index)[0].compare_exchange(0, OPENING, Acquire, Relaxed).is_ok()
         };
         let index = (0..Phase::MAX_OPEN as u32).find(take);
         let index = index.ok_or(PhaseError::TooMany { max: Phase::MAX_OPEN })?;
-        let [state, generation, name_cells @ ..] = self.phase(index);
+        let [state, openings, name_cells @ ..] = self.phase(index);
         for (cell, &bytes) in name_cells.iter().zip(padded.as_chunks().0) {
             cell.store(u32::from_le_bytes(bytes), Relaxed);
         }
-        let phase = Phase { index, generation: generation.load(Relaxed).wrapping_add(1) };
-        generation.store(phase.generation, Relaxed);
-        // Release: publishes name and generation to the loads in `enter` and `is_open`.
+        openings.store(openings.load(Relaxed).wrapping_add(1), Relaxed);
+        let phase = self.latest_phase(index);
+        // Release: publishes name and generation to the loads in `enter` and `open_phase_at`.
         state.store(OPEN, Release);
         Ok(phase)
     }
 
-    fn is_open(self, phase: Phase) -> bool {
-        let [state, generation, ..] = self.phase(phase.index);
+    /// The last phase to be opened at this place in the table.
+    fn latest_phase(self, index: u32) -> Phase {
+        // Relaxed: the caller orders this after a load of the phase's state.
+        let openings = self.phase(index)[1].load(Relaxed);
+        Phase { index, generation: openings.wrapping_add(self.salt().0) }
+    }
+
+    /// The phase that is open at this place in the table.
+    fn open_phase_at(self, index: u32) -> Option<Phase> {
         // Acquire: pairs with the store in `open_phase`.
-        state.load(Acquire) & OPEN != 0 && generation.load(Relaxed) == phase.generation
+        (self.phase(index)[0].load(Acquire) & OPEN != 0).then(|| self.latest_phase(index))
     }
 
     fn enter(self, phase: Phase) -> Option<Inside<'a>> {
-        let [state, generation, ..] = self.phase(phase.index);
+        let state = &self.phase(phase.index)[0];
         // Acquire: pairs with the store in `open_phase`.
         state
             .fetch_update(Acquire, Relaxed, |state| (state & OPEN != 0).then(|| state + 1))
             .ok()?;
         let inside = Inside(state);
-        (generation.load(Relaxed) == phase.generation).then_some(inside)
+        (self.latest_phase(phase.index) == phase).then_some(inside)
     }
 
     fn close_phase(self, phase: Phase) -> Result<(), PhaseError> {
@@ -163,13 +173,13 @@ impl<'a> Arena<'a> {
         if inside.0.fetch_and(!OPEN, AcqRel) & OPEN == 0 {
             return Err(PhaseError::Closed);
         }
-        self.sweep(phase.bit());
+        self.sweep(phase.claim());
         Ok(())
     }
 
     /// Takes a closing phase's claims away, from inside it, and says whether there were any.
-    fn sweep(self, bit: u32) -> bool {
-        self.claimed_leaves().fold(false, |any, leaf| leaf.release(bit) | any)
+    fn sweep(self, claim: Claim) -> bool {
+        Call::begin(self).release_all(claim)
     }
 
     /// Sweeps for closers and late claimers, which may be frozen; `false` if that frees nothing.
@@ -179,7 +189,7 @@ impl<'a> Arena<'a> {
             let join = |state| (1..OPENING).contains(&state).then(|| state + 1);
             // Acquire: as in `close_phase`.
             let inside = state.fetch_update(Acquire, Relaxed, join).map(|_| Inside(state));
-            inside.is_ok_and(|_inside| self.sweep(1 << index))
+            inside.is_ok_and(|_inside| self.sweep(Claim::of_phase(index)))
         })
     }
 
@@ -195,8 +205,9 @@ impl<'a> Arena<'a> {
         match (inside.leave_if_open(), &outcome) {
             (Ok(()), _) => Some(outcome),
             (Err(_still_inside), claimed) => {
-                if let Ok(handle) = claimed {
-                    self.leaf(handle.leaf()).release(phase.bit());
+                let mut call = Call::begin(self);
+                if let Some(leaf) = claimed.as_ref().ok().and_then(|&it| call.live_leaf(it)) {
+                    self.release(leaf, phase.claim());
                 }
                 None
             }
@@ -205,7 +216,8 @@ impl<'a> Arena<'a> {
 
     /// Whether the phase holds the handle already, found without a write.
     fn holds(self, phase: Phase, handle: Handle) -> bool {
-        self.check(handle, false, |leaf| leaf.holders() & phase.bit() != 0) && self.is_open(phase)
+        self.check(handle, false, |leaf| leaf.has(phase.claim()))
+            && self.open_phase_at(phase.index) == Some(phase)
     }
 
     pub(super) fn phase_name(self, phase: Phase) -> Option<PhaseName> {
@@ -218,8 +230,20 @@ impl<'a> Arena<'a> {
     }
 
     pub(super) fn open_phases(self) -> impl Iterator<Item = Phase> {
-        let latest = move |index| Phase { index, generation: self.phase(index)[1].load(Relaxed) };
-        (0..Phase::MAX_OPEN as u32).map(latest).filter(move |&phase| self.is_open(phase))
+        (0..Phase::MAX_OPEN as u32).filter_map(move |index| self.open_phase_at(index))
+    }
+
+    /// The claims that a leaf may have at rest: any holds, and those of the open phases.
+    pub(super) fn standing_claims(self) -> u32 {
+        let holds = Claim::MAX_HOLDS * Claim::HOLD.bits();
+        self.open_phases().fold(holds, |claims, phase| claims | phase.claim().bits())
+    }
+
+    /// Forgets the calls inside phases, and so the phases that were half opened or half closed.
+    pub(super) fn repair_phases(self) {
+        // Relaxed: nobody else is at work.
+        (0..Phase::MAX_OPEN as u32)
+            .for_each(|index| _ = self.phase(index)[0].fetch_and(OPEN, Relaxed));
     }
 }
 
@@ -269,7 +293,9 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         match found {
             Some(handle) if arena.holds(phase, handle) => Ok(handle),
             _ => arena
-                .claim_in(phase, || self.insert(shape, hash, phase.bit()))
+                .claim_in(phase, || {
+                    self.insert(shape, hash, Some(phase.claim())).map(|it| it.handle)
+                })
                 .unwrap_or(Err(InternError::PhaseClosed)),
         }
     }
@@ -279,18 +305,22 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     /// # Errors
     /// If the handle is stale or the phase is closed.
     pub fn claim(&self, phase: Phase, handle: Handle) -> Result<(), ClaimError> {
-        let claimed = self.arena().claim_in(phase, || {
-            let pin = self.pinned();
-            let leaf = pin.live_leaf(handle, false).ok_or(Stale)?;
-            pin.claim(leaf, phase.bit()).then_some(handle).ok_or(Stale)
-        });
+        let claim = || self.add_claim(handle, phase.claim()).map(|()| handle).or(Err(Stale));
+        let claimed = self.arena().claim_in(phase, claim);
         claimed.ok_or(ClaimError::PhaseClosed)??;
         Ok(())
     }
 
-    /// Whether the handle is live and a phase holds its shape.
+    pub(super) fn add_claim(&self, handle: Handle, claim: Claim) -> Result<(), Unclaimed> {
+        self.with_call(|call| {
+            let leaf = call.live_leaf(handle).ok_or(Unclaimed::Dead)?;
+            call.claim(leaf, claim)
+        })
+    }
+
+    /// Whether the handle is live, and a phase or a hold keeps its shape.
     pub fn is_resident(&self, handle: Handle) -> bool {
-        self.arena().check(handle, false, |leaf| leaf.holders() != 0)
+        self.arena().check(handle, false, |leaf| leaf.is_resident())
     }
 
     /// The phases that are open.

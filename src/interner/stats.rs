@@ -3,9 +3,7 @@
 use super::{
     Epochs, Interner, ShapeHasher, Storage,
     arena::{Arena, Header},
-    epoch::Epoch,
     raw::Slot,
-    sync::Relaxed,
 };
 
 /// An interner's counts. They are exact at rest; while calls are under way each may lag a little.
@@ -18,7 +16,7 @@ use super::{
 pub struct Stats {
     /// Live shapes, residents included.
     pub entries: usize,
-    /// Live shapes that a phase holds.
+    /// Live shapes that a phase or a hold keeps.
     pub residents: usize,
     /// The size of the live shapes' words, at 8 bytes each, as libnd4j counts it.
     pub bytes: u64,
@@ -34,29 +32,33 @@ pub struct Stats {
     pub cleared: u64,
     /// Slots that can take a shape now.
     pub free_slots: usize,
-    /// Slots that wait out a grace period.
+    /// Slots that wait out a grace period, or for a reader or a stalled call.
     pub retired_slots: usize,
 }
 
 impl Arena<'_> {
-    pub(super) fn stats(self, now: Epoch) -> Stats {
+    pub(super) fn stats(self) -> Stats {
         let (misses, evictions) = self.misses_and_evictions();
         let entries = self.level(Header::Entries);
-        // Relaxed: the slots are only counted.
-        let slots = |state| {
-            self.pool().iter().filter(|cell| Slot::of(cell.load(Relaxed), now) == state).count()
-        };
+        let (mut free_slots, mut retired_slots) = (0, 0);
+        for leaf in self.leaves() {
+            match self.leaf_slot(leaf, false) {
+                Slot::Free => free_slots += 1,
+                Slot::Young | Slot::Named => retired_slots += 1,
+                Slot::InUse => {}
+            }
+        }
         Stats {
             entries: entries as usize,
-            residents: self.claimed_leaves().filter(|leaf| leaf.holders() != 0).count(),
+            residents: self.claimed_leaves().filter(|leaf| leaf.is_resident()).count(),
             bytes: 8 * u64::from(self.level(Header::Words)),
             peak_entries: self.level(Header::PeakEntries) as usize,
             peak_bytes: 8 * u64::from(self.level(Header::PeakWords)),
             misses,
             evictions,
             cleared: misses.saturating_sub(evictions + u64::from(entries)),
-            free_slots: slots(Slot::Free),
-            retired_slots: slots(Slot::Retired),
+            free_slots,
+            retired_slots,
         }
     }
 }
@@ -64,7 +66,7 @@ impl Arena<'_> {
 impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     /// The interner's counts. Takes time in proportion to the capacity.
     pub fn stats(&self) -> Stats {
-        self.arena().stats(self.epochs.now(self.arena()))
+        self.arena().stats()
     }
 
     /// The number of live shapes, in constant time.

@@ -130,6 +130,15 @@ impl Shape {
         self.axes().fold(1, |span, (dim, stride)| span + ((dim - 1) * stride).abs())
     }
 
+    /// Whether the shape's dims and the low half of its options say all about it: it is row-major
+    /// without gaps, and has no flag in the high half.
+    pub(crate) fn follows_from_dims(&self) -> bool {
+        let [options, ews, order] = self.tail();
+        let step = |step: i64, (dim, stride)| (stride == step).then(|| step.wrapping_mul(dim));
+        (options >> 32, ews, order) == (0, 1, Order::RowMajor.word())
+            && self.axes().rev().try_fold(1, step).is_some()
+    }
+
     /// Copies the shape into a buffer of its own.
     pub fn to_buf(&self) -> ShapeBuf {
         ShapeBuf::from(self)

@@ -93,6 +93,19 @@ fn a_vacancy_is_filled_before_anything_is_evicted<E: Epochs, H: ShapeHasher>() {
 }
 
 #[test]
+fn an_insert_says_whether_it_stored_and_live_shapes_have_their_own_slots() {
+    let shapes = interner::<FixedEpochs, WordHasher>(20, 3);
+    for number in 0..200 {
+        let first = shapes.try_insert(&shape(number)).unwrap();
+        let again = shapes.try_insert(&shape(number)).unwrap();
+        assert_eq!((first.stored, again.stored, again.handle), (true, false, first.handle));
+        let slots: HashSet<_> = shapes.pin().entries().map(|entry| entry.handle.slot()).collect();
+        assert_eq!(slots.len(), shapes.len());
+        assert!(slots.iter().all(|&slot| slot < shapes.config().slots()));
+    }
+}
+
+#[test]
 fn lookups_insert_nothing() {
     let shapes = interner::<FixedEpochs, WordHasher>(4, 1);
     let too_deep = ShapeBuf::new(DType::U8, &[1; 5]).unwrap();
@@ -123,14 +136,16 @@ fn each_rank_limit_holds_its_ranks_and_refuses_the_next() {
 }
 
 #[test]
-fn forged_and_foreign_handles_give_an_error_or_a_live_shape() {
+fn forged_handles_give_an_error_or_a_live_shape() {
     let (shapes, other) =
         (interner::<FixedEpochs, WordHasher>(8, 2), interner::<FixedEpochs, WordHasher>(64, 2));
     let mut forged: Vec<_> = (0..200).map(|n| other.intern(&shape(n)).unwrap().to_bits()).collect();
     (1000..1025).for_each(|n| _ = shapes.intern(&shape(n)).unwrap());
     let mut rng = fastrand::Rng::with_seed(1);
     forged.extend((0..5000).map(|_| rng.u64(..) >> rng.u32(..64)));
-    forged.extend((0..6).flat_map(|generation| (0..16).map(move |slot| generation << 24 | slot)));
+    let first = shapes.get(&shape(1024)).unwrap().to_bits() >> 24;
+    let near = (0..12).map(|offset| (first + offset).wrapping_sub(6) << 24);
+    forged.extend(near.flat_map(|generation| (0..16).map(move |slot| generation | slot)));
     forged.extend([u64::MAX, (1 << 24) - 1]);
 
     let guard = shapes.pin();
@@ -184,18 +199,21 @@ fn deriving_interns_the_result_even_if_that_evicts_the_source() {
 fn the_dump_is_bounded_and_says_what_it_left_out() {
     let shapes = interner::<FixedEpochs, Colliding>(8, 2);
     let phase = shapes.open_phase("boot\x1b[2J").unwrap();
-    shapes.intern_in(phase, &shape(0)).unwrap();
-    (1..4).for_each(|n| _ = shapes.intern(&shape(n)).unwrap());
+    let first = shapes.intern_in(phase, &shape(0)).unwrap();
+    let second = shapes.intern(&shape(1)).unwrap();
+    (2..4).for_each(|n| _ = shapes.intern(&shape(n)).unwrap());
     let guard = shapes.pin();
-    let expected = r#"4 of 8 entries (peak 4), 1 resident, 288 bytes (peak 288)
-24 roots, ranks to 4, 6 slots free, 0 retired
-phase "boot\u{1b}[2J"
+    let expected = format!(
+        r#"4 of 8 entries (peak 4), 1 resident, 288 bytes (peak 288)
+22 roots, ranks to 4, 6 slots free, 0 retired
+phase "boot\u{{1b}}[2J"
 root 0: branch on equal hashes
-  1.1 float32[1] strides [1] order c ews 1, 1 elements, 48 bytes, resident
+  {first} float32[1] strides [1] order c ews 1, 1 elements, 48 bytes, resident
   branch on equal hashes
-    2.1 float32[2, 3] strides [3, 1] order c ews 1, 6 elements, 64 bytes
+    {second} float32[2, 3] strides [3, 1] order c ews 1, 6 elements, 64 bytes
 2 more beyond depth 10 or the first 2 entries
-"#;
+"#
+    );
     assert_eq!(guard.dump().max_entries(2).to_string(), expected);
     assert!(
         guard

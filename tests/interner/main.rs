@@ -4,8 +4,8 @@
 #![cfg(feature = "std")]
 
 use shapetrie::{
-    Config, DType, HeapInterner, Shape, ShapeBuf,
-    interner::{Epochs, ShapeHasher},
+    Config, DType, HeapInterner, Interner, Shape, ShapeBuf,
+    interner::{Epochs, ShapeHasher, Storage},
 };
 
 /// Declares a test of each generic function for each combination of epochs and hasher.
@@ -40,11 +40,15 @@ macro_rules! for_each_kind {
 mod basics;
 #[cfg(sanitizer_controls)]
 mod controls;
+mod dims;
+mod holds;
+mod keys;
 mod model;
 mod phases;
 mod stalls;
 mod storage;
 mod stress;
+mod values;
 
 /// Gives every shape the same hash.
 struct Colliding;
@@ -74,7 +78,7 @@ fn shape(number: usize) -> ShapeBuf {
 }
 
 /// Checks, at rest, that every node is accounted for and that all retired ones come back.
-fn assert_nothing_leaks<E: Epochs, H: ShapeHasher>(shapes: &HeapInterner<E, H>) {
+fn assert_nothing_leaks<E: Epochs, H: ShapeHasher>(shapes: &Interner<impl Storage, E, H>) {
     assert!(shapes.reclaim());
     let (census, stats, config) = (shapes.audit().unwrap(), shapes.stats(), shapes.config());
     let slots = config.capacity() + config.reserve();

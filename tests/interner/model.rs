@@ -5,7 +5,7 @@ mod reference;
 
 use reference::{Call, Reference};
 use shapetrie::{
-    Config, Handle, HeapInterner, Phase,
+    Config, Handle, HeapShapeMap, Phase,
     interner::{Epochs, ShapeHasher},
 };
 
@@ -31,7 +31,7 @@ fn histories_match_the_model<E: Epochs, H: ShapeHasher>() {
         let capacity = rng.usize(1..=[3, 40][seed as usize % 2]);
         let config = Config::new(capacity, rng.usize(3..=4));
         let config = config.with_reserve(rng.usize(1..=9)).with_participants(rng.usize(..3));
-        let real = HeapInterner::<E, H>::with_config(config).unwrap();
+        let real = HeapShapeMap::<_, E, H>::with_config(config).unwrap();
         let mut reference = Reference::new(&real);
         for _ in 0..400 {
             let shape = shape(rng.usize(..3 * capacity));
@@ -40,18 +40,23 @@ fn histories_match_the_model<E: Epochs, H: ShapeHasher>() {
             let forged = Phase::from_bits(rng.u64(..3) << 32 | rng.u64(..16)).unwrap();
             let phase = recent(rng, &reference.phases, 3, forged);
             reference.apply(&match rng.u8(..100) {
-                0..45 => Call::Intern(&shape, None),
+                0..30 => Call::Intern(&shape, None),
+                30..36 => Call::Value(&shape),
+                36..39 => Call::Hold(handle),
+                39..45 => Call::Release(handle),
                 45..55 => Call::Intern(&shape, Some(phase)),
                 55..60 => Call::Get(&shape),
-                60..68 => Call::Resolve(handle),
+                60..63 => Call::Resolve(handle),
+                63..67 => Call::Borrow(handle),
+                67 => Call::Pin,
                 68..74 => Call::Evict(handle),
                 74..79 => Call::Claim(phase, handle),
                 79..82 => Call::Open,
                 82..89 => Call::Close(phase),
                 89 => Call::Clear,
-                90..92 => Call::Reclaim,
-                92..96 => Call::Pin(handle),
-                _ => Call::Unpin,
+                90 => Call::Reclaim,
+                91 if seed % 3 == 0 => Call::Repair,
+                _ => Call::LetGo,
             });
         }
         drop(reference);

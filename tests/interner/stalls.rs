@@ -3,14 +3,15 @@
 use std::{sync::mpsc, thread, time::Duration};
 
 use shapetrie::{
-    HeapInterner, InternError,
+    Config, HeapInterner, InternError,
     interner::{Epochs, ShapeHasher},
 };
 
 use crate::{assert_nothing_leaks, interner, shape};
 
 for_each_kind!(
-    a_parked_reader_costs_only_the_reserve,
+    a_parked_guard_costs_only_the_reserve,
+    a_resolved_shape_costs_one_slot,
     earlier_removals_leave_a_stalled_reader_the_reserve,
     residents_give_full_even_behind_a_reader,
     capacity_returns_at_once_after_threads_exit_in_a_stall,
@@ -21,14 +22,15 @@ for_each_kind!(
     interning_works_while_a_thread_is_torn_down,
 );
 
-fn a_parked_reader_costs_only_the_reserve<E: Epochs, H: ShapeHasher>() {
+fn a_parked_guard_costs_only_the_reserve<E: Epochs, H: ShapeHasher>() {
     let shapes = &interner::<E, H>(16, 5);
     let first = shapes.intern(&shape(0)).unwrap();
     (1..16).for_each(|n| _ = shapes.intern(&shape(n)).unwrap());
     thread::scope(|scope| {
         let ((parked, is_parked), (wake, woken)) = (mpsc::channel(), mpsc::channel::<()>());
         let reader = scope.spawn(move || {
-            let borrowed = shapes.resolve(first).unwrap();
+            let guard = shapes.pin();
+            let borrowed = guard.resolve(first).unwrap();
             parked.send(()).unwrap();
             woken.recv().unwrap_err();
             assert_eq!(*borrowed, shape(0));
@@ -55,6 +57,49 @@ fn a_parked_reader_costs_only_the_reserve<E: Epochs, H: ShapeHasher>() {
     (200..400).for_each(|n| _ = shapes.try_intern(&shape(n)).unwrap());
     assert_eq!(shapes.len(), 16);
     assert_nothing_leaks(shapes);
+}
+
+/// Whether it is kept or leaked, and whether or not it has a lane.
+fn a_resolved_shape_costs_one_slot<E: Epochs, H: ShapeHasher>() {
+    let shapes = interner::<E, H>(16, 21);
+    let (mut kept, mut next) = (Vec::new(), 0);
+    for stalled in 1..=20 {
+        let resolved = shapes.resolve(shapes.try_intern(&shape(next)).unwrap()).unwrap();
+        if stalled % 2 == 0 {
+            kept.push((resolved, next))
+        } else {
+            std::mem::forget(resolved)
+        }
+        (next + 1..next + 500).for_each(|n| _ = shapes.try_intern(&shape(n)).unwrap());
+        next += 500;
+        shapes.reclaim();
+        assert_eq!(shapes.audit().unwrap().leaves.retired, stalled);
+        assert!(kept.iter().all(|(resolved, number)| **resolved == shape(*number)));
+    }
+    drop(kept);
+    // SAFETY: nobody else has the interner, and the other borrows were leaked.
+    #[expect(unsafe_code)]
+    unsafe {
+        shapes.repair()
+    };
+    assert_nothing_leaks(&shapes);
+}
+
+#[test]
+fn nobody_is_refused_however_threads_are_descheduled() {
+    for threads in [2, 8, 64] {
+        // The configuration of `global()`.
+        let shapes = &HeapInterner::new(Config::new(4096, 32).with_participants(64)).unwrap();
+        let calls = 640_000 / crate::stress::SLOWDOWN.pow(2) / threads;
+        crate::stress::on_threads(threads, |thread| {
+            for shape in (thread * calls..).take(calls).map(shape) {
+                let resolved = shapes.resolve(shapes.try_intern(&shape).unwrap());
+                assert!(resolved.ok().is_none_or(|resolved| *resolved == shape));
+            }
+        });
+        assert_eq!(shapes.stats().misses, (threads * calls) as u64);
+        assert_nothing_leaks(shapes);
+    }
 }
 
 fn earlier_removals_leave_a_stalled_reader_the_reserve<E: Epochs, H: ShapeHasher>() {

@@ -9,11 +9,10 @@ use shapetrie::{
 
 use crate::shape;
 
-/// The bits of every handle that a fixed history gives.
-fn history<S: Storage>(shapes: &Interner<S>) -> Vec<u64> {
+/// The slot of every handle that a fixed history gives.
+fn history<S: Storage>(shapes: &Interner<S>) -> Vec<usize> {
     // A new thread, as which lane a thread prefers depends on its past.
-    let run =
-        || (0..500).map(|n| shapes.try_intern(&shape(n * n % 37)).unwrap().to_bits()).collect();
+    let run = || (0..500).map(|n| shapes.try_intern(&shape(n * n % 37)).unwrap().slot()).collect();
     let handles = std::thread::scope(|scope| scope.spawn(run).join().unwrap());
     assert_eq!(shapes.audit().unwrap().leaves.live, 7);
     handles
@@ -52,6 +51,15 @@ fn a_static_holds_its_last_lane_whatever_the_padding() {
         })+};
     }
     with_reserves!(64 65 66 67 68 69 70 71 72 73 74 75 76 77 78 79);
+}
+
+#[test]
+fn the_reserve_follows_the_participants_unless_it_is_set() {
+    let base = Config::new(1024, 4);
+    assert_eq!([base, base.with_participants(64)].map(Config::reserve), [64, 256]);
+    assert_eq!(base.with_participants(64).with_participants(8), base);
+    let chosen = base.with_reserve(64);
+    assert_eq!((chosen, chosen.with_participants(64).reserve()), (base, 64));
 }
 
 #[test]

@@ -18,12 +18,12 @@ for_each_kind!(
 );
 
 /// A sanitizer slows a call about this much.
-const SLOWDOWN: usize = if cfg!(sanitizer_controls) { 8 } else { 1 };
+pub const SLOWDOWN: usize = if cfg!(sanitizer_controls) { 8 } else { 1 };
 const CALLS: usize = 64_000 / SLOWDOWN;
 const ROUNDS: usize = 30 / SLOWDOWN;
 
 /// Runs `work` on threads that start together.
-fn on_threads<T: Send>(threads: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+pub fn on_threads<T: Send>(threads: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let (start, work) = (&Barrier::new(threads), &work);
     thread::scope(|scope| {
         let spawn = |index| {

@@ -1,11 +1,14 @@
-//! Version 1 of the shared format, as numbers. Separately built programs rely on them, so if one
+//! Version 2 of the shared format, as numbers. Separately built programs rely on them, so if one
 //! must change, raise `VERSION` in `src/interner/arena/layout.rs` with it.
 
-use std::fs;
+use std::{
+    fs,
+    io::{Seek, SeekFrom, Write},
+};
 
 use shapetrie::{
     Config, DType, ShapeBuf,
-    interner::{ShapeHasher, WordHasher},
+    interner::{Hold, ShapeHasher, WordHasher},
 };
 
 use crate::{Mapping, arena_file, shape};
@@ -19,14 +22,14 @@ fn hashes() {
         ShapeBuf::new(DType::Bool, &[2; 32]).unwrap(),
     ];
     let hashes = shapes.map(|shape| WordHasher::hash(&shape));
-    assert_eq!(hashes, [1_081_159_167, 829_873_544, 946_014_758, 1_823_826_688]);
+    assert_eq!(hashes, [1_815_617_225, 3_221_807_601, 1_408_579_653, 2_553_799_703]);
 }
 
 #[test]
 fn sizes() {
     let tiny = Config::new(1, 0).with_reserve(2).with_participants(0);
     let configs = [tiny, crate::CONFIG, Config::new(256, 4), Config::new(1024, 32)];
-    assert_eq!(configs.map(Config::arena_bytes), [1216, 12_928, 44_608, 649_920]);
+    assert_eq!(configs.map(Config::arena_bytes), [1408, 12_928, 43_904, 649_344]);
 }
 
 /// A short history that leaves a mark in every part of the arena.
@@ -37,14 +40,21 @@ fn offsets_and_encodings() {
     let mapping = Mapping::of(file.path());
     // SAFETY: the file is new.
     let shapes = unsafe { mapping.format() };
+    // The salt is drawn at random unless it is there.
+    let mut salted = fs::File::options().write(true).open(&file).unwrap();
+    salted
+        .seek(SeekFrom::Start(260))
+        .and_then(|_| salted.write_all(&[7, 0, 0, 0, 0, 0, 0, 9]))
+        .unwrap();
+    shapes.set_key(1).unwrap();
     let phase = shapes.open_phase("boot").unwrap();
     let resident = shapes.try_intern_in(phase, &shape(0)).unwrap();
-    shapes.try_intern(&shape(596)).unwrap();
+    shapes.hold(shapes.try_intern(&shape(764)).unwrap()).map(Hold::keep).unwrap();
     shapes.evict(shapes.try_intern(&shape(4)).unwrap()).unwrap();
     assert!(shapes.reclaim());
     assert_eq!(shapes.audit().unwrap().depth, 1, "the first two shapes share a root");
     let _pin = shapes.pin();
-    assert_eq!((phase.to_bits(), resident.to_bits()), (1 << 32, 1 << 24 | 1));
+    assert_eq!((phase.to_bits(), resident.to_bits()), (8 << 32, 9 << 56 | 7 << 24 | 65));
 
     let bytes = fs::read(&file).unwrap();
     let cells = bytes.as_chunks().0.iter().map(|&cell| u32::from_le_bytes(cell));

@@ -2,6 +2,7 @@
 
 #![expect(unsafe_code)]
 
+mod deaths;
 mod format;
 mod peer;
 mod refusals;

@@ -1,4 +1,4 @@
-//! What two processes can do with one arena, and what one's death does to the other.
+//! What two processes can do with one arena.
 
 use std::{thread, time::Duration};
 
@@ -17,11 +17,11 @@ const ROUNDS: u64 = 50;
 const RESIDENTS: u64 = 8;
 const CHURN_KEYS: u64 = 3 * CONFIG.capacity() as u64;
 
-fn handle(bits: u64) -> Handle {
+pub fn handle(bits: u64) -> Handle {
     Handle::from_bits(bits).unwrap()
 }
 
-fn attach_when_formatted(mapping: &Mapping) -> BufferInterner<'_> {
+pub fn attach_when_formatted(mapping: &Mapping) -> BufferInterner<'_> {
     for _ in 0..60_000 {
         match mapping.attach() {
             Err(ArenaError::NotFormatted { .. }) => thread::sleep(Duration::from_millis(1)),
@@ -104,50 +104,6 @@ fn two_processes_use_each_others_handles_and_phases() {
     let stats = shapes.stats();
     assert_eq!(stats.residents, 0);
     assert!(stats.evictions > 100 * CONFIG.capacity() as u64, "{stats:?}");
-}
-
-#[test]
-fn a_peer_killed_while_pinned_stops_inserts_but_not_reads() {
-    if let Some((mut link, mapping)) = as_peer() {
-        let shapes = attach_when_formatted(&mapping);
-        let phase = shapes.open_phase("doomed").unwrap();
-        let resident = shapes.try_intern_in(phase, &shape(0)).unwrap();
-        let _pin = shapes.pin();
-        link.swap(&[phase.to_bits(), resident.to_bits()]);
-        // Waits for an answer that never comes.
-        link.swap(&[]);
-        unreachable!();
-    }
-    let file = arena_file();
-    let mapping = Mapping::of(file.path());
-    {
-        // SAFETY: the file is new.
-        let shapes = unsafe { mapping.format() };
-        let mut peer = Peer::spawn(file.path(), &mapping);
-        let message = peer.link.swap(&[]);
-        peer.kill();
-
-        // The vacant seats and the reserve are used up, and nothing comes back.
-        let slots = (CONFIG.capacity() + CONFIG.reserve()) as u64;
-        let issued: Vec<_> =
-            (1..slots).map(|key| shapes.try_intern(&shape(key)).unwrap()).collect();
-        let busy = Err(InternError::Busy { reserve: CONFIG.reserve() });
-        for _ in 0..10 {
-            assert_eq!(shapes.try_intern(&shape(slots)), busy);
-            assert!(!shapes.reclaim());
-        }
-        assert_eq!(shapes.len(), CONFIG.capacity());
-        assert_eq!(shapes.try_intern(&shape(slots - 1)).ok(), issued.last().copied());
-        assert_eq!(*shapes.resolve(handle(message[1])).unwrap(), shape(0));
-
-        shapes.close_phase(Phase::from_bits(message[0]).unwrap()).unwrap();
-        assert_eq!(shapes.clear(), CONFIG.capacity());
-        assert_eq!(shapes.try_intern(&shape(slots)), busy);
-        shapes.audit().unwrap();
-    }
-    // SAFETY: the peer is dead and our own interner is gone.
-    let shapes = unsafe { mapping.format() };
-    (0..1000).for_each(|key| assert!(shapes.try_intern(&shape(key)).is_ok()));
 }
 
 #[test]

@@ -10,14 +10,14 @@ pub struct Block<'a>(NonNull<u8>, PhantomData<&'a [AtomicU32]>);
 
 impl<'a> Block<'a> {
     /// `base` is aligned to 8 bytes. Nothing is accessed until one of the unsafe calls below.
-    #[inline(always)]
+    #[inline]
     pub const fn new(base: NonNull<u8>) -> Self {
         Self(base, PhantomData)
     }
 
     /// # Safety
     /// The result lies in the arena.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn skip(self, bytes: usize) -> Self {
         // SAFETY: in bounds by the caller's word.
         Self::new(unsafe { self.0.add(bytes) })
@@ -25,7 +25,7 @@ impl<'a> Block<'a> {
 
     /// # Safety
     /// The range lies in the arena, at a multiple of 4, in a part that holds cells.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn cells(self, at: usize, len: usize) -> &'a [AtomicU32] {
         // SAFETY: in bounds and aligned by the caller's word; only atomics ever access cells.
         unsafe { slice::from_raw_parts(self.0.add(at).cast().as_ptr(), len) }
@@ -33,7 +33,7 @@ impl<'a> Block<'a> {
 
     /// # Safety
     /// The range lies in the words of one leaf.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn words(self, at: usize, len: usize) -> &'a [Word] {
         // SAFETY: in bounds by the caller's word, and leaves lie at multiples of 8.
         unsafe { slice::from_raw_parts(self.0.add(at).cast().as_ptr(), len) }
@@ -41,7 +41,7 @@ impl<'a> Block<'a> {
 
     /// # Safety
     /// As [`words`](Self::words), and nothing writes those words while the result is in use.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn lend(self, at: usize, len: usize) -> &'a [i64] {
         // SAFETY: a `Word` has the bytes of an `i64`. Others may load these words meanwhile, but
         // reads do not race with reads.

@@ -12,13 +12,16 @@ pub mod layout;
 pub use block::Block;
 #[cfg(any(loom, shuttle))]
 pub use block::ModelMemory;
-pub use layout::{Header, Layout};
+pub use layout::{GROUP, Header, Layout, Secret};
 
 use super::{
     Config, Phase,
     sync::{AtomicU32, Word},
 };
-use layout::{HEADER_BYTES, LANE_BYTES, LANE_CELLS, LEAF_CELLS, PHASE_CELLS, RECENT, ROOTS_AT};
+use layout::{
+    HEADER_BYTES, LANE_BYTES, LANE_CELLS, LEAF_CELLS, PHASE_CELLS, PHASES_AT, ROOTS_AT,
+    SECRET_CELLS,
+};
 
 /// Leaves and branches are numbered from 1, in this many bits.
 pub const ID_BITS: u32 = 24;
@@ -43,34 +46,39 @@ unsafe impl Sync for Arena<'_> {}
 pub struct Lane<'a>(&'a [AtomicU32; LANE_CELLS]);
 
 impl<'a> Lane<'a> {
-    /// The pinned epoch, or 0 while the lane is free.
-    #[inline(always)]
-    pub fn pin(self) -> &'a AtomicU32 {
+    /// The nodes that one call can name at once.
+    pub const NAMES: usize = 5;
+
+    /// What the lane is in use for, or 0 while it is free.
+    #[inline]
+    pub fn state(self) -> &'a AtomicU32 {
         &self.0[0]
     }
 
+    /// The links to the nodes that the lane's call relies on.
+    pub fn names(self) -> [&'a AtomicU32; Lane::NAMES] {
+        let [_, a, b, c, d, e, ..] = self.0;
+        [a, b, c, d, e]
+    }
+
     /// The next seat that this lane's clock looks at.
-    #[inline(always)]
     pub fn hand(self) -> &'a AtomicU32 {
-        &self.0[1]
+        &self.0[6]
     }
 
-    /// The next pool cell that this lane looks at.
-    #[inline(always)]
+    /// Counts the spare leaves that this lane has taken, to go round its window of them.
+    pub fn turn(self) -> &'a AtomicU32 {
+        &self.0[7]
+    }
+
+    /// The spare cell at which this lane's last search ended.
     pub fn cursor(self) -> &'a AtomicU32 {
-        &self.0[2]
-    }
-
-    /// One of the leaves that this lane evicted lately, by position in a ring.
-    #[inline(always)]
-    pub fn recent(self, position: u32) -> &'a AtomicU32 {
-        &self.0[LANE_CELLS - RECENT + position as usize % RECENT]
+        &self.0[8]
     }
 
     /// Counts the shapes that took another's seat: low half, then high half.
-    #[inline(always)]
     pub fn replacements(self) -> [&'a AtomicU32; 2] {
-        [&self.0[3], &self.0[4]]
+        [&self.0[9], &self.0[10]]
     }
 }
 
@@ -82,44 +90,44 @@ pub struct Leaf<'a> {
 }
 
 impl<'a> Leaf<'a> {
-    #[inline(always)]
+    #[inline]
     fn cell<const INDEX: usize>(self) -> &'a AtomicU32 {
         // SAFETY: only `leaf_at` makes a leaf, whose block starts with its cells.
         unsafe { &self.block.cells(0, LEAF_CELLS)[INDEX] }
     }
 
     /// The low 32 bits of the generation. Changes before anything else when the slot is reused.
-    #[inline(always)]
+    #[inline]
     pub fn version(self) -> &'a AtomicU32 {
         self.cell::<4>()
     }
 
-    /// The leaf's seat, under the high 8 bits of the generation.
-    #[inline(always)]
+    /// The leaf's seat and whether its shape is dense, under the high 8 bits of the generation.
+    #[inline]
     pub fn place(self) -> &'a AtomicU32 {
         self.cell::<5>()
     }
 
     /// The occupant that the leaf proposes to replace.
-    #[inline(always)]
+    #[inline]
     pub fn proposal(self) -> &'a AtomicU32 {
         self.cell::<0>()
     }
 
-    /// A bit for each phase that holds the shape.
-    #[inline(always)]
-    pub fn phases(self) -> &'a AtomicU32 {
+    /// The phases and the holds that keep the shape resident.
+    #[inline]
+    pub fn claims(self) -> &'a AtomicU32 {
         self.cell::<1>()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn hash(self) -> &'a AtomicU32 {
         self.cell::<2>()
     }
 
-    /// The branch that left the trie with this leaf and waits with it, or 0.
-    #[inline(always)]
-    pub fn pruned(self) -> &'a AtomicU32 {
+    /// Whether the leaf is in use, or else when it was retired.
+    #[inline]
+    pub fn stamp(self) -> &'a AtomicU32 {
         self.cell::<3>()
     }
 }
@@ -128,44 +136,58 @@ impl<'a> Arena<'a> {
     /// # Safety
     /// For `'a`, `block` is aligned to 8 and holds `layout.used_bytes()` bytes that started as
     /// zeros and are changed only through arenas with this layout.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn new(block: Block<'a>, layout: &'a Layout) -> Self {
         Self { block, layout }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn config(self) -> Config {
         self.layout.config
     }
 
-    #[inline(always)]
+    pub fn bytes(self) -> usize {
+        self.layout.bytes()
+    }
+
+    #[inline]
     pub fn capacity(self) -> u32 {
         self.layout.config.capacity() as u32
     }
 
     /// The number of leaves, which is also the number of branches.
-    #[inline(always)]
+    #[inline]
     pub fn slots(self) -> u32 {
         self.layout.slots
     }
 
     /// The number of the shared lane, which follows those of the participant table.
-    #[inline(always)]
+    #[inline]
     pub fn shared_lane(self) -> u32 {
         self.layout.config.participants() as u32
     }
 
-    /// One less than the number of victims, a power of two, that each lane remembers.
-    #[inline(always)]
-    pub fn recent_mask(self) -> u32 {
-        self.layout.recent_mask
+    /// One less than the number of spare cells, a power of two, that the lanes' windows cover.
+    pub fn ring_mask(self) -> u32 {
+        self.layout.ring_mask
+    }
+
+    /// One less than the number of spare cells, a power of two, in each lane's window.
+    #[inline]
+    pub fn window_mask(self) -> u32 {
+        self.layout.window_mask
+    }
+
+    /// The number of the group that holds seat 0. Group `n` is made of those after `GROUP * n`.
+    pub fn first_group(self) -> u32 {
+        self.layout.first_group
     }
 
     /// The first `N` cells of record `index`, clamped, in a table of `count` records.
     ///
     /// # Safety
     /// The table is one that the layout lists, and its records start with `N` cells.
-    #[inline(always)]
+    #[inline]
     unsafe fn record<const N: usize>(
         self,
         at: usize,
@@ -180,20 +202,26 @@ impl<'a> Arena<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn header(self, cell: Header) -> &'a AtomicU32 {
         // SAFETY: the header is a table of cells at offset 0.
         unsafe { &self.record::<1>(0, 4, HEADER_BYTES as u32 / 4, cell as u32)[0] }
     }
 
-    /// A phase's state, generation and name.
-    #[inline(always)]
-    pub fn phase(self, index: u32) -> &'a [AtomicU32; PHASE_CELLS] {
-        // SAFETY: the phase table follows the header.
-        unsafe { self.record(HEADER_BYTES, 4 * PHASE_CELLS, Phase::MAX_OPEN as u32, index) }
+    #[inline]
+    pub fn secrets(self) -> &'a [AtomicU32; SECRET_CELLS] {
+        // SAFETY: the secrets are one record, which follows the header.
+        unsafe { self.record(HEADER_BYTES, 0, 1, 0) }
     }
 
-    #[inline(always)]
+    /// A phase's state, generation and name.
+    #[inline]
+    pub fn phase(self, index: u32) -> &'a [AtomicU32; PHASE_CELLS] {
+        // SAFETY: the phase table follows the secrets.
+        unsafe { self.record(PHASES_AT, 4 * PHASE_CELLS, Phase::MAX_OPEN as u32, index) }
+    }
+
+    #[inline]
     pub fn lane(self, index: u32) -> Lane<'a> {
         // SAFETY: there is a line for each participant and one more.
         Lane(unsafe {
@@ -201,14 +229,24 @@ impl<'a> Arena<'a> {
         })
     }
 
-    #[inline(always)]
+    /// The lanes of the participant table.
+    pub fn lanes(self) -> impl Iterator<Item = Lane<'a>> {
+        (0..self.shared_lane()).map(move |index| self.lane(index))
+    }
+
+    /// Every leaf, in use or not.
+    pub fn leaves(self) -> impl Iterator<Item = Leaf<'a>> {
+        (0..self.slots()).map(move |index| self.leaf(index + 1))
+    }
+
+    #[inline]
     pub fn leaf(self, id: u32) -> Leaf<'a> {
         // SAFETY: clamped.
         unsafe { self.leaf_at(id, id.wrapping_sub(1).min(self.layout.slots - 1)) }
     }
 
     /// `None` for 0, and for an id that no leaf has.
-    #[inline(always)]
+    #[inline]
     pub fn leaf_in_range(self, id: u32) -> Option<Leaf<'a>> {
         let index = id.wrapping_sub(1);
         // SAFETY: checked.
@@ -217,7 +255,7 @@ impl<'a> Arena<'a> {
 
     /// # Safety
     /// `index` is below the number of slots.
-    #[inline(always)]
+    #[inline]
     unsafe fn leaf_at(self, id: u32, index: u32) -> Leaf<'a> {
         let at = self.layout.leaves_at + index as usize * self.layout.leaf_bytes;
         // SAFETY: the leaf lies in the arena.
@@ -230,7 +268,7 @@ impl<'a> Arena<'a> {
     }
 
     /// All the words that a leaf of this arena has room for.
-    #[inline(always)]
+    #[inline]
     pub fn words(self, leaf: Leaf<'a>) -> &'a [Word] {
         // SAFETY: they follow its cells. No call in this crate has two arenas to mix up.
         unsafe { leaf.block.words(4 * LEAF_CELLS, self.layout.leaf_words) }
@@ -240,33 +278,50 @@ impl<'a> Arena<'a> {
     ///
     /// # Safety
     /// The leaf is not reused while the result is in use.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn lend(self, leaf: Leaf<'a>, len: usize) -> &'a [i64] {
         // SAFETY: in bounds as above, and only reuse writes a leaf's words.
         unsafe { leaf.block.lend(4 * LEAF_CELLS, len.min(self.layout.leaf_words)) }
     }
 
     /// A branch's two links.
-    #[inline(always)]
+    #[inline]
     pub fn branch(self, id: u32) -> &'a [AtomicU32; 2] {
         // SAFETY: a table of two cells for each slot.
         unsafe { self.record(self.layout.branches_at, 8, self.layout.slots, id.wrapping_sub(1)) }
     }
 
-    /// Whether each leaf is free, taken or retired, from leaf 1 on.
-    #[inline(always)]
-    pub fn pool(self) -> &'a [AtomicU32] {
+    /// Counts those who rely on this leaf, and on this branch, and have no lane to say so in.
+    pub fn users(self, id: u32) -> &'a AtomicU32 {
+        let (at, slots) = (self.layout.users_at, self.layout.slots);
         // SAFETY: a table of one cell for each slot.
-        unsafe { self.block.cells(self.layout.pool_at, self.layout.slots as usize) }
+        unsafe { &self.record::<1>(at, 4, slots, id.wrapping_sub(1))[0] }
     }
 
-    #[inline(always)]
+    /// The leaves that belong to no seat.
+    pub fn spares(self) -> &'a [AtomicU32] {
+        // SAFETY: a table of one cell for each unit of reserve.
+        unsafe { self.block.cells(self.layout.spares_at, self.config().reserve()) }
+    }
+
+    /// How many seats of a group are occupied, and how many hold residents.
+    pub fn tallies(self, group: u32) -> &'a [AtomicU32; 2] {
+        // SAFETY: a table of two cells for each group.
+        unsafe { self.record(self.layout.tallies_at, 8, self.layout.groups, group) }
+    }
+
+    /// The number of groups, of all sizes.
+    pub fn groups(self) -> u32 {
+        self.layout.groups
+    }
+
+    #[inline]
     pub fn seats(self) -> &'a [AtomicU32] {
         // SAFETY: a table of one cell for each unit of capacity.
         unsafe { self.block.cells(self.layout.seats_at, self.capacity() as usize) }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn seat(self, index: u32) -> &'a AtomicU32 {
         // SAFETY: as in `seats`.
         unsafe { &self.record::<1>(self.layout.seats_at, 4, self.capacity(), index)[0] }
@@ -278,7 +333,7 @@ impl<'a> Arena<'a> {
     }
 
     /// The root link that the top bits of `hash` choose.
-    #[inline(always)]
+    #[inline]
     pub fn root(self, hash: u32) -> &'a AtomicU32 {
         let index = (u64::from(hash) * u64::from(self.layout.roots)) >> 32;
         // SAFETY: `hash` is below 2^32, so `index` is below `roots`.

@@ -4,22 +4,23 @@ use alloc::{
     sync::{Arc, Weak},
     vec::Vec,
 };
-use core::{cell::RefCell, ops::Deref};
+use core::cell::RefCell;
 
 use crossbeam_epoch::{Collector, Guard, LocalHandle};
 
-use super::{Epoch, Epochs, sealed::Source};
+use super::{Epochs, sealed::Source};
 use crate::interner::{
     arena::Arena,
-    raw::Pinned,
-    sync::{AcqRel, Acquire, AtomicU32, Relaxed, thread_local},
+    raw::Epoch,
+    sync::{Acquire, AtomicU32, Relaxed, Release, thread_local},
 };
 
 /// An epoch source built on crossbeam-epoch, with a collector of its own.
 ///
-/// Any number of threads pin without sharing a counter. But it allocates, for a thread's first
+/// Any number of threads hold guards without sharing a counter. But it allocates, for a thread's first
 /// pin and for each step of the epoch, so it is only as lock-free as the allocator, and is not
-/// for interrupt handlers or shared memory.
+/// for interrupt handlers or shared memory. A call that stalls while it moves the epoch stops reuse,
+/// as a guard does.
 ///
 /// A thread that has used it pins once more as it exits, so it counts as a reader until it has
 /// been joined. The end of a [`std::thread::scope`] does not wait for that.
@@ -38,11 +39,11 @@ pub struct CrossbeamEpochs {
     clock: Arc<Clock>,
 }
 
-/// One deferred step of this clock frees a whole epoch's nodes. Deferred work touches nothing
-/// else, so it is harmless after the arena is gone.
+/// Says how far the arena's epoch may go. Deferred work touches nothing else, so it is harmless
+/// after the arena is gone.
 #[derive(Debug, Default)]
 struct Clock {
-    epoch: AtomicU32,
+    allowed: AtomicU32,
     /// The epoch that the latest deferred step leads to, so that a stalled reader does not make
     /// steps pile up.
     requested: AtomicU32,
@@ -72,12 +73,6 @@ thread_local! {
     static HANDLES: RefCell<Vec<Registration>> = RefCell::default();
 }
 
-#[derive(Debug)]
-pub struct Pin<'a> {
-    pinned: Pinned<'a>,
-    _guard: Guard,
-}
-
 impl CrossbeamEpochs {
     fn register(&self) -> Registration {
         Registration { clock: Arc::downgrade(&self.clock), handle: self.collector.register() }
@@ -102,60 +97,40 @@ impl CrossbeamEpochs {
 impl Epochs for CrossbeamEpochs {}
 
 impl Source for CrossbeamEpochs {
-    type Pin<'a> = Pin<'a>;
+    type Pin<'a> = Guard;
 
-    fn pin<'a>(&'a self, arena: Arena<'a>) -> Pin<'a> {
-        let guard = self.guard();
-        Pin {
-            pinned: Pinned {
-                arena,
-                epoch: self.now(arena),
-                lane: arena.lane(arena.shared_lane()),
-                shared: true,
-            },
-            _guard: guard,
-        }
+    fn pin(&self, _: Arena<'_>) -> Guard {
+        self.guard()
     }
 
-    fn advance(&self, arena: Arena<'_>) -> bool {
+    fn lets_pass(&self, now: Epoch) -> bool {
         /// Crossbeam runs deferred work two of its own epochs later, and a flush makes one step.
         const FLUSHES: usize = 3;
         /// Half of the bags that a flush takes off the queue.
         const BAGS_PER_FLUSH: usize = 4;
 
-        let now = self.now(arena);
+        let (now, next) = (now.count(), now.next().count());
         let departed = self.clock.departed.load(Relaxed);
         let backlog = departed.saturating_sub(self.clock.drained.load(Relaxed));
         (0..FLUSHES + backlog / BAGS_PER_FLUSH).any(|_| {
             let guard = self.guard();
-            // Relaxed: a step that is requested twice happens once.
-            if self.clock.requested.swap(now.next().0, Relaxed) != now.next().0 {
+            // Relaxed: a step that is requested twice is allowed once.
+            if self.clock.requested.swap(next, Relaxed) != next {
                 // Weak, so that only the interner keeps its clock, and its registrations, alive.
                 let clock = Arc::downgrade(&self.clock);
                 // Runs once every guard that could have read an earlier epoch is gone.
-                // Release: passes crossbeam's ordering on to the load in `now`.
+                // Release: passes crossbeam's ordering on to the load below.
                 guard.defer(move || {
                     clock.upgrade().map(|clock| {
                         clock.drained.store(departed, Relaxed);
-                        clock.epoch.compare_exchange(now.0, now.next().0, AcqRel, Relaxed)
+                        clock.allowed.compare_exchange(now, next, Release, Relaxed)
                     })
                 });
             }
             guard.flush();
-            self.now(arena) != now
+            // Acquire: pairs with the deferred exchange. If `now` is out of date, this is true at
+            // once, and the caller's own step fails.
+            self.clock.allowed.load(Acquire) != now
         })
-    }
-
-    fn now(&self, _: Arena<'_>) -> Epoch {
-        // Acquire: pairs with the deferred exchange in `advance`.
-        Epoch(self.clock.epoch.load(Acquire))
-    }
-}
-
-impl<'a> Deref for Pin<'a> {
-    type Target = Pinned<'a>;
-
-    fn deref(&self) -> &Pinned<'a> {
-        &self.pinned
     }
 }

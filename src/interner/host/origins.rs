@@ -5,7 +5,7 @@ use std::{backtrace::Backtrace, sync::Mutex};
 
 use once_cell::race::OnceBox;
 
-use crate::interner::{Epochs, Handle, Interner, ShapeHasher, Storage, raw::Interned};
+use crate::interner::{Epochs, Handle, Interner, ShapeHasher, Storage, arena::Arena};
 
 type Origin = Mutex<Option<(Handle, Arc<Backtrace>)>>;
 
@@ -21,22 +21,25 @@ impl Origins {
 
     #[inline]
     fn slot(&self, handle: Handle) -> Option<&Origin> {
-        self.0.get()?.get(handle.leaf().wrapping_sub(1) as usize)
+        self.0.get()?.get(handle.slot())
     }
 
-    /// The caller is pinned, so the slot cannot be reused before its origin is written.
+    /// Notes the caller as the origin of a shape that it has just stored.
     #[inline]
-    pub fn record(&self, interned: Interned) {
+    pub fn record(&self, arena: Arena<'_>, handle: Handle) {
         #[cold]
-        fn capture(slot: &Origin, handle: Handle) {
+        fn capture(slot: &Origin, arena: Arena<'_>, handle: Handle) {
             let origin = (handle, Arc::new(Backtrace::force_capture()));
-            if let Ok(mut slot) = slot.lock() {
+            // If the shape has gone already, the slot may hold the origin of a later one.
+            if let Ok(mut slot) = slot.lock()
+                && arena.check(handle, false, |_| true)
+            {
                 *slot = Some(origin);
             }
         }
 
-        if let Some(slot) = self.slot(interned.handle).filter(|_| interned.stored) {
-            capture(slot, interned.handle);
+        if let Some(slot) = self.slot(handle) {
+            capture(slot, arena, handle);
         }
     }
 }

@@ -1,13 +1,14 @@
-//! Interning that waits out a stalled reader.
+//! Interning that waits out a guard.
 
 use core::{cell::Cell, time::Duration};
 use std::time::Instant;
 
 use crate::{
-    Shape, ShapeError,
+    DType, Shape, ShapeError,
     interner::{
-        DeriveError, Epochs, Handle, InternError, Interner, Phase, ShapeHasher, Storage,
+        DeriveError, DimsError, Epochs, Handle, InternError, Interner, Phase, ShapeHasher, Storage,
         arena::{Arena, Header},
+        dims::with_dense,
         sync::{self, Relaxed},
     },
 };
@@ -19,22 +20,29 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     ///
     /// It is [`try_intern`](Self::try_intern), retried while that is [`Busy`](InternError::Busy),
     /// up to the [deadline](Self::set_retry_deadline). While it retries it waits for another
-    /// thread, so it is not lock-free. It does not wait behind a guard of the calling thread.
+    /// thread, so it is not lock-free. It does not wait while the calling thread has a guard or
+    /// a resolved shape, which may be what it would wait for.
     ///
     /// # Errors
     /// As `try_intern`.
-    #[inline(always)]
+    #[inline]
     pub fn intern(&self, shape: &Shape) -> Result<Handle, InternError> {
-        match self.hit(shape) {
-            (Some(handle), _) => Ok(handle),
-            (None, hash) => self.insert_patiently(shape, hash),
+        match self.try_intern(shape) {
+            Err(InternError::Busy { .. }) => self.retry(&|| self.try_intern(shape)),
+            outcome => outcome,
         }
     }
 
+    /// [`try_intern_dims`](Self::try_intern_dims), retried as [`intern`](Self::intern) is.
+    ///
+    /// # Errors
+    /// As `try_intern_dims`.
     #[inline]
-    fn insert_patiently(&self, shape: &Shape, hash: u32) -> Result<Handle, InternError> {
-        match self.insert(shape, hash, 0) {
-            Err(InternError::Busy { .. }) => self.retry(&|| self.try_intern(shape)),
+    pub fn intern_dims(&self, dtype: DType, dims: &[i64]) -> Result<Handle, DimsError> {
+        match self.try_intern_dims(dtype, dims) {
+            Err(DimsError::Intern(InternError::Busy { .. })) => {
+                with_dense(dtype, dims, |shape| Ok(self.intern(shape)?))
+            }
             outcome => outcome,
         }
     }
@@ -113,7 +121,7 @@ sync::thread_local! {
     static HELD: [Cell<(usize, usize)>; NOTED_ARENAS] = Default::default();
 }
 
-/// Notes that this thread holds a guard, so that it does not wait for itself.
+/// Notes that this thread holds a guard or a resolved shape, so that it does not wait for itself.
 #[derive(Debug)]
 pub struct HeldGuard {
     place: Option<usize>,

@@ -1,22 +1,22 @@
 //! Choosing a seat for a new shape: a vacancy if there is one, or else CLOCK's victim.
 //!
-//! The hand deals seats out to lanes in runs, so that threads seldom want the same one. Hands
-//! are only advice, so they are read and written `Relaxed`, and races on them are harmless.
+//! The hand deals seats out to lanes in runs, so that threads seldom want the same one. All that
+//! is read and written here is only advice, and so `Relaxed`: the insert confirms the choice.
 
-use super::{Occupant, Pinned, index_of, search_ring, seat::Proposal};
+use super::{Call, Occupant, Tally, seat::Proposal};
 use crate::interner::{
-    arena::{Arena, Header},
-    sync::{Acquire, Relaxed, fence},
+    arena::{Arena, GROUP, Header, Leaf},
+    sync::Relaxed,
 };
 
 /// Seats dealt to a lane at a time: a cache line of them.
 const RUN: u32 = 16;
-/// The most second chances that one insert grants, which bounds its work when all are in use.
-const MAX_SPARED: u32 = 64;
+/// The seats among which one insert grants second chances, which bounds its work when all are in
+/// use.
+const MAX_LOOKS: u32 = 64;
 
-impl Pinned<'_> {
+impl Call<'_> {
     /// `None` if every seat held a resident when it was looked at.
-    #[inline(always)]
     pub(super) fn choose_seat(&self) -> Option<Proposal> {
         // Most often the next seat of the lane's run will do.
         let seat = self.lane.hand().load(Relaxed);
@@ -24,8 +24,7 @@ impl Pinned<'_> {
             && self.arena.is_at_capacity()
             && let Some(cell) = self.arena.seats().get(seat as usize)
         {
-            // Acquire: pairs with the exchange in `replace`, to read the victim's leaf.
-            let replaces = Occupant(cell.load(Acquire));
+            let replaces = Occupant(cell.load(Relaxed));
             if replaces.is_idle() {
                 self.lane.hand().store(seat + 1, Relaxed);
                 return Some(Proposal { seat, replaces });
@@ -34,68 +33,62 @@ impl Pinned<'_> {
         self.sweep(seat)
     }
 
-    #[inline(never)]
     fn sweep(&self, mut start: u32) -> Option<Proposal> {
-        let shared_hand = self.arena.header(Header::Hand);
-        let fresh_run = start.is_multiple_of(RUN) || start >= self.arena.capacity();
+        let (arena, shared_hand) = (self.arena, self.arena.header(Header::Hand));
+        let fresh_run = start.is_multiple_of(RUN) || start >= arena.capacity();
         if fresh_run {
             start = Some(shared_hand.load(Relaxed))
-                .filter(|&seat| seat < self.arena.capacity())
+                .filter(|&seat| seat < arena.capacity())
                 .unwrap_or(0);
         }
-        let (seat, replaces) =
-            self.arena.find_vacancy(start).or_else(|| self.arena.find_victim(start))?;
+        let vacancy =
+            if arena.is_at_capacity() { None } else { arena.scan(Tally::Occupied, start, 0) };
+        let proposal = vacancy.or_else(|| arena.scan(Tally::Resident, start, MAX_LOOKS))?;
+        let seat = proposal.seat;
         self.lane.hand().store(seat + 1, Relaxed);
         if fresh_run || seat / RUN != start / RUN {
             shared_hand.store((seat / RUN + 1) * RUN, Relaxed);
         }
-        Some(Proposal { seat, replaces })
+        Some(proposal)
     }
 }
 
-// These take the arena by value, so that its layout stays in registers throughout a scan.
 impl Arena<'_> {
-    #[inline]
-    fn find_vacancy(self, start: u32) -> Option<(u32, Occupant)> {
-        if self.is_at_capacity() {
-            return None;
-        }
-        search_ring(self.seats(), start, |cell| {
-            let replaces = Occupant(cell.load(Relaxed));
-            replaces.leaf().is_none().then_some(replaces)
-        })
-        // Acquire: pairs with the exchange in `replace`, so that the levels fell for this vacancy
-        // before they rise for us. Nothing else follows from a vacancy.
-        .inspect(|_| fence(Acquire))
+    /// Whether each seat held a resident when it was looked at.
+    pub fn is_all_resident(self) -> bool {
+        self.scan(Tally::Resident, 0, 0).is_none()
     }
 
-    #[cfg_attr(not(target_os = "none"), inline)]
-    #[cfg_attr(target_os = "none", inline(never))]
-    fn find_victim(self, mut start: u32) -> Option<(u32, Occupant)> {
-        let mut chances = MAX_SPARED;
+    /// Goes once round the seats for one that `passed` does not count. A shape that is in use and
+    /// among the first `looks` is spared, unless the scan then finds no other in those.
+    fn scan(self, passed: Tally, start: u32, mut looks: u32) -> Option<Proposal> {
+        let (mut seat, mut end, mut spared) = (start, self.capacity(), None);
         loop {
-            let mut first_spared = None;
-            let victim = search_ring(self.seats(), start, |cell| {
-                // Acquire: pairs with the exchange in `replace`, to read the occupant's leaf.
-                let replaces = Occupant(cell.load(Acquire));
-                let claimed = self.leaf_in_range(replaces.claimed_id());
-                if claimed.is_some_and(|leaf| leaf.holders() != 0) {
-                    return None;
+            seat = self.skip_full_groups(passed, seat);
+            let group = self.seats().get(seat as usize..end.min((seat | (GROUP - 1)) + 1) as usize);
+            for cell in group.unwrap_or_default() {
+                let replaces = Occupant(cell.load(Relaxed));
+                let is_passed = match passed {
+                    Tally::Occupied => replaces.leaf().is_some(),
+                    Tally::Resident => replaces.claimed_leaf(self).is_some_and(Leaf::is_resident),
+                };
+                if !is_passed {
+                    if looks == 0 || !replaces.is_used() {
+                        return Some(Proposal { seat, replaces });
+                    }
+                    replaces.set_used(cell, false);
+                    spared.get_or_insert(Proposal { seat, replaces: replaces.with_used(false) });
+                } else if looks == 0 && spared.is_some() {
+                    return spared;
                 }
-                if replaces.is_used() && chances > 0 {
-                    chances -= 1;
-                    first_spared.get_or_insert(cell);
-                    let _ =
-                        cell.compare_exchange(replaces.0, replaces.unused().0, Relaxed, Relaxed);
-                    return None;
-                }
-                self.seal(replaces).then_some(replaces)
-            });
-            if victim.is_some() {
-                return victim;
+                (seat, looks) = (seat + 1, looks.saturating_sub(1));
             }
-            // Every cached shape was spared. The second round spares none, and so is the last.
-            (start, chances) = (index_of(first_spared?, self.seats()), 0);
+            if seat >= end {
+                if end == start || start == 0 {
+                    return spared;
+                }
+                (seat, end) = (0, start);
+            }
         }
     }
 }

@@ -1,108 +1,121 @@
-//! Finding or inserting a shape under a pin.
+//! Finding or inserting a shape, for a caller whose hit has failed.
 
-use super::{Occupant, Pinned, trie::Edge};
-use crate::interner::{
-    Handle,
-    arena::Leaf,
-    sync::{Acquire, Relaxed},
+use super::{
+    Attachments, Call, Cause, Claim, Link, Shortage, Tally, books::Change, call::Role,
+    seat::Proposal, trie::Edge,
+};
+use crate::{
+    Shape,
+    interner::{
+        Handle,
+        sync::{SeqCst, fence},
+    },
 };
 
 /// A shape's handle, and whether this call stored the shape.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Interned {
+    /// The shape's handle.
     pub handle: Handle,
+    /// Of all the calls that give one handle, exactly one says `true`.
     pub stored: bool,
 }
 
-/// Why a shape was not stored.
+/// Why one attempt did not give a handle.
 #[derive(Clone, Copy, Debug)]
-pub enum Refusal {
-    /// No leaf is free in this pin's epoch.
-    NoFreeSlot,
+pub enum Setback {
+    /// Another participant's exchange came first, or the attempt cleared a dead leaf away.
+    Overtaken,
+    Shortage(Shortage),
     AllResident,
 }
 
-impl<'a> Pinned<'a> {
-    /// The leaf of a live handle. It stays whole for as long as this pin lasts.
-    #[cfg_attr(not(target_os = "none"), inline)]
-    pub fn live_leaf(&self, handle: Handle, mark: bool) -> Option<Leaf<'a>> {
-        let leaf = self.arena.leaf(handle.leaf());
-        let seat = self.arena.seat(leaf.seat());
-        // Acquire: pairs with the exchange in `replace`. The generation is read after this, when
-        // the pin keeps it from changing.
-        let occupant = Occupant(seat.load(Acquire));
-        if !occupant.is(leaf) || leaf.handle() != handle {
-            return None;
-        }
-        if mark {
-            occupant.mark_used(seat);
-        }
-        Some(leaf)
-    }
-
+impl Call<'_> {
     /// The live shape with these words. Unlike a miss in `hit`, `None` is exact.
-    pub fn find(&self, words: &[i64], hash: u32, mark: bool) -> Option<Handle> {
+    pub fn find(&mut self, words: &[i64], hash: u32, mark: bool) -> Option<Handle> {
         let (edge, found) = self.search(words, hash);
-        let handle = found.then(|| self.arena.leaf(edge.link.id()).handle())?;
-        self.live_leaf(handle, mark).map(|_| handle)
+        let leaf = found.then(|| self.arena.leaf(edge.link.id()))?;
+        Some(leaf.handle()).filter(|&handle| self.arena.seated_as(leaf, handle, mark))
     }
 
-    /// Finds or inserts a shape that fits a leaf, and makes it resident if `phase` has a bit set.
-    ///
-    /// Each further round follows from a successful exchange by another participant.
-    #[inline(always)]
-    pub fn intern(&self, words: &[i64], hash: u32, phase: u32) -> Result<Interned, Refusal> {
-        loop {
-            let (edge, found) = self.search(words, hash);
-            if found {
-                match self.adopt(edge, phase) {
-                    Some(handle) => return Ok(Interned { handle, stored: false }),
-                    None => continue,
-                }
-            }
-            // The leaf comes first, so that nothing is evicted for a shape with no slot.
-            let leaf = self.take_leaf().ok_or(Refusal::NoFreeSlot)?;
-            let Some(proposal) = self.choose_seat() else {
-                self.give_back(leaf);
-                // Advice, hence Relaxed: the next attempt finds this leaf without a search.
-                self.oldest_victim().store(leaf.id, Relaxed);
-                // Look once more: the last seat may have gone to this very shape.
-                if self.is_linked(words, hash) {
-                    continue;
-                }
-                return Err(Refusal::AllResident);
-            };
-            self.oldest_victim().store(proposal.replaces.leaf().unwrap_or(0), Relaxed);
-            self.arena.write(leaf, words, hash, proposal, phase);
-            if !self.link(edge, leaf, hash) {
-                self.give_back(leaf);
-            } else if self.settle_own(leaf, words.len(), proposal, phase != 0) {
-                return Ok(Interned { handle: leaf.handle(), stored: true });
-            } else {
-                self.discard(leaf);
-            }
+    /// Whether a leaf with these words is in the trie, live or not.
+    pub fn is_linked(&mut self, words: &[i64], hash: u32) -> bool {
+        self.search(words, hash).1
+    }
+
+    /// One attempt to find or insert a shape that fits a leaf, and to give it a phase's claim.
+    pub fn intern(
+        &mut self,
+        shape: &Shape,
+        hash: u32,
+        phase: Option<Claim>,
+        attached: Option<&dyn Attachments>,
+    ) -> Result<Interned, Setback> {
+        let (arena, (edge, found)) = (self.arena, self.search(shape.words(), hash));
+        if found {
+            return self.adopt(edge, phase);
         }
+        // The leaf comes first, so that nothing is evicted for a shape with no slot.
+        let candidate = self.find_spare(attached).map_err(Setback::Shortage)?;
+        let chosen = self.choose_seat().ok_or(Setback::AllResident)?;
+        // Taking the leaf is the fence for this name.
+        self.name(Role::Replaced, chosen.replaces.node());
+        let mut spare = self.try_take(candidate, attached).ok_or(Setback::Overtaken)?;
+        let proposal @ Proposal { seat, replaces } =
+            self.confirm(chosen).ok_or(Setback::Overtaken)?;
+
+        let (leaf, old) = (spare.leaf, arena.leaf(replaces.kept_leaf(seat)));
+        arena.write(leaf, shape, hash, seat);
+        leaf.propose(proposal, phase.map_or(0, Claim::bits));
+        // Linking the leaf publishes this name to whoever retires it.
+        self.name(Role::New, Link::leaf(leaf.id));
+        let leaves = replaces.leaf().map_or(0, |_| arena.word_count(old));
+        let change = Change { seat, leaves, enters: shape.words().len() };
+        self.book_attempt(change);
+        let linked = arena.link(edge, leaf, hash);
+        let seated = matches!(linked, Ok(true)) && self.settle_own(leaf, proposal, phase.is_some());
+        self.book_outcome(change, seated, Cause::Evicted);
+        let handle = leaf.handle();
+        // What is left to do concerns the leaf that goes into the spare cell, which we own.
+        self.forget_all();
+
+        if !seated {
+            match linked {
+                Ok(true) => self.unlink(leaf),
+                _ => leaf.mark_unseen(),
+            }
+            return Err(linked.map_or_else(Setback::Shortage, |_| Setback::Overtaken));
+        }
+        if phase.is_some() {
+            arena.add_to_tally(Tally::Resident, seat, 1);
+        }
+        let was_vacated = leaves == 0 && !replaces.is_unwritten();
+        if was_vacated {
+            // Pairs with the fence of whoever named the vacancy's leaf, as an unlinking's does.
+            fence(SeqCst);
+        }
+        if old.is_in_use() {
+            self.unlink(old);
+        }
+        self.evicted = replaces.leaf().unwrap_or(0);
+        spare.trade_for(old, was_vacated);
+        Ok(Interned { handle, stored: true })
     }
 
     /// The handle of the leaf that a search found, made live and resident if need be. If the leaf
     /// is dead, gets it out of the way.
     #[cold]
-    #[cfg_attr(target_os = "none", inline(always))]
-    fn adopt(&self, edge: Edge<'_>, phase: u32) -> Option<Handle> {
+    fn adopt(&mut self, edge: Edge<'_>, phase: Option<Claim>) -> Result<Interned, Setback> {
         let leaf = self.arena.leaf(edge.link.id());
-        if self.settle(leaf) && (phase == 0 || self.claim(leaf, phase)) {
-            let handle = leaf.handle();
-            // Counts as a use. The shape may be gone again already, as it could be on return.
-            self.live_leaf(handle, true);
-            return Some(handle);
+        let handle = leaf.handle();
+        if self.settle(leaf)
+            && self.arena.seated_as(leaf, handle, true)
+            && phase.is_none_or(|phase| self.claim(leaf, phase).is_ok())
+        {
+            return Ok(Interned { handle, stored: false });
         }
-        self.discard(leaf);
-        None
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn discard(&self, leaf: Leaf<'_>) {
         self.unlink(leaf);
+        Err(Setback::Overtaken)
     }
 }

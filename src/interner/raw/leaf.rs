@@ -1,23 +1,27 @@
 //! Writing a leaf, and reading what it holds.
 //!
-//! The loads here are `Relaxed`. A pinned caller got the leaf by an Acquire load of a link or a
-//! seat, which orders them after the writes; an unpinned one checks the version afterwards.
+//! The loads here are `Relaxed`. A caller that relies on the leaf got it by an Acquire load of a
+//! link or a seat, which orders them after the writes; a hit checks the version afterwards.
 
-use super::seat::Proposal;
 use crate::{
+    DType, Shape,
     interner::{
-        Handle,
-        arena::{Arena, ID_BITS, ID_MASK, Leaf},
-        sync::{Relaxed, Release, fence},
+        Config, Handle,
+        arena::{Arena, ID_BITS, Leaf},
+        sync::{LowHalf, Relaxed, Release, fence},
     },
     shape::word_count,
 };
+
+/// In a leaf's place: its words follow from its dims and options. No seat has so high a number.
+const DENSE: u32 = Config::MAX_CAPACITY as u32;
+const _: () = assert!(DENSE.is_power_of_two() && DENSE < 1 << ID_BITS);
 
 impl Leaf<'_> {
     /// The seat that this leaf holds, held or asks for.
     #[inline]
     pub fn seat(self) -> u32 {
-        self.place().load(Relaxed) & ID_MASK
+        self.place().load(Relaxed) & (DENSE - 1)
     }
 
     /// The leaf's handle, given its version.
@@ -27,7 +31,7 @@ impl Leaf<'_> {
         Handle::new(self.id, u64::from(high) << 32 | u64::from(version))
     }
 
-    /// The leaf's handle, for a pinned caller.
+    /// The leaf's handle, for a caller that relies on the leaf.
     #[inline]
     pub fn handle(self) -> Handle {
         self.handle_at(self.version().load(Relaxed))
@@ -35,37 +39,33 @@ impl Leaf<'_> {
 }
 
 impl Arena<'_> {
-    /// Gives a leaf that the caller has taken from the pool its next generation and contents.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
-    #[cfg_attr(target_os = "none", inline(never))]
-    pub(super) fn write(
-        self,
-        leaf: Leaf<'_>,
-        words: &[i64],
-        hash: u32,
-        proposal: Proposal,
-        phases: u32,
-    ) {
-        let (version, carry) = leaf.version().load(Relaxed).overflowing_add(1);
-        let high = (leaf.place().load(Relaxed) >> ID_BITS) + u32::from(carry);
+    /// Gives a spare leaf its next generation and a shape, which is to have this seat.
+    pub(super) fn write(self, leaf: Leaf<'_>, shape: &Shape, hash: u32, seat: u32) {
+        let (version, high) = if leaf.is_unwritten() {
+            self.salt()
+        } else {
+            let (version, carry) = leaf.version().load(Relaxed).overflowing_add(1);
+            (version, (leaf.place().load(Relaxed) >> ID_BITS) + u32::from(carry))
+        };
         // Release: pairs with the first load in `read_live`. Whoever sees this version also sees
         // that the previous shape has lost its seat.
         leaf.version().store(version, Release);
         // Release: pairs with the fence in `read_live`. Whoever sees any store below also sees
         // the new version, and discards what it read.
         fence(Release);
-        leaf.place().store(high << ID_BITS | proposal.seat, Relaxed);
-        leaf.proposal().store(proposal.encode(phases != 0), Relaxed);
-        leaf.phases().store(phases, Relaxed);
+        let dense = if shape.follows_from_dims() { DENSE } else { 0 };
+        leaf.place().store(high << ID_BITS | dense | seat, Relaxed);
         leaf.hash().store(hash, Relaxed);
-        for ([a, b], &[x, y]) in self.words(leaf).as_chunks().0.iter().zip(words.as_chunks().0) {
+        leaf.mark_in_use();
+        let pairs = shape.words().as_chunks().0;
+        for ([a, b], &[x, y]) in self.words(leaf).as_chunks().0.iter().zip(pairs) {
             a.store(x, Relaxed);
             b.store(y, Relaxed);
         }
     }
 
-    /// Whether the leaf holds these words. The first word is the rank, so
-    /// equal prefixes mean equal lengths.
+    /// Whether the leaf holds these words. The first word is the rank, so equal prefixes mean
+    /// equal lengths.
     #[inline(always)]
     pub fn holds_words(self, leaf: Leaf<'_>, words: &[i64]) -> bool {
         let Some(stored) = self.words(leaf).get(..words.len()) else { return false };
@@ -84,16 +84,23 @@ impl Arena<'_> {
         true
     }
 
-    /// [`holds_words`](Self::holds_words) by id. Firmware keeps one copy for its pinned searches.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
-    #[cfg_attr(target_os = "none", inline(never))]
-    pub(super) fn leaf_holds(self, id: u32, words: &[i64]) -> bool {
-        self.holds_words(self.leaf(id), words)
+    /// Whether the leaf holds the dense row-major shape with this dtype and these dims.
+    #[inline(always)]
+    pub fn holds_dims(self, leaf: Leaf<'_>, dtype: DType, dims: &[i64]) -> bool {
+        let Some([rank, axes @ .., options, _, _]) = self.words(leaf).get(..word_count(dims.len()))
+        else {
+            return false;
+        };
+        // The rank and the options of a dense shape fit 32 bits, which spares a board two loads.
+        leaf.place().load(Relaxed) & DENSE != 0
+            && rank.load_low() == dims.len() as u32
+            && options.load_low() == dtype.option_bits() as u32
+            && axes.iter().zip(dims).all(|(stored, &dim)| stored.load(Relaxed) == dim)
     }
 
     /// The number of words in the leaf's shape.
     #[inline]
     pub fn word_count(self, leaf: Leaf<'_>) -> usize {
-        self.words(leaf).first().map_or(0, |rank| word_count(rank.load(Relaxed) as usize))
+        self.words(leaf).first().map_or(0, |rank| word_count(rank.load_low() as usize))
     }
 }

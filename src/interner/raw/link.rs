@@ -1,5 +1,6 @@
 //! The 32-bit links of the trie.
 
+use super::Epoch;
 use crate::interner::arena::{ID_BITS, ID_MASK};
 
 /// Nothing, a leaf or a branch.
@@ -11,6 +12,9 @@ use crate::interner::arena::{ID_BITS, ID_MASK};
 ///
 /// A link to a branch says which bit of the hash that branch tests. A *doomed* link leads to a
 /// dead leaf and a *frozen* link is its sibling; a marked link never changes its target again.
+///
+/// No link to a branch is ever doomed. That pattern is left in a branch that has been retired,
+/// with the epoch in its other bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Link(pub u32);
 
@@ -18,6 +22,7 @@ const BRANCH: u32 = 1 << 29;
 /// In place of a hash bit: a chain, for shapes that the hash does not tell apart. Its left child
 /// is always one leaf, and every other shape goes right.
 const CHAIN: u32 = 31;
+const RETIRED: u32 = Link::DOOMED | Link::FROZEN | BRANCH;
 
 impl Link {
     pub const EMPTY: Self = Self(0);
@@ -26,15 +31,28 @@ impl Link {
     /// No path tests a bit twice, so none has more branches than this, chains apart.
     pub const MAX_TESTS: usize = CHAIN as usize;
 
-    #[inline]
     pub fn leaf(id: u32) -> Self {
         Self(id)
     }
 
+    /// The node alone, without the test: what a call names.
+    pub fn node(self) -> Self {
+        Self(self.0 & (BRANCH | ID_MASK))
+    }
+
     /// A link to a branch that separates two hashes, on the lowest bit in which they differ.
-    #[inline]
     pub fn branch(id: u32, difference: u32) -> Self {
         Self(BRANCH | difference.trailing_zeros().min(CHAIN) << ID_BITS | id)
+    }
+
+    /// What the left link of a branch becomes when the branch is retired.
+    pub fn retired(epoch: Epoch) -> Self {
+        Self(RETIRED | epoch.count())
+    }
+
+    /// When the branch with this left link was retired, if it was.
+    pub fn retired_at(self) -> Option<Epoch> {
+        (self.0 & RETIRED == RETIRED).then(|| Epoch::from_count(self.0))
     }
 
     #[inline]
@@ -59,7 +77,6 @@ impl Link {
         self.test().map(|bit| (hash >> bit & 1) as usize)
     }
 
-    #[inline]
     pub fn is_doomed(self) -> bool {
         self.0 & Self::DOOMED != 0
     }

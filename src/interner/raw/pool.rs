@@ -1,140 +1,248 @@
-//! Taking and giving back leaves and branches.
+//! Taking spare leaves and branches, and retiring them.
 //!
-//! There is no free list, and so no ABA and nothing stranded with an idle thread: each leaf has a
-//! cell that says free, taken or retired, and a retired leaf becomes free just by the epoch
-//! moving on. A branch is free while its left link is empty.
-//!
-//! There are as many branches as leaves, and they cannot run out: a trie has fewer branches than
-//! leaves, a pruned branch waits with the leaf that left with it, and an insert takes its leaf
-//! before it takes its one branch.
+//! Every leaf belongs to one seat or to one spare cell (I10). An insert empties a spare cell, and
+//! fills it again with the leaf that its own has displaced. So the search for a leaf never passes
+//! the live ones, and there is no free list with its ABA. A branch is free while its left link is
+//! empty, or shows that it was retired long enough ago.
 
-use super::{Link, Pinned, index_of, search_ring};
+use super::{Call, Epoch, Link};
 use crate::interner::{
-    arena::Leaf,
-    epoch::Epoch,
-    sync::{Acquire, AtomicU32, Relaxed, Release},
+    arena::{Arena, ID_MASK, Leaf},
+    sync::{Acquire, AtomicU32, Relaxed, Release, exchange_and_fence},
 };
 
-const FREE: u32 = 0;
-const TAKEN: u32 = 1;
-/// With the epoch in which the retiring participant was pinned.
-const RETIRED: u32 = 2;
+// A leaf's stamp is one of these, the last below the epoch in which the leaf was retired.
+const UNWRITTEN: u32 = 0;
+const IN_USE: u32 = 1;
+/// Written, but never linked, so that nobody has relied on it.
+const UNSEEN: u32 = 2;
+const RETIRED: u32 = 3;
 
-/// The state of a leaf.
+// A spare cell holds a leaf's id, or 0 for the leaf that it has from the start, or this.
+const EMPTIED: u32 = u32::MAX;
+/// Beside an id: the leaf comes from a vacancy, where calls could find it after its grace (I8).
+const FROM_A_VACANCY: u32 = 1 << 31;
+
+/// The state of a leaf or a branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slot {
     Free,
-    Taken,
-    Retired,
+    InUse,
+    /// Retired, and waiting for the epoch.
+    Young,
+    /// Retired long enough ago, but still named.
+    Named,
 }
 
-impl Slot {
-    /// What a pool cell means to one who has seen the epoch `now`.
-    #[inline]
-    pub fn of(cell: u32, now: Epoch) -> Self {
-        match cell {
-            // No other state has this bit, and a scan tests it in one instruction.
-            _ if cell & TAKEN != 0 => Self::Taken,
-            FREE => Self::Free,
-            _ if Epoch::untag(cell).grace_is_over(now) => Self::Free,
-            _ => Self::Retired,
-        }
+/// No leaf, or no branch, was free when it was looked at.
+#[derive(Clone, Copy, Debug)]
+pub struct Shortage {
+    /// Whether one of them only waits for the epoch.
+    pub ripens: bool,
+}
+
+/// What shapes have attached to their leaves, which must go before a leaf is reused.
+pub trait Attachments {
+    /// Whether somebody is taking the leaf's attachment away, or thinking of it.
+    fn is_busy(&self, leaf: Leaf<'_>) -> bool;
+
+    /// Takes it away from a free leaf that the caller owns; `false` if it is busy.
+    fn detach(&self, leaf: Leaf<'_>) -> bool;
+}
+
+/// A leaf taken from a spare cell. Dropping this fills the cell again.
+#[derive(Debug)]
+pub struct Spare<'a> {
+    cell: &'a AtomicU32,
+    refill: u32,
+    pub leaf: Leaf<'a>,
+}
+
+impl Spare<'_> {
+    /// Has the cell refilled with the leaf that this one has displaced from a seat.
+    pub(super) fn trade_for(&mut self, leaf: Leaf<'_>, from_a_vacancy: bool) {
+        self.refill = leaf.id | if from_a_vacancy { FROM_A_VACANCY } else { 0 };
     }
 }
 
-impl<'a> Pinned<'a> {
-    /// `None` if no leaf was free when it was looked at.
-    #[inline(always)]
-    pub(super) fn take_leaf(&self) -> Option<Leaf<'a>> {
-        // A lane first tries the oldest victim that it remembers, which needs no search and is
-        // likely in its own cache. That is only advice, hence Relaxed: anyone may take any leaf.
-        let oldest = self.oldest_victim().load(Relaxed);
-        let id = match self.arena.pool().get(oldest.wrapping_sub(1) as usize) {
-            Some(cell) if self.try_take(cell, cell.load(Relaxed)) => oldest,
-            _ => self.search_pool()?,
+impl Drop for Spare<'_> {
+    fn drop(&mut self) {
+        // Release: pairs with the exchange in `try_take`, handing over the leaf's cells.
+        self.cell.store(self.refill, Release);
+    }
+}
+
+/// A spare cell whose leaf looked free.
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate<'a> {
+    cell: &'a AtomicU32,
+    word: u32,
+    leaf: Leaf<'a>,
+}
+
+impl Leaf<'_> {
+    // Relaxed, in these four: the leaf's owner asks and writes, or someone who has acquired it.
+
+    pub(super) fn is_unwritten(self) -> bool {
+        self.stamp().load(Relaxed) == UNWRITTEN
+    }
+
+    /// Whether the leaf has been written and not yet retired.
+    pub fn is_in_use(self) -> bool {
+        self.stamp().load(Relaxed) == IN_USE
+    }
+
+    pub(super) fn mark_in_use(self) {
+        self.stamp().store(IN_USE, Relaxed);
+    }
+
+    /// Frees a leaf that nobody can have found, with no grace period.
+    pub(super) fn mark_unseen(self) {
+        self.stamp().store(UNSEEN, Relaxed);
+    }
+}
+
+impl<'a> Arena<'a> {
+    /// Starts the grace period of a leaf, and of the branch that went with it, if any. The caller
+    /// has just unlinked them with a fence, so the epoch read here is no older than their removal.
+    pub(super) fn retire(self, leaf: Leaf<'_>, branch: Option<u32>) {
+        let epoch = self.now().epoch();
+        // Release, on both: pairs with the load before `spare_slot`, which must then read an
+        // epoch that is no older than this one.
+        if let Some(id) = branch {
+            self.branch(id)[0].store(Link::retired(epoch).0, Release);
+        }
+        leaf.stamp().store(epoch.tag(RETIRED), Release);
+    }
+
+    /// The state of a node that is not in use. With `ask_lanes`, looks for its name even if no
+    /// lane lags.
+    fn spare_slot(self, node: Link, retired_at: Option<Epoch>, ask_lanes: bool) -> Slot {
+        let now = self.now();
+        if retired_at.is_some_and(|epoch| !epoch.grace_is_over(now.epoch())) {
+            Slot::Young
+        } else if self.is_named(node, ask_lanes || now.has_laggards()) {
+            Slot::Named
+        } else {
+            Slot::Free
+        }
+    }
+
+    pub fn leaf_slot(self, leaf: Leaf<'_>, ask_lanes: bool) -> Slot {
+        // Acquire: pairs with the store in `retire`.
+        let stamp = leaf.stamp().load(Acquire);
+        if stamp == IN_USE {
+            return Slot::InUse;
+        }
+        let retired_at = (Epoch::tag_of(stamp) == RETIRED).then_some(Epoch::untag(stamp));
+        self.spare_slot(Link::leaf(leaf.id), retired_at, ask_lanes)
+    }
+
+    /// The state of a branch, and the left link from which that follows.
+    pub fn branch_slot(self, id: u32) -> (Slot, Link) {
+        // Acquire: pairs with the store in `retire`.
+        let left = Link(self.branch(id)[0].load(Acquire));
+        let slot = match left.retired_at() {
+            Some(epoch) => self.spare_slot(Link::branch(id, 1), Some(epoch), false),
+            None if left == Link::EMPTY => Slot::Free,
+            None => Slot::InUse,
         };
-        let leaf = self.arena.leaf(id);
-        let pruned = leaf.pruned().load(Relaxed);
-        if pruned != 0 {
-            leaf.pruned().store(0, Relaxed);
-            self.free_branch(pruned);
-        }
-        Some(leaf)
+        (slot, left)
     }
 
-    /// The place in the lane's ring that its next replacement reads and then overwrites.
-    #[inline(always)]
-    pub(super) fn oldest_victim(&self) -> &'a AtomicU32 {
-        self.lane.recent(self.lane.replacements()[0].load(Relaxed) & self.arena.recent_mask())
+    /// What a spare cell holds; `None` while an insert has emptied it, or if there is no such cell.
+    fn spare(self, index: u32) -> Option<Candidate<'a>> {
+        let cell = self.spares().get(index as usize)?;
+        // Relaxed: a guess, which `try_take` checks.
+        let word = cell.load(Relaxed);
+        let id = if word == 0 { self.capacity() + index + 1 } else { word & ID_MASK };
+        Some(Candidate { cell, word, leaf: self.leaf_in_range(id)? })
     }
 
-    #[inline(never)]
-    fn search_pool(&self) -> Option<u32> {
-        let (pool, cursor) = (self.arena.pool(), self.lane.cursor());
-        let mut first_spare = None;
-        // Relaxed: the cursor is advice too.
-        let taken = search_ring(pool, cursor.load(Relaxed), |cell| {
-            let seen = cell.load(Relaxed);
-            if Slot::of(seen, self.epoch) == Slot::Taken {
-                return None;
-            }
-            first_spare.get_or_insert(cell);
-            self.try_take(cell, seen).then_some(())
-        });
-        let id = taken.map(|(index, ())| index + 1);
-        // After a failure the search is repeated, and need not pass the live leaves again.
-        cursor.store(id.or(first_spare.map(|cell| index_of(cell, pool)))?, Relaxed);
-        id
+    /// The leaves in the spare cells.
+    pub fn spare_leaves(self) -> impl Iterator<Item = Leaf<'a>> {
+        (0..self.spares().len() as u32).filter_map(move |index| Some(self.spare(index)?.leaf))
     }
 
-    #[inline(always)]
-    fn try_take(&self, cell: &AtomicU32, seen: u32) -> bool {
-        // Acquire: pairs with the store in `set_slot`. Readers of the old shape are ordered
-        // before us through the epoch that we pinned.
-        Slot::of(seen, self.epoch) == Slot::Free
-            && cell.compare_exchange(seen, TAKEN, Acquire, Relaxed).is_ok()
-    }
-
-    /// Frees a leaf that never entered the trie, and so was never resolvable.
-    pub(super) fn give_back(&self, leaf: Leaf<'_>) {
-        self.set_slot(leaf, FREE);
-    }
-
-    /// Starts the grace period of an unlinked leaf, and of the branch pruned with it, or 0.
-    #[inline]
-    pub(super) fn retire(&self, leaf: Leaf<'_>, pruned: u32) {
-        leaf.pruned().store(pruned, Relaxed);
-        self.set_slot(leaf, self.epoch.tag(RETIRED));
-    }
-
-    #[inline]
-    fn set_slot(&self, leaf: Leaf<'_>, state: u32) {
-        if let Some(cell) = self.arena.pool().get(leaf.id.wrapping_sub(1) as usize) {
-            // Release: pairs with the exchange in `try_take`, handing over the leaf's cells.
-            cell.store(state, Release);
-        }
-    }
-
-    /// Takes a branch by filling its left link. The caller holds `leaf`, so one is free.
-    #[inline]
-    pub(super) fn take_branch(&self, leaf: Leaf<'_>, left: Link) -> u32 {
-        let mut id = leaf.id;
+    /// Takes a branch by filling its left link. The search starts at the id of a leaf that the
+    /// caller owns, and under a fair hash six branches in seven are free.
+    pub(super) fn take_branch(self, leaf: Leaf<'_>, left: Link) -> Result<u32, Shortage> {
+        let (mut id, mut ripens) = (leaf.id, false);
         loop {
-            let cell = &self.arena.branch(id)[0];
-            // Acquire: pairs with the store in `free_branch`.
-            if cell.load(Relaxed) == Link::EMPTY.0
-                && cell.compare_exchange(Link::EMPTY.0, left.0, Acquire, Relaxed).is_ok()
+            let (slot, seen) = self.branch_slot(id);
+            // A branch cannot be used and then show the same stamp, and one that is empty again
+            // was never published. Acquire: pairs with the store in `give_back_branch`.
+            let cell = &self.branch(id)[0];
+            if slot == Slot::Free && cell.compare_exchange(seen.0, left.0, Acquire, Relaxed).is_ok()
             {
-                return id;
+                return Ok(id);
             }
-            id = if id == self.arena.slots() { 1 } else { id + 1 };
+            ripens |= slot == Slot::Young;
+            id = if id == self.slots() { 1 } else { id + 1 };
+            if id == leaf.id {
+                return Err(Shortage { ripens });
+            }
         }
     }
 
-    /// Frees a branch that never entered the trie, or whose grace period is over.
-    #[inline]
-    pub(super) fn free_branch(&self, id: u32) {
+    /// Frees a branch that never entered the trie.
+    pub(super) fn give_back_branch(self, id: u32) {
         // Release: pairs with the exchange in `take_branch`, so that its writes follow all ours.
-        self.arena.branch(id)[0].store(Link::EMPTY.0, Release);
+        self.branch(id)[0].store(Link::EMPTY.0, Release);
+    }
+}
+
+impl<'a> Call<'a> {
+    /// Looks for a free leaf without taking it.
+    ///
+    /// A lane goes round a window of the spare cells, so its first try is its own oldest victim,
+    /// which needs no search and is likely in its cache. Turn and cursor are only advice, hence
+    /// Relaxed: anyone may take any leaf.
+    pub fn find_spare(
+        &self,
+        attached: Option<&dyn Attachments>,
+    ) -> Result<Candidate<'a>, Shortage> {
+        let (arena, window_mask) = (self.arena, self.arena.window_mask());
+        let turn = self.lane.turn().load(Relaxed);
+        let window = self.lane_number.wrapping_mul(window_mask + 1);
+        let (mut index, mut ripens) = ((window | turn & window_mask) & arena.ring_mask(), false);
+        let (reserve, cursor) = (arena.spares().len() as u32, self.lane.cursor());
+        for tries in 0..=reserve {
+            if let Some(candidate) = arena.spare(index) {
+                match arena.leaf_slot(candidate.leaf, candidate.word & FROM_A_VACANCY != 0) {
+                    Slot::Free if attached.is_none_or(|it| !it.is_busy(candidate.leaf)) => {
+                        self.lane.turn().store(turn.wrapping_add(1), Relaxed);
+                        if tries != 0 {
+                            cursor.store(index, Relaxed);
+                        }
+                        return Ok(candidate);
+                    }
+                    slot => ripens |= slot == Slot::Young,
+                }
+            }
+            index = if tries == 0 { cursor.load(Relaxed) } else { index } + 1;
+            index = if index < reserve { index } else { 0 };
+        }
+        Err(Shortage { ripens })
+    }
+
+    /// Takes the leaf, with a fence, and empties it; `None` if another has taken it since it was found.
+    pub fn try_take(
+        &self,
+        candidate: Candidate<'a>,
+        attached: Option<&dyn Attachments>,
+    ) -> Option<Spare<'a>> {
+        let Candidate { cell, word, leaf } = candidate;
+        let spare =
+            exchange_and_fence(cell, word, EMPTIED).then(|| Spare { cell, refill: word, leaf })?;
+        // The leaf may have been used and come back to this cell meanwhile.
+        let is_free = self.arena.leaf_slot(leaf, word & FROM_A_VACANCY != 0) == Slot::Free;
+        (is_free && attached.is_none_or(|it| it.detach(leaf))).then_some(spare)
+    }
+
+    /// Whether this lane has taken enough leaves that it should move the epoch on. Four steps for
+    /// each round of its window let each victim be free when its turn comes.
+    pub fn advance_is_due(&self) -> bool {
+        self.lane.turn().load(Relaxed) & (self.arena.window_mask() / 4) == 0
     }
 }

@@ -1,8 +1,9 @@
-//! Hits, without a pin and without a write.
+//! Hits, which name nothing and write nothing.
 //!
-//! With no pin, any node may be reused under the reader. That can only send it to the wrong
-//! leaf, or to none: whatever leaf it reaches, it checks that the leaf is live and holds the
-//! wanted words within one generation. A miss here proves nothing, and a pinned search follows.
+//! Any node may be reused under such a reader. That can only send it to the wrong leaf, or to
+//! none: whatever leaf it reaches, it checks that the leaf is live and holds the wanted shape
+//! within one generation. A miss here proves nothing, and the search of a [`Call`](super::Call)
+//! follows.
 
 use super::{Link, Occupant};
 use crate::interner::{
@@ -12,9 +13,9 @@ use crate::interner::{
 };
 
 impl<'a> Arena<'a> {
-    /// The shape's handle, if a plain descent finds it live.
+    /// The handle of the live leaf that a plain descent finds, if `test` accepts the leaf.
     #[inline(always)]
-    pub fn hit(self, words: &[i64], hash: u32) -> Option<Handle> {
+    pub fn hit(self, hash: u32, test: impl FnOnce(Leaf<'_>) -> bool) -> Option<Handle> {
         // Relaxed, here and in `guess_leaf`: a link is only a guess, which `read_live` checks.
         let root = Link(self.root(hash).load(Relaxed));
         // A root is never marked, so a link that is a leaf's id is that leaf.
@@ -22,15 +23,10 @@ impl<'a> Arena<'a> {
             Some(leaf) => leaf,
             None => self.guess_leaf(root, hash)?,
         };
-        self.read_live(
-            leaf,
-            true,
-            #[inline(always)]
-            || self.holds_words(leaf, words),
-        )
+        self.read_live(leaf, true, test)
     }
 
-    #[inline(always)]
+    #[inline]
     fn guess_leaf(self, mut link: Link, hash: u32) -> Option<Leaf<'a>> {
         // Bounded, because reused branches can form a cycle.
         for _ in 0..Link::MAX_TESTS {
@@ -46,21 +42,26 @@ impl<'a> Arena<'a> {
     #[inline]
     pub fn check(self, handle: Handle, mark: bool, test: impl FnOnce(Leaf<'_>) -> bool) -> bool {
         self.leaf_in_range(handle.leaf()).is_some_and(|leaf| {
-            self.read_live(leaf, mark, || leaf.handle() == handle && test(leaf)).is_some()
+            self.read_live(leaf, mark, |leaf| leaf.handle() == handle && test(leaf)).is_some()
         })
     }
 
     /// The leaf's handle, if it is live and `test` accepts that same generation of it. `test`
     /// may see a mixture of generations, and its answer is then ignored.
     #[inline(always)]
-    fn read_live(self, leaf: Leaf<'_>, mark: bool, test: impl FnOnce() -> bool) -> Option<Handle> {
+    fn read_live(
+        self,
+        leaf: Leaf<'_>,
+        mark: bool,
+        test: impl FnOnce(Leaf<'_>) -> bool,
+    ) -> Option<Handle> {
         // Acquire: pairs with the store in `write`, so the seat cannot still show an earlier
         // generation of this leaf.
         let version = leaf.version().load(Acquire);
         let seat = self.seats().get(leaf.seat() as usize)?;
         // Acquire: pairs with the exchange in `replace`, so a leaf that is seated is whole.
         let occupant = Occupant(seat.load(Acquire));
-        if !occupant.is(leaf) || !test() {
+        if !occupant.is(leaf) || !test(leaf) {
             return None;
         }
         let handle = leaf.handle_at(version);
@@ -74,5 +75,26 @@ impl<'a> Arena<'a> {
             occupant.mark_used(seat);
         }
         Some(handle)
+    }
+
+    /// Whether a leaf that the caller has named, or reads under a pin, is live with this handle.
+    /// With `mark`, counts as a use.
+    #[inline]
+    pub(super) fn seated_as(self, leaf: Leaf<'_>, handle: Handle, mark: bool) -> bool {
+        let seat = self.seat(leaf.seat());
+        // Acquire: pairs with the exchange in `replace`. The generation is read after this, when
+        // the name or the pin keeps it from changing.
+        let occupant = Occupant(seat.load(Acquire));
+        let is_seated = occupant.is(leaf) && leaf.handle() == handle;
+        if is_seated && mark {
+            occupant.mark_used(seat);
+        }
+        is_seated
+    }
+
+    /// Whether the leaf is in its seat, in whichever generation.
+    pub fn is_live(self, leaf: Leaf<'_>) -> bool {
+        // Relaxed: nothing is read on the strength of this, and callers fence where order matters.
+        Occupant(self.seat(leaf.seat()).load(Relaxed)).is(leaf)
     }
 }

@@ -1,80 +1,143 @@
-//! Residency: a phase's claim against the evictor.
+//! Residency: the claims of phases and holds against the evictor.
 //!
-//! The two meet on the leaf's phase word. A claim first sets the seat's *claimed* bit, which
-//! spoils any proposal made without it; from then on an evictor must *seal* the empty phase word
-//! before it proposes, and a sealed word takes no claim.
+//! The two meet on the leaf's claims. A claimer first sets the seat's *claimed* bit, which spoils
+//! any proposal made without it; from then on an evictor must *seal* the empty word before it
+//! proposes, and a sealed word takes no claim (I12).
+//!
+//! ```text
+//!  31       30..16   15..0
+//!  sealed   holds    a bit for each phase
+//! ```
 
-use super::{Cause, Occupant, Pinned};
+use super::{Call, Cause, Occupant, Tally};
 use crate::interner::{
-    Phase,
     arena::{Arena, Leaf},
-    sync::Relaxed,
+    sync::{Acquire, Relaxed, Release},
 };
 
-const SEALED: u32 = 1 << Phase::MAX_OPEN;
+const SEALED: u32 = 1 << 31;
 
-// Relaxed throughout: each decision is one read-modify-write of one word and publishes nothing.
-// The phase's own state word orders claims before the sweep that closes it.
+/// One reason for a shape to stay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Claim(u32);
 
-impl Leaf<'_> {
-    /// A bit for each phase that holds this leaf.
-    #[inline]
-    pub fn holders(self) -> u32 {
-        self.phases().load(Relaxed) & (SEALED - 1)
+impl Claim {
+    /// Holds are counted. A phase has a shape or has not.
+    pub const HOLD: Self = Self(1 << Self::PHASES);
+    pub const PHASES: u32 = 16;
+    pub const MAX_HOLDS: u32 = SEALED / Self::HOLD.0 - 1;
+
+    /// The claim of the phase at this place in the table.
+    pub const fn of_phase(index: u32) -> Self {
+        Self(1 << (index % Self::PHASES))
     }
 
-    /// Takes away a phase's claim. Needs no pin: if the leaf has been reused, the bit is either
-    /// clear or due to be cleared as well. Says whether there was such a claim.
-    pub fn release(self, phase: u32) -> bool {
-        let held = self.holders() & phase != 0;
-        if held {
-            self.phases().fetch_and(!phase, Relaxed);
-        }
-        held
+    pub const fn bits(self) -> u32 {
+        self.0
+    }
+
+    /// The bits of a leaf's claims that claims like this one use.
+    fn field(self) -> u32 {
+        if self == Self::HOLD { SEALED - self.0 } else { self.0 }
+    }
+}
+
+/// Why a claim was not made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unclaimed {
+    Dead,
+    TooManyHolds,
+}
+
+impl Leaf<'_> {
+    /// The leaf's claims, without the seal.
+    #[inline]
+    pub fn claimed_by(self) -> u32 {
+        // Relaxed: whoever acts on this does so with an exchange of the same word.
+        self.claims().load(Relaxed) & !SEALED
+    }
+
+    #[inline]
+    pub fn is_resident(self) -> bool {
+        self.claimed_by() != 0
+    }
+
+    pub fn has(self, claim: Claim) -> bool {
+        self.claimed_by() & claim.field() != 0
+    }
+
+    /// Shuts out further claims on a named leaf; `false` if it is resident.
+    pub(super) fn seal(self) -> bool {
+        // Acquire: pairs with the exchange in `release`, so that the slot is reused only after all
+        // that its last holder, or that holder's device, has read.
+        matches!(self.claims().compare_exchange(0, SEALED, Acquire, Acquire), Ok(_) | Err(SEALED))
     }
 }
 
 impl<'a> Arena<'a> {
-    /// The seated leaves that a phase may hold.
+    /// The leaves in the seats that may be resident. The caller does not rely on them.
     pub fn claimed_leaves(self) -> impl Iterator<Item = Leaf<'a>> {
-        let claimed =
-            self.seats().iter().filter_map(|seat| Occupant(seat.load(Relaxed)).claimed_leaf());
-        claimed.map(move |id| self.leaf(id))
+        self.seats().iter().filter_map(move |seat| Occupant(seat.load(Relaxed)).claimed_leaf(self))
     }
 
-    /// Shuts out further claims on an occupant; `false` if it is resident.
-    #[inline]
-    pub(super) fn seal(self, occupant: Occupant) -> bool {
-        occupant.claimed_leaf().is_none_or(|id| {
-            let phases = self.leaf(id).phases();
-            matches!(phases.compare_exchange(0, SEALED, Relaxed, Relaxed), Ok(_) | Err(SEALED))
-        })
+    /// Takes one claim away from a named leaf that has been live; `false` if it had none such.
+    pub fn release(self, leaf: Leaf<'_>, claim: Claim) -> bool {
+        loop {
+            let claims = leaf.claims().load(Relaxed);
+            if claims & claim.field() == 0 {
+                return false;
+            }
+            let is_last = claims == claim.0;
+            if is_last {
+                self.add_to_tally(Tally::Resident, leaf.seat(), -1);
+            }
+            // Release: pairs with the exchanges in `seal` and `claim`.
+            if leaf.claims().compare_exchange(claims, claims - claim.0, Release, Relaxed).is_ok() {
+                return true;
+            }
+            if is_last {
+                self.add_to_tally(Tally::Resident, leaf.seat(), 1);
+            }
+        }
     }
 }
 
-impl Pinned<'_> {
-    /// Whether each seat held a resident when it was looked at.
-    #[inline]
-    pub fn is_all_resident(&self) -> bool {
-        self.arena.seats().iter().all(|seat| {
-            let claimed = self.arena.leaf_in_range(Occupant(seat.load(Relaxed)).claimed_id());
-            claimed.is_some_and(|leaf| leaf.holders() != 0)
-        })
+impl<'a> Call<'a> {
+    /// Makes a named leaf that was live resident.
+    pub fn claim(&mut self, leaf: Leaf<'a>, claim: Claim) -> Result<(), Unclaimed> {
+        let claim_seat = |word| Occupant(word).is(leaf).then(|| Occupant(word).claimed().0);
+        // Relaxed: the bit only makes others' exchanges of this word fail.
+        let seat = self.arena.seat(leaf.seat());
+        seat.fetch_update(Relaxed, Relaxed, claim_seat).or(Err(Unclaimed::Dead))?;
+        let add = |claims: u32| {
+            let more = if claim == Claim::HOLD { claims + claim.0 } else { claims | claim.0 };
+            (more < SEALED).then_some(more)
+        };
+        // Acquire: pairs with the exchange in `release`, so that the tally fell before it rises.
+        match leaf.claims().fetch_update(Acquire, Relaxed, add) {
+            Ok(0) => self.arena.add_to_tally(Tally::Resident, leaf.seat(), 1),
+            Ok(_) => {}
+            Err(SEALED) => {
+                // Finish the eviction, since whoever sealed the leaf may be stalled. An error can
+                // only mean that it is finished already.
+                let _ = self.vacate(leaf, Cause::Evicted);
+                return Err(Unclaimed::Dead);
+            }
+            Err(_) => return Err(Unclaimed::TooManyHolds),
+        }
+        Ok(())
     }
 
-    /// Makes a leaf that was live resident in a phase. If that fails, the leaf is dead.
-    pub fn claim(&self, leaf: Leaf<'_>, phase: u32) -> bool {
-        let claim_seat = |word| Occupant(word).is(leaf).then(|| Occupant(word).claimed().0);
-        if self.arena.seat(leaf.seat()).fetch_update(Relaxed, Relaxed, claim_seat).is_err() {
-            return false;
+    /// Takes a claim away from every seated leaf, and says whether any had it.
+    pub fn release_all(&mut self, claim: Claim) -> bool {
+        let (arena, mut any) = (self.arena, false);
+        for (seat, cell) in (0..).zip(arena.seats()) {
+            // Relaxed: the caller has acquired every claim that it must find.
+            let claimed = Occupant(cell.load(Relaxed)).claimed_leaf(arena);
+            if claimed.is_some_and(|leaf| leaf.has(claim)) {
+                any |= self.leaf_in_seat(seat).is_some_and(|leaf| arena.release(leaf, claim));
+            }
         }
-        let hold = |phases| (phases != SEALED).then_some(phases | phase);
-        let held = leaf.phases().fetch_update(Relaxed, Relaxed, hold).is_ok();
-        if !held {
-            // Finish the eviction, since whoever sealed the leaf may be frozen. An error can
-            // only mean that it is finished already.
-            let _ = self.vacate(leaf, Cause::Evicted);
-        }
-        held
+        any
     }
 }

@@ -1,131 +1,66 @@
-//! The counters behind the statistics. All are `Relaxed`: they order nothing.
+//! Counts by group of seats, with which a search passes over the groups that have nothing for it.
 //!
-//! A *level* (entries, words) falls before the exchange that it accounts for and rises after it.
-//! So it never overstates and at rest it is exact. Its peak was really reached, but can miss the
-//! inserts that were between their exchange and their rise. When a shape replaces one of the same
-//! rank, neither level is written.
+//! A count falls before the exchange that it accounts for and rises after it. So it never
+//! overstates (I11): a group that counts as full was full, and a participant that stalls in
+//! between only makes searches look into one group for nothing. A shape that takes another's seat
+//! changes no count.
 
-use super::{Cause, Pinned};
 use crate::interner::{
-    arena::{Arena, Header},
-    sync::{AtomicU32, Relaxed},
+    arena::{Arena, GROUP},
+    sync::Relaxed,
 };
 
-/// What one exchange of a seat does: the word counts of the shapes that leave and enter, or 0.
-#[derive(Clone, Copy)]
-pub struct Change {
-    pub leaves: usize,
-    pub enters: usize,
+/// What is counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tally {
+    Occupied,
+    Resident,
 }
 
-/// A 64-bit count in two cells, low half first; exact at rest.
-type Counter<'a> = [&'a AtomicU32; 2];
+// Relaxed throughout: the exchanges on seats and claims order a fall before the rise that it makes
+// room for, and nothing is read on the strength of a count.
 
-fn read([low, high]: Counter<'_>) -> u64 {
-    u64::from(high.load(Relaxed)) << 32 | u64::from(low.load(Relaxed))
-}
-
-/// Adds one. Unless the counter is `shared`, that needs no read-modify-write.
-#[cfg_attr(not(target_os = "none"), inline(always))]
-#[cfg_attr(target_os = "none", inline(never))]
-fn count([low, high]: Counter<'_>, shared: bool) {
-    let before = if shared {
-        low.fetch_add(1, Relaxed)
-    } else {
-        let before = low.load(Relaxed);
-        low.store(before.wrapping_add(1), Relaxed);
-        before
-    };
-    if before == u32::MAX {
-        high.fetch_add(1, Relaxed);
-    }
-}
-
-impl<'a> Arena<'a> {
-    /// A level's value. It can dip below zero while calls are under way.
-    #[inline]
-    pub fn level(self, level: Header) -> u32 {
-        self.header(level).load(Relaxed).cast_signed().max(0).cast_unsigned()
+impl Arena<'_> {
+    /// Adds to the count of each group that holds the seat. Group 0 holds all and is not counted.
+    pub(super) fn add_to_tally(self, tally: Tally, seat: u32, change: i32) {
+        let mut group = self.first_group() + seat / GROUP;
+        while group != 0 {
+            self.tallies(group)[tally as usize].fetch_add(change.cast_unsigned(), Relaxed);
+            group = (group - 1) / GROUP;
+        }
     }
 
-    /// Whether every seat is taken. Exact at rest; otherwise it errs towards `false`.
-    #[inline]
-    pub fn is_at_capacity(self) -> bool {
-        self.header(Header::Entries).load(Relaxed) == self.capacity()
-    }
-
-    pub fn misses_and_evictions(self) -> (u64, u64) {
-        let replaced: u64 =
-            (0..=self.shared_lane()).map(|lane| read(self.lane(lane).replacements())).sum();
-        (replaced + read(self.fills()), replaced + read(self.removals()))
-    }
-
-    fn fills(self) -> Counter<'a> {
-        [self.header(Header::FillsLow), self.header(Header::FillsHigh)]
-    }
-
-    fn removals(self) -> Counter<'a> {
-        [self.header(Header::RemovalsLow), self.header(Header::RemovalsHigh)]
-    }
-
-    /// Moves the levels by the part of `change` that lowers them, times `sign`.
-    #[inline(never)]
-    fn apply_fall(self, Change { leaves, enters }: Change, sign: i32) {
-        let (entries, words) = (i32::from(enters == 0), leaves.saturating_sub(enters) as i32);
-        for (level, peak, by) in [
-            (Header::Entries, Header::PeakEntries, entries),
-            (Header::Words, Header::PeakWords, words),
-        ] {
-            if by != 0 {
-                let by = sign * by;
-                let now = self
-                    .header(level)
-                    .fetch_add(by.cast_unsigned(), Relaxed)
-                    .cast_signed()
-                    .wrapping_add(by);
-                if now > self.header(peak).load(Relaxed).cast_signed() {
-                    self.header(peak).fetch_max(now.cast_unsigned(), Relaxed);
+    /// The first seat from this one on whose group does not count as full, or one past the last.
+    pub(super) fn skip_full_groups(self, tally: Tally, mut seat: u32) -> u32 {
+        let (mut group, mut size) = (self.first_group() + seat / GROUP, GROUP);
+        while seat < self.capacity() {
+            if self.tallies(group)[tally as usize].load(Relaxed) == size {
+                (seat, group) = ((seat | (size - 1)) + 1, group + 1);
+                if seat & (size * GROUP - 1) == 0 {
+                    (group, size) = ((group - 1) / GROUP, size * GROUP);
                 }
+            } else if size == GROUP {
+                break;
+            } else {
+                (group, size) = (group * GROUP + 1, size / GROUP);
             }
         }
-    }
-}
-
-impl Pinned<'_> {
-    /// Runs `exchange`, which says whether `change` happened, and keeps the books around it.
-    #[inline(always)]
-    pub(super) fn account(
-        &self,
-        change: Change,
-        cause: Cause,
-        exchange: impl FnOnce() -> bool,
-    ) -> bool {
-        let Change { leaves, enters } = change;
-        if enters < leaves {
-            self.arena.apply_fall(change, -1);
-        }
-        let happened = exchange();
-        if leaves != enters {
-            // What rises is what the reverse change would lower; a failure puts back the fall.
-            self.arena.apply_fall(
-                if happened { Change { leaves: enters, enters: leaves } } else { change },
-                1,
-            );
-        }
-        match (leaves, enters) {
-            _ if !happened || cause == Cause::Cleared => {}
-            (0, _) => count(self.arena.fills(), true),
-            (_, 0) => count(self.arena.removals(), true),
-            _ => count(self.lane.replacements(), self.shared),
-        }
-        happened
+        seat
     }
 
-    /// Whether this lane has evicted enough shapes that it should move the epoch on. Four steps
-    /// for each turn of its ring of victims let each be free when its turn comes.
-    #[inline(always)]
-    pub fn advance_is_due(&self) -> bool {
-        self.lane.replacements()[0].load(Relaxed).wrapping_add(1) & (self.arena.recent_mask() / 4)
-            == 0
+    /// How many groups have another count than `is_counted` makes of their seats, at rest.
+    pub fn miscounted_groups(self, tally: Tally, is_counted: impl Fn(u32) -> bool) -> usize {
+        let stored = |group| self.tallies(group)[tally as usize].load(Relaxed);
+        let counted = |group: u32| match group.checked_sub(self.first_group()) {
+            Some(index) => {
+                let seats = index * GROUP..self.capacity().min((index + 1) * GROUP);
+                seats.filter(|&seat| is_counted(seat)).count() as u32
+            }
+            None => {
+                let parts = group * GROUP + 1..self.groups().min((group + 1) * GROUP + 1);
+                parts.map(stored).fold(0, u32::wrapping_add)
+            }
+        };
+        (1..self.groups()).filter(|&group| stored(group) != counted(group)).count()
     }
 }

@@ -6,11 +6,12 @@ use super::{Storage, sealed::Memory};
 use crate::{
     DType, Shape,
     interner::{
-        ArenaError, Config, FixedEpochs, Handle, Interner, ShapeHasher, WordHasher,
+        ArenaError, Config, FixedEpochs, Handle, Interner, ShapeHasher, ValueLayout, WordHasher,
         arena::{
             Arena, Block, Header, Layout,
             layout::{FIXED_BYTES, LINE, VERSION},
         },
+        raw::{Dropper, Values},
         sync::{Acquire, AtomicU32, Relaxed, Release},
     },
 };
@@ -38,6 +39,7 @@ pub type BufferInterner<'a, H = WordHasher> = Interner<Buffer<'a>, FixedEpochs, 
 pub struct Buffer<'a> {
     base: NonNull<u8>,
     layout: Layout,
+    values: ValuePart,
     borrow: PhantomData<&'a [AtomicU32]>,
 }
 
@@ -48,18 +50,155 @@ unsafe impl Sync for Buffer<'_> {}
 
 const MAGIC: u32 = u32::from_le_bytes(*b"SHPT");
 
-impl Buffer<'_> {
+/// Where the values lie. Their cells come straight after the arena, and their places after those.
+#[derive(Clone, Copy, Debug, Default)]
+struct ValuePart {
+    size: usize,
+    places_at: usize,
+    end: usize,
+}
+
+impl ValuePart {
+    /// An offset that overflows becomes `usize::MAX`, which no buffer reaches.
+    const fn new(layout: &Layout, values: ValueLayout) -> Self {
+        let (ValueLayout { size, align }, slots) = (values, layout.config().slots());
+        if align == 0 {
+            return Self { size, places_at: layout.bytes(), end: layout.bytes() };
+        }
+        // At least 8, so that the whole is a number of words.
+        let mask = (align - 1) | (Buffer::ALIGN - 1);
+        let places_at = (layout.bytes() + slots * size_of::<u32>()).saturating_add(mask) & !mask;
+        Self { size, places_at, end: places_at.saturating_add(slots.saturating_mul(size)) }
+    }
+}
+
+impl<'a> Buffer<'a> {
     /// The alignment that an arena's memory needs. 64, a cache line, is faster on hosts.
     pub const ALIGN: usize = 8;
 
-    fn check(memory: NonNull<[u8]>, needed: usize) -> Result<(), ArenaError> {
-        let alignment = 1 << memory.cast::<u8>().addr().trailing_zeros();
+    /// The size of an arena with these values; `usize::MAX` if there can be none.
+    pub(crate) const fn bytes(config: Config, values: ValueLayout) -> usize {
+        match Layout::new(config) {
+            Ok(layout) => ValuePart::new(&layout, values).end,
+            Err(_) => usize::MAX,
+        }
+    }
+
+    fn check(memory: NonNull<[u8]>, needed: usize, align: usize) -> Result<(), ArenaError> {
+        let available = 1 << memory.cast::<u8>().addr().trailing_zeros();
         if memory.len() < needed {
             Err(ArenaError::TooSmall { needed, available: memory.len() })
-        } else if alignment < Self::ALIGN {
-            Err(ArenaError::Misaligned { needed: Self::ALIGN, available: alignment })
+        } else if available < align.max(Self::ALIGN) {
+            Err(ArenaError::Misaligned { needed: align.max(Self::ALIGN), available })
         } else {
             Ok(())
+        }
+    }
+
+    fn over(
+        memory: NonNull<[u8]>,
+        layout: Layout,
+        values: ValueLayout,
+    ) -> Result<Self, ArenaError> {
+        let part = ValuePart::new(&layout, values);
+        Self::check(memory, part.end, values.align)?;
+        Ok(Self { base: memory.cast(), layout, values: part, borrow: PhantomData })
+    }
+
+    pub(super) fn new<H: ShapeHasher>(
+        memory: &'a mut [MaybeUninit<u8>],
+        config: Config,
+        values: ValueLayout,
+    ) -> Result<Self, ArenaError> {
+        let len = memory.len();
+        let memory = NonNull::slice_from_raw_parts(NonNull::from(memory).cast(), len);
+        // SAFETY: the memory is ours alone for `'a`.
+        unsafe { Self::format::<H>(memory, config, values) }
+    }
+
+    /// # Safety
+    /// As [`BufferInterner::format`].
+    pub(crate) unsafe fn format<H: ShapeHasher>(
+        memory: NonNull<[u8]>,
+        config: Config,
+        values: ValueLayout,
+    ) -> Result<Self, ArenaError> {
+        let buffer = Self::over(memory, Layout::new(config)?, values)?;
+        // SAFETY: in bounds, as checked. Until the magic number appears, others read nothing else,
+        // and it is left to the atomic store below.
+        unsafe { buffer.base.add(4).write_bytes(0, buffer.values.places_at - 4) };
+
+        let header = |cell| buffer.arena().header(cell);
+        for (cell, value) in [
+            (Header::Version, VERSION),
+            (Header::Capacity, config.capacity() as u32),
+            (Header::MaxRank, config.max_rank() as u32),
+            (Header::Reserve, config.reserve() as u32),
+            (Header::Participants, config.participants() as u32),
+            (Header::Lines, (buffer.layout.bytes() / LINE) as u32),
+            (Header::HasherPrint, hasher_print::<H>()),
+            (Header::ValueBytes, u32::try_from(values.size).unwrap_or(u32::MAX)),
+            (Header::ValueAlign, values.align as u32),
+        ] {
+            header(cell).store(value, Relaxed);
+        }
+        // Release: publishes the zeros and the header to the load in `attach`.
+        header(Header::Magic).store(MAGIC, Release);
+        Ok(buffer)
+    }
+
+    /// # Safety
+    /// As [`BufferInterner::attach`].
+    pub(crate) unsafe fn attach<H: ShapeHasher>(
+        memory: NonNull<[u8]>,
+        values: ValueLayout,
+    ) -> Result<Self, ArenaError> {
+        Self::check(memory, FIXED_BYTES, Self::ALIGN)?;
+        // SAFETY: the header is in bounds and aligned, as checked.
+        let header =
+            |cell: Header| unsafe { &Block::new(memory.cast()).cells(4 * cell as usize, 1)[0] };
+        // Acquire: pairs with the store in `format`.
+        let found = header(Header::Magic).load(Acquire);
+        if found != MAGIC {
+            return Err(ArenaError::NotFormatted { found });
+        }
+        let read = |cell: Header| header(cell).load(Relaxed);
+        if read(Header::Version) != VERSION {
+            return Err(ArenaError::Version { found: read(Header::Version), supported: VERSION });
+        }
+        let config = Config::new(read(Header::Capacity) as usize, read(Header::MaxRank) as usize)
+            .with_reserve(read(Header::Reserve) as usize)
+            .with_participants(read(Header::Participants) as usize);
+        let layout = Layout::new(config)?;
+        let (found, expected) =
+            (u64::from(read(Header::Lines)) * LINE as u64, layout.bytes() as u64);
+        if found != expected {
+            return Err(ArenaError::Geometry { found, expected });
+        }
+        let [size, align] = [Header::ValueBytes, Header::ValueAlign].map(|it| read(it) as usize);
+        if values != (ValueLayout { size, align }) {
+            return Err(ArenaError::Values {
+                found: ValueLayout { size, align },
+                expected: values,
+            });
+        }
+        let buffer = Self::over(memory, layout, values)?;
+        if read(Header::HasherPrint) != hasher_print::<H>() {
+            return Err(ArenaError::Hasher);
+        }
+        Ok(buffer)
+    }
+
+    /// # Safety
+    /// The buffer was made with values, which `dropper` is fit to drop.
+    #[inline]
+    pub(crate) unsafe fn value_table<'v>(&'v self, dropper: Option<Dropper<'v>>) -> Values<'v> {
+        // SAFETY: `over` checked that the cells and the places lie in the memory, and `format`
+        // zeroed the cells.
+        unsafe {
+            let cells =
+                Block::new(self.base).cells(self.layout.bytes(), self.arena().slots() as usize);
+            Values::new(cells, self.base.add(self.values.places_at), self.values.size, dropper)
         }
     }
 }
@@ -67,7 +206,7 @@ impl Buffer<'_> {
 impl Storage for Buffer<'_> {}
 
 impl Memory for Buffer<'_> {
-    #[inline(always)]
+    #[inline]
     fn arena(&self) -> Arena<'_> {
         // SAFETY: `format` or `attach` checked size and alignment, and their callers vouch for
         // the rest.
@@ -83,7 +222,10 @@ impl crate::HeapInterner {
     /// The result is not used once this interner is dropped.
     pub(crate) unsafe fn unbound_view(&self) -> BufferInterner<'static> {
         let (base, layout) = self.storage.parts();
-        Interner::from_parts(Buffer { base, layout, borrow: PhantomData }, FixedEpochs)
+        Interner::from_parts(
+            Buffer { base, layout, values: ValuePart::default(), borrow: PhantomData },
+            FixedEpochs,
+        )
     }
 }
 
@@ -116,11 +258,7 @@ impl<'a, H: ShapeHasher> BufferInterner<'a, H> {
         memory: &'a mut [MaybeUninit<u8>],
         config: Config,
     ) -> Result<Self, ArenaError> {
-        let len = memory.len();
-        // SAFETY: the memory is ours alone for `'a`.
-        unsafe {
-            Self::format(NonNull::slice_from_raw_parts(NonNull::from(memory).cast(), len), config)
-        }
+        Ok(Self::from_parts(Buffer::new::<H>(memory, config, ValueLayout::default())?, FixedEpochs))
     }
 
     /// Makes an empty arena in shared memory. The magic number is written last, so others may
@@ -134,27 +272,8 @@ impl<'a, H: ShapeHasher> BufferInterner<'a, H> {
     /// For `'a`, it is written only by interners that were formatted or attached there. Those on
     /// other processors need coherent memory and a hardware compare-and-swap.
     pub unsafe fn format(memory: NonNull<[u8]>, config: Config) -> Result<Self, ArenaError> {
-        let layout = Layout::new(config)?;
-        Buffer::check(memory, layout.bytes())?;
-        let buffer = Buffer { base: memory.cast(), layout, borrow: PhantomData };
-        // SAFETY: in bounds, as checked. Until the magic number appears, others read nothing else,
-        // and it is left to the atomic store below.
-        unsafe { buffer.base.add(4).write_bytes(0, layout.bytes() - 4) };
-
-        let header = |cell| buffer.arena().header(cell);
-        for (cell, value) in [
-            (Header::Version, VERSION),
-            (Header::Capacity, config.capacity() as u32),
-            (Header::MaxRank, config.max_rank() as u32),
-            (Header::Reserve, config.reserve() as u32),
-            (Header::Participants, config.participants() as u32),
-            (Header::Lines, (layout.bytes() / LINE) as u32),
-            (Header::HasherPrint, hasher_print::<H>()),
-        ] {
-            header(cell).store(value, Relaxed);
-        }
-        // Release: publishes the zeros and the header to the load in `attach`.
-        header(Header::Magic).store(MAGIC, Release);
+        // SAFETY: by the caller's word.
+        let buffer = unsafe { Buffer::format::<H>(memory, config, ValueLayout::default()) }?;
         Ok(Self::from_parts(buffer, FixedEpochs))
     }
 
@@ -163,7 +282,7 @@ impl<'a, H: ShapeHasher> BufferInterner<'a, H> {
     ///
     /// # Errors
     /// If the memory is too small or misaligned, or its magic number, version, geometry or hasher
-    /// is not as expected.
+    /// is not as expected, or it has values.
     ///
     /// # Safety
     /// `memory` is initialised and valid for reads and writes for `'a`. If it starts with the magic
@@ -174,35 +293,8 @@ impl<'a, H: ShapeHasher> BufferInterner<'a, H> {
     /// model leaves such a race undefined, so peers of mixed width rest on the hardware: a torn
     /// word must be the worst outcome, and the generation check then discards it.
     pub unsafe fn attach(memory: NonNull<[u8]>) -> Result<Self, ArenaError> {
-        Buffer::check(memory, FIXED_BYTES)?;
-        // SAFETY: the header is in bounds and aligned, as checked.
-        let header =
-            |cell: Header| unsafe { &Block::new(memory.cast()).cells(4 * cell as usize, 1)[0] };
-        // Acquire: pairs with the store in `format`.
-        let found = header(Header::Magic).load(Acquire);
-        if found != MAGIC {
-            return Err(ArenaError::NotFormatted { found });
-        }
-        let read = |cell: Header| header(cell).load(Relaxed);
-        if read(Header::Version) != VERSION {
-            return Err(ArenaError::Version { found: read(Header::Version), supported: VERSION });
-        }
-        let config = Config::new(read(Header::Capacity) as usize, read(Header::MaxRank) as usize)
-            .with_reserve(read(Header::Reserve) as usize)
-            .with_participants(read(Header::Participants) as usize);
-        let layout = Layout::new(config)?;
-        let (found, expected) =
-            (u64::from(read(Header::Lines)) * LINE as u64, layout.bytes() as u64);
-        if found != expected {
-            return Err(ArenaError::Geometry { found, expected });
-        }
-        Buffer::check(memory, layout.bytes())?;
-        if read(Header::HasherPrint) != hasher_print::<H>() {
-            return Err(ArenaError::Hasher);
-        }
-        Ok(Self::from_parts(
-            Buffer { base: memory.cast(), layout, borrow: PhantomData },
-            FixedEpochs,
-        ))
+        // SAFETY: by the caller's word.
+        let buffer = unsafe { Buffer::attach::<H>(memory, ValueLayout::default()) }?;
+        Ok(Self::from_parts(buffer, FixedEpochs))
     }
 }

@@ -43,18 +43,24 @@ impl<E: Epochs, H> HeapInterner<E, H> {
     /// # Errors
     /// As [`new`](HeapInterner::new).
     pub fn with_config(config: Config) -> Result<Self, ArenaError> {
-        #[cfg(not(any(loom, shuttle)))]
-        let allocation = Allocation::new(Layout::new(config)?)?;
-        #[cfg(any(loom, shuttle))]
-        let allocation = Allocation::new(Layout::new(config)?);
-        Ok(Self::from_parts(Heap(allocation), E::default()))
+        Ok(Self::from_parts(Heap::new(config)?, E::default()))
+    }
+}
+
+impl Heap {
+    pub(super) fn new(config: Config) -> Result<Self, ArenaError> {
+        let layout = Layout::new(config)?;
+        core::cfg_select! {
+            any(loom, shuttle) => Ok(Self(Allocation::new(layout))),
+            _ => Allocation::new(layout).map(Self),
+        }
     }
 }
 
 impl Storage for Heap {}
 
 impl Memory for Heap {
-    #[inline(always)]
+    #[inline]
     fn arena(&self) -> Arena<'_> {
         self.0.arena()
     }
@@ -91,7 +97,7 @@ mod allocation {
             Ok(Self { base, layout, request })
         }
 
-        #[inline(always)]
+        #[inline]
         pub fn arena(&self) -> Arena<'_> {
             // SAFETY: the block was allocated, zeroed, for this layout, and lives as long as `self`.
             unsafe { Arena::new(Block::new(self.base), &self.layout) }

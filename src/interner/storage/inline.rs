@@ -9,7 +9,8 @@ use crate::interner::{
 };
 
 /// An interner for a `static`: `const`, all zero bytes, so that it lands in `.bss`, and usable at
-/// once. The parameters are those of a [`Config`].
+/// once. The parameters are those of a [`Config`]. With more than 8 participants, give a reserve
+/// of 4 for each, as `Config` would.
 ///
 /// ```
 /// use shapetrie::StaticInterner;
@@ -19,7 +20,7 @@ use crate::interner::{
 /// // 16 shapes of rank up to 2, a reserve of 4, and 2 participants.
 /// static TINY: StaticInterner<16, 2, 4, 2> = StaticInterner::new();
 ///
-/// assert_eq!(TINY.config().arena_bytes(), 3648);
+/// assert_eq!(TINY.config().arena_bytes(), 3584);
 /// ```
 ///
 /// Parameters out of range do not compile:
@@ -53,7 +54,7 @@ mod bytes {
     use core::cell::UnsafeCell;
 
     use crate::interner::arena::layout::{
-        AXIS_BYTES, FIXED_BYTES, LANE_BYTES, OVERHANG_BYTES, SEAT_BYTES, SLOT_BYTES,
+        AXIS_BYTES, FIXED_BYTES, LANE_BYTES, OVERHANG_BYTES, SEAT_BYTES, SLOT_BYTES, SPARE_BYTES,
     };
 
     type Slots<const N: usize, const RANK: usize> =
@@ -64,7 +65,7 @@ mod bytes {
     /// As many bytes as the arena uses. Stable Rust cannot compute an array's length from const
     /// parameters, so this spells the sum as nested arrays; they do not say where anything lies.
     pub type Used<const C: usize, const RANK: usize, const R: usize, const P: usize> =
-        (Slots<C, RANK>, Slots<R, RANK>, Rest<C, P>);
+        (Slots<C, RANK>, Slots<R, RANK>, [[u8; SPARE_BYTES]; R], Rest<C, P>);
 
     #[repr(align(64))]
     pub struct Bytes<const C: usize, const RANK: usize, const R: usize, const P: usize>(
@@ -84,6 +85,18 @@ impl<const C: usize, const RANK: usize, const R: usize, const P: usize> Inline<C
             Ok(layout) => layout,
             Err(_) => panic!("a StaticInterner parameter is out of range; see Config"),
         };
+
+    #[cfg(not(any(loom, shuttle)))]
+    pub(super) const fn new() -> Self {
+        const { assert!(size_of::<bytes::Used<C, RANK, R, P>>() >= Self::LAYOUT.used_bytes()) };
+        // SAFETY: the storage is nothing but bytes.
+        unsafe { core::mem::zeroed() }
+    }
+
+    #[cfg(any(loom, shuttle))]
+    pub(super) fn new() -> Self {
+        Self(super::model::Model::new(Self::LAYOUT))
+    }
 }
 
 impl<const C: usize, const RANK: usize, const R: usize, const P: usize, H>
@@ -92,21 +105,13 @@ impl<const C: usize, const RANK: usize, const R: usize, const P: usize, H>
     /// An empty interner.
     #[cfg(not(any(loom, shuttle)))]
     pub const fn new() -> Self {
-        const {
-            let used = Inline::<C, RANK, R, P>::LAYOUT.used_bytes();
-            assert!(size_of::<bytes::Used<C, RANK, R, P>>() >= used);
-        };
-        // SAFETY: the storage is nothing but bytes.
-        Self::from_parts(unsafe { core::mem::zeroed() }, FixedEpochs)
+        Self::from_parts(Inline::new(), FixedEpochs)
     }
 
     /// An empty interner. A model checker's atomics cannot be made in a `const fn`.
     #[cfg(any(loom, shuttle))]
     pub fn new() -> Self {
-        Self::from_parts(
-            Inline(super::model::Model::new(Inline::<C, RANK, R, P>::LAYOUT)),
-            FixedEpochs,
-        )
+        Self::from_parts(Inline::new(), FixedEpochs)
     }
 }
 
@@ -127,7 +132,7 @@ impl<const C: usize, const RANK: usize, const R: usize, const P: usize> Memory
     for Inline<C, RANK, R, P>
 {
     #[cfg(not(any(loom, shuttle)))]
-    #[inline(always)]
+    #[inline]
     fn arena(&self) -> Arena<'_> {
         let block = crate::interner::arena::Block::new(core::ptr::NonNull::from(&self.0.0).cast());
         // SAFETY: `new` checked the size and zeroed the bytes. They are aligned to 64, and all

@@ -50,27 +50,46 @@ pub struct SplitWord([AtomicU32; 2]);
 impl SplitWord {
     const LOW: usize = cfg!(target_endian = "big") as usize;
 
-    #[inline(always)]
+    #[inline]
     pub fn load(&self, order: core::sync::atomic::Ordering) -> i64 {
         let (low, high) = (self.0[Self::LOW].load(order), self.0[1 - Self::LOW].load(order));
         i64::from(high) << 32 | i64::from(low)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn store(&self, word: i64, order: core::sync::atomic::Ordering) {
         self.0[Self::LOW].store(word as u32, order);
         self.0[1 - Self::LOW].store((word >> 32) as u32, order);
     }
 }
 
-/// A `SeqCst` fence that directly follows a successful `SeqCst` read-modify-write. On x86 that
-/// operation is a full barrier already, so only the compiler needs holding back. Checkers
-/// go by the language's rules, and get the real fence.
-#[inline(always)]
-pub fn fence_after_rmw() {
-    if cfg!(all(any(target_arch = "x86", target_arch = "x86_64"), not(any(loom, miri)))) {
-        core::sync::atomic::compiler_fence(SeqCst);
-    } else {
-        fence(SeqCst);
+/// For a word that is known to fit 32 bits.
+pub trait LowHalf {
+    /// A `Relaxed` load.
+    fn load_low(&self) -> u32;
+}
+
+impl LowHalf for Word {
+    #[inline]
+    fn load_low(&self) -> u32 {
+        core::cfg_select! {
+            any(target_pointer_width = "64", loom, shuttle) => self.load(Relaxed) as u32,
+            _ => self.0[Self::LOW].load(Relaxed),
+        }
     }
+}
+
+/// A compare-and-swap that acquires and releases and, if it succeeds, is followed by a `SeqCst`
+/// fence.
+///
+/// On x86 the instruction is a full barrier by itself, so only the compiler is held back there.
+/// Checkers go by the language's rules, and get the real fence.
+#[inline]
+pub fn exchange_and_fence(cell: &AtomicU32, old: u32, new: u32) -> bool {
+    if cfg!(all(any(target_arch = "x86", target_arch = "x86_64"), not(any(loom, miri)))) {
+        let exchanged = cell.compare_exchange(old, new, SeqCst, Relaxed).is_ok();
+        core::sync::atomic::compiler_fence(SeqCst);
+        return exchanged;
+    }
+    cell.compare_exchange(old, new, AcqRel, Relaxed).inspect(|_| fence(SeqCst)).is_ok()
 }

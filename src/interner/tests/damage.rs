@@ -7,11 +7,11 @@ use crate::interner::{
     sync::{AtomicU32, Relaxed},
 };
 
-/// Damages an arena in which leaves 1 and 2 hang from one branch, and leaves 3 and 4 are free.
+/// Damages an arena in which leaves 4 and 1 hang from one branch, and leaves 2 and 3 are free.
 #[track_caller]
 fn assert_found(what: &str, damage: impl FnOnce(Arena<'_>)) {
     let shapes: Shapes = tiny(3, 1, 1);
-    assert_eq!([put(&shapes, 2).leaf(), put(&shapes, 1).leaf()], [1, 2]);
+    assert_eq!([put(&shapes, 2).leaf(), put(&shapes, 1).leaf()], [4, 1]);
     assert_eq!(shapes.audit().unwrap().branches.live, 1);
     damage(shapes.arena());
     assert_eq!(shapes.audit().unwrap_err().what, what);
@@ -28,15 +28,17 @@ fn copy(from: &AtomicU32, to: &AtomicU32) {
 #[test]
 fn a_leaked_or_doubly_owned_leaf() {
     let what = "free, live and retired leaves";
-    assert_found(what, |arena| copy(&arena.pool()[0], &arena.pool()[3]));
-    assert_found(what, |arena| copy(&arena.pool()[3], &arena.pool()[0]));
+    assert_found(what, |arena| copy(arena.leaf(3).stamp(), arena.leaf(1).stamp()));
+    assert_found(what, |arena| copy(arena.leaf(1).stamp(), arena.leaf(3).stamp()));
+    assert_found("each leaf in one seat or one spare cell", |arena| {
+        arena.spares()[0].store(1, Relaxed)
+    });
 }
 
 #[test]
-fn a_leaked_or_doubly_owned_branch() {
+fn a_leaked_branch() {
     let what = "free, live and retired branches";
     assert_found(what, |arena| arena.branch(4)[0].store(Link::leaf(1).0, Relaxed));
-    assert_found(what, |arena| arena.leaf(4).pruned().store(2, Relaxed));
 }
 
 #[test]
@@ -59,14 +61,14 @@ fn a_shape_that_cannot_be_found() {
         let [left, right] = children(arena);
         left.store(right.swap(left.load(Relaxed), Relaxed), Relaxed);
     });
-    assert_found(what, |arena| arena.words(arena.leaf(1))[1].store(7, Relaxed));
-    assert_found(what, |arena| copy(arena.leaf(1).place(), arena.leaf(2).place()));
+    assert_found(what, |arena| arena.words(arena.leaf(4))[1].store(7, Relaxed));
+    assert_found(what, |arena| copy(arena.leaf(1).place(), arena.leaf(4).place()));
 }
 
 #[test]
 fn a_claim_of_no_open_phase() {
     assert_found("shapes held by no open phase's claim", |arena| {
-        arena.leaf(1).phases().store(1, Relaxed);
+        arena.leaf(1).claims().store(1, Relaxed);
     });
 }
 
@@ -76,4 +78,15 @@ fn wrong_statistics() {
         arena.header(Header::Entries).store(3, Relaxed);
     });
     assert_found("words in the statistics", |arena| arena.header(Header::Words).store(1, Relaxed));
+}
+
+#[test]
+fn a_wrong_tally() {
+    for (group, tally) in [(1, 0), (2, 1), (33, 1), (65, 0)] {
+        let shapes: Shapes = tiny(1040, 1, 1);
+        (0..100).for_each(|key| _ = put(&shapes, key));
+        shapes.audit().unwrap();
+        shapes.arena().tallies(group)[tally].fetch_add(1, Relaxed);
+        assert_eq!(shapes.audit().unwrap_err().what, "groups of seats that are miscounted");
+    }
 }

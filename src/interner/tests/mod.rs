@@ -1,5 +1,6 @@
 //! Tests that reach inside the arena, or between two of a call's atomic operations.
 
+mod costs;
 mod damage;
 mod preemption;
 mod wraps;

@@ -3,7 +3,8 @@
 use super::{Shapes, put, shape, tiny};
 use crate::interner::{
     Handle, InternError,
-    arena::{Header, ID_BITS},
+    arena::{Header, ID_BITS, ID_MASK},
+    raw::{Call, Epoch, Slot},
     sync::Relaxed,
 };
 
@@ -24,6 +25,7 @@ fn at_generation(generation: u64) -> (Shapes, Handle) {
     let shapes = tiny(1, 1, 1);
     let leaf = shapes.arena().leaf(put(&shapes, 1).leaf());
     leaf.version().store(generation as u32, Relaxed);
+    leaf.place().fetch_and(ID_MASK, Relaxed);
     leaf.place().fetch_or(((generation >> 32) as u32) << ID_BITS, Relaxed);
     let handle = put(&shapes, 1);
     assert_eq!(self::generation(handle), generation);
@@ -53,37 +55,69 @@ fn the_generation_wraps_at_40_bits() {
     shapes.audit().unwrap();
 }
 
+fn set_epoch(shapes: &Shapes, count: u32) {
+    shapes.arena().header(Header::Epoch).store(Epoch::from_count(count).tag(0), Relaxed);
+}
+
 #[test]
-fn a_guard_holds_its_slot_across_the_epochs_wrap() {
-    for lanes in [0, 2] {
+fn borrows_hold_their_slot_across_the_epochs_wrap() {
+    for (lanes, pins) in [(0, true), (0, false), (2, true), (2, false)] {
         for steps_left in 0..8_u32 {
             let shapes: Shapes = tiny(1, 1, lanes);
-            let epoch = shapes.arena().header(Header::Epoch);
-            epoch.store((4 * steps_left).wrapping_neg(), Relaxed);
+            set_epoch(&shapes, steps_left.wrapping_neg());
             for key in 1..8 {
                 let handle = put(&shapes, key);
                 assert!(shapes.reclaim());
-                let borrowed = shapes.resolve(handle).unwrap();
+                let guard = pins.then(|| shapes.pin());
+                let resolved = (!pins).then(|| shapes.resolve(handle).unwrap());
+                let pinned = guard.as_ref().map(|guard| guard.resolve(handle).unwrap());
                 put(&shapes, 100);
                 assert_eq!(shapes.try_intern(&shape(101)), Err(InternError::Busy { reserve: 1 }));
-                assert_eq!(borrowed.words(), shape(key).words());
+                assert_eq!(pinned.or(resolved.as_deref()).unwrap().words(), shape(key).words());
             }
-            assert!(epoch.load(Relaxed) < 1000, "the epoch did not wrap");
+            assert!(shapes.arena().now().epoch().count() < 1000, "the epoch did not wrap");
             shapes.audit().unwrap();
         }
     }
+}
+
+/// A process that is stopped for an hour sees the epoch come round to the one that it announced.
+#[test]
+fn a_call_that_stalls_for_a_whole_wrap_keeps_its_leaf() {
+    let shapes: Shapes = tiny(1, 2, 2);
+    let handle = put(&shapes, 1);
+    let (arena, began) = (shapes.arena(), shapes.arena().now().epoch().count());
+    let mut stalled = Call::begin(arena);
+    let leaf = stalled.live_leaf(handle).unwrap();
+    (2..10).for_each(|key| _ = put(&shapes, key));
+    let ripe =
+        Epoch::from_count(began.wrapping_sub(10)).tag(Epoch::tag_of(leaf.stamp().load(Relaxed)));
+    leaf.stamp().store(ripe, Relaxed);
+    set_epoch(&shapes, began);
+    assert!(arena.advance(arena.now()));
+    assert_eq!(arena.leaf_slot(leaf, false), Slot::Named);
 }
 
 #[test]
 fn a_slot_retired_a_whole_wrap_ago_is_only_delayed() {
     let shapes: Shapes = tiny(1, 1, 1);
     put(&shapes, 1);
-    let epoch = shapes.arena().header(Header::Epoch);
-    let retired_in = epoch.load(Relaxed);
+    let retired_in = shapes.arena().now().epoch().count();
     put(&shapes, 2);
-    epoch.store(retired_in.wrapping_sub(4), Relaxed);
+    set_epoch(&shapes, retired_in);
     assert_eq!(shapes.stats().free_slots, 0);
     put(&shapes, 3);
+    shapes.audit().unwrap();
+}
+
+#[test]
+fn a_count_of_leaked_readers_does_not_wrap() {
+    let shapes: Shapes = tiny(1, 2, 0);
+    let handle = put(&shapes, 1);
+    let kept = shapes.resolve(handle).unwrap();
+    (0..u16::MAX).for_each(|_| core::mem::forget(shapes.resolve(handle)));
+    (2..10).for_each(|key| _ = put(&shapes, key));
+    assert_eq!(kept.words(), shape(1).words());
     shapes.audit().unwrap();
 }
 
@@ -101,20 +135,6 @@ fn the_statistics_carry_past_32_bits() {
         shapes.evict(put(&shapes, 2)).unwrap();
         let stats = shapes.stats();
         assert_eq!((stats.misses, stats.evictions, stats.cleared), (2 << 32, 2 << 32, 0));
-    }
-}
-
-/// A ticket that ran into a seat's flag bits would pass for a shape.
-#[test]
-fn vacancy_tickets_wrap() {
-    for last in [(1 << 29) - 2, (1 << 31) - 2, u32::MAX - 1] {
-        let shapes: Shapes = tiny(1, 1, 1);
-        shapes.arena().header(Header::Ticket).store(last, Relaxed);
-        for key in 1..5 {
-            shapes.evict(put(&shapes, key)).unwrap();
-            assert_eq!(shapes.arena().claimed_leaves().count(), 0);
-            assert_eq!(shapes.audit().unwrap().leaves.live, 0);
-        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The test of "lock-free": a call is frozen at each of its atomic operations in turn, and others
 //! run to completion on top of it, as an interrupt handler would.
 
+mod deaths;
 mod scenes;
 mod world;
 
@@ -14,10 +15,10 @@ use world::{
 };
 
 /// The most atomic operations that any call may take, frozen or interrupting.
-const MAX_STEPS: usize = 300;
+const MAX_STEPS: usize = 500;
 
 /// Shapes 0 and 1 are live in most scenes, and 3 and 4 in none.
-const CALLS: [Call; 15] = [
+const CALLS: [Call; 20] = [
     Intern(0),
     Intern(3),
     Intern(4),
@@ -29,6 +30,11 @@ const CALLS: [Call; 15] = [
     Get(0),
     Get(3),
     Resolve(0),
+    Hold(0),
+    Release(1),
+    Value(0),
+    Value(3),
+    ReadValue(1),
     Reclaim,
     Open,
     Close,
@@ -36,9 +42,12 @@ const CALLS: [Call; 15] = [
 ];
 
 /// Handlers of several calls, which bring a cell back to a value that the frozen call has seen.
-const SEQUENCES: [&[Call]; 7] = [
+const SEQUENCES: [&[Call]; 9] = [
     // Goes round every slot.
     &[Intern(4), Intern(5), Intern(6), Intern(7), Intern(3), Intern(8), Intern(9), Intern(0)],
+    // Brings a seat's leaf back to it, live and then vacated.
+    &[Clear, Intern(4), Clear, Intern(3), Clear, Intern(5), Clear, Intern(3), Evict(3)],
+    &[Value(0), Evict(0), Value(4), Value(3), Value(5), Value(0)],
     &[Clear, Reclaim, Intern(3), Intern(0)],
     &[Reclaim, Intern(4), Intern(3), Clear],
     &[Intern(3), Evict(3), Reclaim, Intern(3)],
@@ -50,7 +59,7 @@ const SEQUENCES: [&[Call]; 7] = [
 /// One run: each frozen call is interrupted, at its step, by the next, and the last by `handler`.
 #[derive(Clone, Debug)]
 struct Schedule {
-    scene: &'static Scene,
+    scene: Scene,
     frozen: Vec<(Call, usize)>,
     handler: &'static [Call],
 }
@@ -108,7 +117,7 @@ fn explore<E: Epochs>(mut schedule: Schedule, tally: &mut Tally) {
 
 fn one_frozen<E: Epochs>() -> Tally {
     let mut tally = Tally::default();
-    for scene in &SCENES {
+    for scene in SCENES {
         for call in CALLS {
             for handler in CALLS.chunks(1).chain(SEQUENCES) {
                 explore::<E>(Schedule { scene, frozen: [(call, 0)].into(), handler }, &mut tally);
@@ -136,7 +145,7 @@ fn one_frozen_call_blocks_nothing_with_crossbeam_epochs() {
 /// A helper is frozen too, in the middle of the work that it took over.
 #[test]
 fn two_frozen_calls_block_nothing() {
-    const PAIRS: [[Call; 2]; 7] = [
+    const PAIRS: [[Call; 2]; 9] = [
         [Intern(3), Intern(3)],
         [Intern(3), Intern(4)],
         [Evict(0), Evict(1)],
@@ -144,11 +153,13 @@ fn two_frozen_calls_block_nothing() {
         [Intern(3), Claim(0)],
         [InternIn(3), Close],
         [Close, Intern(3)],
+        [Value(0), Value(0)],
+        [Evict(0), Value(0)],
     ];
-    const HANDLERS: [&[Call]; 3] = [&[Intern(3), Intern(0)], SEQUENCES[2], SEQUENCES[4]];
+    const HANDLERS: [&[Call]; 3] = [&[Intern(3), Intern(0)], SEQUENCES[4], SEQUENCES[6]];
 
     let mut tally = Tally::default();
-    for scene in SCENES.iter().filter(|scene| scene.nested) {
+    for scene in SCENES.into_iter().filter(|scene| scene.nested) {
         for pair in PAIRS {
             for handler in HANDLERS {
                 let frozen = pair.map(|call| (call, 0)).into();

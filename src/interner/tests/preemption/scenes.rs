@@ -2,10 +2,10 @@
 
 use super::world::Call::{self, *};
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Scene {
     #[expect(dead_code, reason = "read through `Debug`, when a run fails")]
-    name: &'static str,
+    pub name: &'static str,
     pub capacity: usize,
     pub reserve: usize,
     pub lanes: usize,
@@ -25,14 +25,14 @@ const BASE: Scene = Scene {
     reserve: 2,
     lanes: 2,
     stride: 1,
-    history: &[Intern(0), Intern(1), Intern(2)],
+    history: &[Intern(0), Value(1), Intern(2)],
     stalled_reader: false,
     nested: false,
 };
 const EQUAL_HASHES: i64 = 1 << 32;
 const SCATTERED: i64 = 0x9e37_79b9;
 
-pub static SCENES: [Scene; 18] = [
+pub const SCENES: [Scene; 20] = [
     Scene { name: "empty", history: &[], ..BASE },
     Scene { name: "room to spare", capacity: 8, reserve: 8, ..BASE },
     Scene { name: "at capacity", ..BASE },
@@ -75,6 +75,16 @@ pub static SCENES: [Scene; 18] = [
         reserve: 5,
         history: &[InternIn(0), InternIn(1), Close, Open],
         nested: true,
+        ..BASE
+    },
+    Scene {
+        name: "held twice",
+        history: &[Value(0), Value(1), Hold(1), Hold(1), Intern(2)],
+        ..BASE
+    },
+    Scene {
+        name: "one held, one vacant",
+        history: &[Value(0), Intern(1), Hold(1), Intern(2), Evict(2)],
         ..BASE
     },
     Scene { name: "all but one resident", history: &[Intern(0), InternIn(1), InternIn(2)], ..BASE },

@@ -1,17 +1,23 @@
 //! An interner, with a record of what its calls have promised, against which each result is judged.
 
 use core::cell::RefCell;
-use std::vec::Vec;
+use std::{sync::Arc, vec::Vec};
 
 use super::{MAX_STEPS, scenes::Scene};
 use crate::{
     ShapeBuf,
     interner::{
-        ClaimError, Epochs, EvictError, FixedEpochs, Guard, Handle, InternError, Phase,
+        ClaimError, Config, Epochs, EvictError, FixedEpochs, Guard, Handle, HeapShapeMap,
+        HoldError, InternError, Phase, ValueRef,
+        raw::{Attachments, Slot},
+        storage::sealed::Typed,
         sync::stepped::{Interrupt, watch},
-        tests::{Shapes, shape, tiny},
+        tests::{LowBits, shape, tiny},
     },
 };
+
+/// The value of shape `n`, and a share in the count of values.
+type Shapes<E> = HeapShapeMap<(i64, Arc<()>), E, LowBits>;
 
 /// A call on shape `n`. One that takes a handle or a phase takes the latest that was issued.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,6 +28,10 @@ pub enum Call {
     Evict(i64),
     Get(i64),
     Resolve(i64),
+    Hold(i64),
+    Release(i64),
+    Value(i64),
+    ReadValue(i64),
     Reclaim,
     Open,
     Close,
@@ -42,12 +52,17 @@ struct Record {
     opened: Vec<Phase>,
     closed: Vec<Phase>,
     claims: Vec<(Phase, Handle)>,
+    holds: Vec<Handle>,
+    releases: Vec<Handle>,
+    /// The handles of the shapes for which a call has made the value.
+    valued: Vec<Handle>,
     /// The handles that a call was entitled to remove even with room to spare.
     targets: Vec<Handle>,
     clears: usize,
     cleared: usize,
     /// The calls under way and the guards held, each of which may pin.
     active: usize,
+    most_active: usize,
     /// The arena before and after each call.
     sightings: Vec<Sighting>,
     outcome: Outcome,
@@ -59,17 +74,19 @@ struct Sighting {
 }
 
 pub struct World<E: Epochs> {
-    shapes: Shapes<E>,
-    scene: &'static Scene,
+    pub shapes: Shapes<E>,
+    values: Arc<()>,
+    scene: Scene,
     record: RefCell<Record>,
 }
 
 impl<E: Epochs> World<E> {
-    pub fn new(scene: &'static Scene) -> Self {
+    pub fn new(scene: Scene) -> Self {
         // A table of one sends this thread back to lane 0, so that no run depends on the last.
         drop(tiny::<FixedEpochs>(1, 1, 1).pin());
-        let shapes = tiny(scene.capacity, scene.reserve, scene.lanes);
-        let world = Self { shapes, scene, record: RefCell::default() };
+        let config = Config::new(scene.capacity, 2).with_reserve(scene.reserve);
+        let shapes = Shapes::with_config(config.with_participants(scene.lanes)).unwrap();
+        let world = Self { shapes, values: Arc::new(()), scene, record: RefCell::default() };
         world.record.borrow_mut().opened.push(world.shapes.open_phase("first").unwrap());
         scene.history.iter().for_each(|&call| world.make(call, None));
         world
@@ -84,7 +101,7 @@ impl<E: Epochs> World<E> {
         self.record.borrow_mut().outcome.depth = depth;
     }
 
-    fn shape(&self, n: i64) -> ShapeBuf {
+    pub fn shape(&self, n: i64) -> ShapeBuf {
         shape(1 + n * self.scene.stride)
     }
 
@@ -98,9 +115,10 @@ impl<E: Epochs> World<E> {
         self.shapes.phases().any(|open| open == phase)
     }
 
-    fn open_phases_fill_it(&self) -> bool {
-        let open = self.shapes.phases().fold(0, |bits, phase| bits | phase.bit());
-        let held = self.shapes.arena().claimed_leaves().filter(|leaf| leaf.holders() & open != 0);
+    pub fn open_phases_fill_it(&self) -> bool {
+        let arena = self.shapes.arena();
+        let held =
+            arena.claimed_leaves().filter(|leaf| leaf.claimed_by() & arena.standing_claims() != 0);
         held.count() == self.scene.capacity
     }
 
@@ -109,7 +127,7 @@ impl<E: Epochs> World<E> {
         let mut record = self.record.borrow_mut();
         let handles = record.issued.iter().map(|&(handle, _)| handle);
         let residents = handles.filter(|&handle| self.shapes.is_resident(handle)).collect();
-        let held = self.shapes.arena().claimed_leaves().filter(|leaf| leaf.holders() != 0);
+        let held = self.shapes.arena().claimed_leaves().filter(|leaf| leaf.is_resident());
         record.sightings.push(Sighting { residents, full: held.count() == self.scene.capacity });
         record.sightings.len() - 1
     }
@@ -123,6 +141,7 @@ impl<E: Epochs> World<E> {
         let (result, steps) = watch(MAX_STEPS, interrupt, || call(&self.shapes));
         self.sight();
         let mut record = self.record.borrow_mut();
+        record.most_active = record.most_active.max(record.active);
         record.active -= 1;
         record.outcome.most_steps = record.outcome.most_steps.max(steps);
         result
@@ -166,6 +185,50 @@ impl<E: Epochs> World<E> {
                     Err(_) => assert!(!shapes.contains(handle)),
                 }
             }
+            Call::Hold(n) => {
+                let handle = self.handle(n);
+                match self.stepped(interrupt, |s| s.hold(handle).map(|hold| hold.keep())) {
+                    Ok(held) => self.record.borrow_mut().holds.push(held),
+                    Err(error) => assert!(!shapes.contains(handle), "{error}"),
+                }
+            }
+            Call::Release(n) => {
+                let handle = self.handle(n);
+                match self.stepped(interrupt, |s| s.release(handle)) {
+                    Ok(()) => self.record.borrow_mut().releases.push(handle),
+                    Err(HoldError::Stale(_)) => assert!(!shapes.contains(handle)),
+                    Err(error) => assert_eq!(error, HoldError::NotHeld),
+                }
+            }
+            Call::Value(n) => {
+                let (shape, known, alone) = (self.shape(n), self.handle(n), interrupt.is_none());
+                let get = |s: &Shapes<E>| {
+                    let value = s.get_or_insert_with(&shape, |_| (n, self.token()))?;
+                    Ok((ValueRef::handle(&value), ValueRef::is_new(&value), value.0))
+                };
+                match self.stepped(interrupt, get) {
+                    Ok((handle, is_new, found)) => {
+                        assert_eq!(found, n);
+                        self.issue(handle, n);
+                        let valued = &mut self.record.borrow_mut().valued;
+                        assert!(!(is_new && valued.contains(&handle)), "two values for a shape");
+                        valued.extend(is_new.then_some(handle));
+                    }
+                    // Making a value takes a spare slot even if the shape is there.
+                    Err(InternError::Busy { .. }) if shapes.get(&shape).is_some() => {
+                        assert!(self.record.borrow().active > 0, "busy behind nobody");
+                    }
+                    Err(error) => self.judge_refusal(error, known, None, start, alone),
+                }
+            }
+            Call::ReadValue(n) => {
+                let handle = self.handle(n);
+                let had_one = self.record.borrow().valued.contains(&handle);
+                match self.stepped(interrupt, |s| s.value(handle).map(|value| value.0)) {
+                    Some(found) => assert_eq!(found, n),
+                    None => assert!(!(had_one && shapes.contains(handle)), "lost a value"),
+                }
+            }
             Call::Reclaim => {
                 let reclaimed = self.stepped(interrupt, |s| s.reclaim());
                 assert!(reclaimed || self.record.borrow().active > 0, "held back by nobody");
@@ -206,19 +269,38 @@ impl<E: Epochs> World<E> {
                 self.issue(handle, n);
                 self.record.borrow_mut().claims.extend(phase.map(|phase| (phase, handle)));
             }
-            Err(InternError::Busy { .. }) => {
-                assert_eq!(self.shapes.stats().free_slots, 0, "busy with a slot free");
+            Err(error) => self.judge_refusal(error, known, phase, start, alone),
+        }
+    }
+
+    fn judge_refusal(
+        &self,
+        error: InternError,
+        known: Handle,
+        phase: Option<Phase>,
+        start: usize,
+        alone: bool,
+    ) {
+        match error {
+            InternError::Busy { .. } => {
+                let arena = self.shapes.arena();
+                let mut free =
+                    arena.spare_leaves().filter(|&it| arena.leaf_slot(it, true) == Slot::Free);
+                let values = self.shapes.storage.value_table();
+                let has_leaf = free.any(|leaf| !values.is_busy(leaf));
+                let has_branch = arena.leaves().any(|it| arena.branch_slot(it.id).0 == Slot::Free);
+                assert!(!(has_leaf && has_branch), "busy with a slot free");
                 assert!(self.record.borrow().active > 0, "busy behind nobody");
                 assert!(!self.shapes.contains(known), "busy on a hit");
                 assert!(!alone || !self.open_phases_fill_it(), "busy when full");
                 self.record.borrow_mut().outcome.busy += 1;
             }
-            Err(InternError::Full { .. }) => {
+            InternError::Full { .. } => {
                 assert!(self.sighted(start, |seen| seen.full));
                 assert!(!alone || self.open_phases_fill_it(), "full of a closed phase's shapes");
             }
-            Err(InternError::PhaseClosed) => assert!(!self.is_open(phase.unwrap())),
-            Err(error) => panic!("{error}"),
+            InternError::PhaseClosed => assert!(!self.is_open(phase.unwrap())),
+            error => panic!("{error}"),
         }
     }
 
@@ -226,6 +308,14 @@ impl<E: Epochs> World<E> {
         let issued = &mut self.record.borrow_mut().issued;
         assert!(issued.iter().all(|&other| other.0 != handle || other.1 == n), "two shapes merged");
         issued.push((handle, n));
+    }
+
+    pub fn token(&self) -> Arc<()> {
+        self.values.clone()
+    }
+
+    fn values_alive(&self) -> usize {
+        Arc::strong_count(&self.values) - 1
     }
 
     /// Audits the arena, now at rest, and holds it to every promise on record.
@@ -239,7 +329,9 @@ impl<E: Epochs> World<E> {
         for &(handle, n) in &record.issued {
             let mut claims = record.claims.iter().filter(|claim| claim.1 == handle);
             let held = claims.any(|(phase, _)| !record.closed.contains(phase));
-            assert_eq!(shapes.is_resident(handle), held);
+            let count = |list: &[Handle]| list.iter().filter(|&&it| it == handle).count();
+            let holds = count(&record.holds).checked_sub(count(&record.releases)).unwrap();
+            assert_eq!(shapes.is_resident(handle), held || holds > 0);
             if let Ok(shape) = shapes.resolve(handle) {
                 assert_eq!(shape.words(), self.shape(n).words());
                 assert_eq!(shapes.get(&shape), Some(handle));
@@ -247,6 +339,13 @@ impl<E: Epochs> World<E> {
                 assert!(record.clears > 0 || record.targets.contains(&handle), "lost a shape");
             }
         }
+
+        let valued = record.valued.iter().filter(|&&handle| shapes.contains(handle)).count();
+        // Those without a lane do not say what they read, and so put off the dropping of a value.
+        if record.most_active <= self.scene.lanes {
+            assert_eq!(self.values_alive(), valued, "a value outlived its shape, or died before");
+        }
+        assert!(self.values_alive() >= valued);
 
         assert!(shapes.reclaim(), "a pin outlived its call");
         assert_eq!(shapes.stats().free_slots + stats.entries, shapes.arena().slots() as usize);

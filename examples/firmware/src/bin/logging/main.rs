@@ -5,7 +5,7 @@
 
 use defmt::println;
 use defmt_semihosting as _;
-use shapetrie::{Config, DType, Flags, StaticInterner, shape::SmallShapeBuf};
+use shapetrie::{Config, DType, Flags, Handle, Phase, StaticInterner, shape::SmallShapeBuf};
 
 static SHAPES: StaticInterner<1, 2, 2, 1> = StaticInterner::new();
 
@@ -19,7 +19,9 @@ fn main() {
 
     let boot = SHAPES.open_phase("boot").expect("no phase is open");
     let handle = SHAPES.try_intern_in(boot, &matrix).expect("there is room");
-    println!("{} in {}: {}", handle, boot, *SHAPES.resolve(handle).expect("it is resident"));
+    println!("{}", *SHAPES.resolve(handle).expect("it is resident"));
+    // Made up, since real generations start at a number that depends on the arena's address.
+    println!("{} in {}", Handle::from_bits(7 << 24 | 3), Phase::from_bits(5 << 32));
     println!("{}", SHAPES.try_intern(&view));
     println!("{}", SHAPES.evict(handle));
     println!("{}", SHAPES.device_address(handle, u64::MAX));

@@ -1,0 +1,82 @@
+//! Interning a dense shape from its dtype and dims.
+
+use super::{DimsError, Epochs, Handle, Interner, ShapeHasher, Storage};
+use crate::{
+    DType, Shape, ShapeError,
+    shape::{InlineShape, MAX_RANK, SmallShapeBuf, word_count},
+};
+
+impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
+    /// The handle of the dense row-major shape with these dims: the one that
+    /// [`try_intern`](Self::try_intern) gives for [`ShapeBuf::new`](crate::ShapeBuf::new).
+    ///
+    /// With the default hasher, a hit reads only the dims. The words are built for a miss, and for
+    /// a shape that is empty or has a dim or a stride beyond 32 bits.
+    ///
+    /// ```
+    /// # use shapetrie::{DType, ShapeBuf, StaticInterner};
+    /// # static SHAPES: StaticInterner<16, 4> = StaticInterner::new();
+    /// let handle = SHAPES.try_intern_dims(DType::I8, &[1, 49, 10, 1])?;
+    /// assert_eq!(SHAPES.get(&ShapeBuf::new(DType::I8, &[1, 49, 10, 1])?), Some(handle));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As `ShapeBuf::new` and `try_intern`.
+    #[inline]
+    pub fn try_intern_dims(&self, dtype: DType, dims: &[i64]) -> Result<Handle, DimsError> {
+        self.hit_dims(dtype, dims).map_or_else(|| self.intern_built(dtype, dims), Ok)
+    }
+
+    /// As [`hit`](Self::hit), with a copy for each common rank on hosts. Dims that are found are
+    /// equal to valid ones, so they need no check.
+    #[inline(always)]
+    pub(super) fn hit_dims(&self, dtype: DType, dims: &[i64]) -> Option<Handle> {
+        match *dims {
+            _ if cfg!(not(target_pointer_width = "64")) => self.hash_and_hit_dims(dtype, dims),
+            [a] => self.hash_and_hit_dims(dtype, &[a]),
+            [a, b] => self.hash_and_hit_dims(dtype, &[a, b]),
+            [a, b, c] => self.hash_and_hit_dims(dtype, &[a, b, c]),
+            [a, b, c, d] => self.hash_and_hit_dims(dtype, &[a, b, c, d]),
+            _ => self.hash_and_hit_dims(dtype, dims),
+        }
+    }
+
+    #[inline(always)]
+    fn hash_and_hit_dims(&self, dtype: DType, dims: &[i64]) -> Option<Handle> {
+        let arena = self.arena();
+        // A key that is not there yet only makes this miss.
+        arena.hit(
+            H::hash_dims(dtype, dims, arena.key())?,
+            #[inline(always)]
+            |leaf| arena.holds_dims(leaf, dtype, dims),
+        )
+    }
+
+    #[inline(never)]
+    fn intern_built(&self, dtype: DType, dims: &[i64]) -> Result<Handle, DimsError> {
+        with_dense(dtype, dims, |shape| Ok(self.try_intern(shape)?))
+    }
+}
+
+/// Builds a dense shape for `work`. Only a high rank takes the stack of a `ShapeBuf`.
+pub(super) fn with_dense<T, E: From<ShapeError>>(
+    dtype: DType,
+    dims: &[i64],
+    work: impl FnOnce(&Shape) -> Result<T, E>,
+) -> Result<T, E> {
+    #[inline(never)]
+    fn build<const WORDS: usize, T, E: From<ShapeError>>(
+        dtype: DType,
+        dims: &[i64],
+        work: impl FnOnce(&Shape) -> Result<T, E>,
+    ) -> Result<T, E> {
+        work(&InlineShape::<WORDS>::new(dtype, dims)?)
+    }
+
+    if dims.len() <= SmallShapeBuf::MAX_RANK {
+        build::<{ word_count(4) }, _, _>(dtype, dims, work)
+    } else {
+        build::<{ word_count(MAX_RANK) }, _, _>(dtype, dims, work)
+    }
+}
