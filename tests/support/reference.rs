@@ -59,7 +59,7 @@ impl Live {
 enum Borrow<'a, E: Epochs> {
     Shape(Resolved<'a, E>, Handle, ShapeBuf),
     Value(ValueRef<'a, Value>, ShapeBuf),
-    Guard(#[expect(dead_code, reason = "held only to be dropped")] Guard<'a, E>),
+    Guard { _held: Guard<'a, E> },
 }
 
 impl<E: Epochs> Borrow<'_, E> {
@@ -68,7 +68,7 @@ impl<E: Epochs> Borrow<'_, E> {
         match self {
             Self::Shape(_, handle, _) => Some(*handle),
             Self::Value(value, _) => Some(ValueRef::handle(value)),
-            Self::Guard(_) => None,
+            Self::Guard { .. } => None,
         }
     }
 }
@@ -175,7 +175,7 @@ impl<'a, E: Epochs, H: ShapeHasher> Reference<'a, E, H> {
                 let borrowed = self.real.resolve(handle).ok().zip(shape);
                 self.borrows.extend(borrowed.map(|(it, shape)| Borrow::Shape(it, handle, shape)));
             }
-            Call::Pin => self.borrows.push(Borrow::Guard(self.real.pin())),
+            Call::Pin => self.borrows.push(Borrow::Guard { _held: self.real.pin() }),
             Call::LetGo => drop(self.borrows.pop()),
             Call::Repair => {
                 // Crossbeam's guards lie outside the arena, where no repair reaches.
@@ -302,7 +302,7 @@ impl<'a, E: Epochs, H: ShapeHasher> Reference<'a, E, H> {
                     assert_eq!((&value.0, ValueRef::shape(value)), (shape, &**shape));
                     owners.insert(ValueRef::handle(value));
                 }
-                Borrow::Guard(_) => {}
+                Borrow::Guard { .. } => {}
             }
         }
         // A resolved shape that has no lane is taken for a reader of the value.

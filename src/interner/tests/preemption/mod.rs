@@ -15,7 +15,7 @@ use world::{
 };
 
 /// The most atomic operations that any call may take, frozen or interrupting.
-const MAX_STEPS: usize = 500;
+const MAX_STEPS: usize = 600;
 
 /// Shapes 0 and 1 are live in most scenes, and 3 and 4 in none.
 const CALLS: [Call; 20] = [
