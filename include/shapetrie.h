@@ -447,6 +447,11 @@ typedef struct st_signature {
   size_t plan_cache_bytes;
   // Whether to choose kernels as firmware does, so that a host can size its workspace.
   bool is_for_firmware;
+  // Whether inputs may have other dims than the graph declares.
+  bool may_resize;
+  // Whether converting an input, or a result into a given array, may change an integer, overflow,
+  // or make an integer of a NaN or a fraction. Otherwise that fails with `ST_BAD_INPUT`.
+  bool is_lossy;
 } st_signature;
 
 // A graph with fixed inputs and outputs, and a plan for each set of input shapes that it has met.
@@ -1320,6 +1325,14 @@ st_status st_graph_placeholder_name(st_graph graph,
                                     size_t capacity,
                                     size_t *length);
 
+// A sentence on a variable that the graph cannot compute, as it needs a loss or gradient op that is
+// not supported. An `index` past the last such variable fails with `ST_NOT_FOUND`.
+st_status st_graph_left_out(st_graph graph,
+                            size_t index,
+                            char *text,
+                            size_t capacity,
+                            size_t *length);
+
 // A builder of an empty graph.
 st_status st_builder_create(st_builder *builder);
 
@@ -1495,6 +1508,15 @@ st_status st_set_generator(st_object runnable, const struct st_generator *genera
 
 // Sets the limits of a request or a state, or the bytes of a context. A runner has its session's.
 st_status st_set_limits(st_object runnable, const struct st_limits *limits);
+
+// Sets whether the inputs of a request may have other dims than the graph declares. At first that
+// fails with `ST_BAD_SHAPE`. A runner follows its session's signature.
+st_status st_set_resize(st_request request, bool may_resize);
+
+// Sets whether converting a request's inputs, or a context's results into given arrays, may change
+// an integer, overflow, or make an integer of a NaN or a fraction. At first that fails with
+// `ST_BAD_INPUT`. A runner follows its session's signature.
+st_status st_set_lossy(st_object runnable, bool is_lossy);
 
 // A flag that is not raised.
 st_status st_flag_create(st_flag *flag);

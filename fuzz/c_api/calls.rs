@@ -128,6 +128,8 @@ fn signature(c: &mut Caller<'_>, input_count: usize, output_count: usize) -> In<
         limits: LIMITS,
         plan_cache_bytes: c.one_of(&[0, 1, 4096]),
         is_for_firmware: c.any(),
+        may_resize: c.any(),
+        is_lossy: c.any(),
     };
     c.value(signature)
 }
@@ -181,6 +183,8 @@ unsafe extern "C" fn generate(
         limits: LIMITS,
         plan_cache_bytes: 0,
         is_for_firmware: false,
+        may_resize: false,
+        is_lossy: false,
     };
     let name = given(c"generated".as_ptr());
     st_function_create(lifecycle, name, graph, given(&signature), false, out(function))
@@ -310,6 +314,9 @@ calls! { |c, n, m, room|
 
     [Graph] st_graph_load(c.lend(&MODEL[..MODEL.len() - n / 4]));
     st_graph_placeholder(c.handle(Graph), m, c.room(1));
+    st_graph_left_out(c.handle(Graph), m, c.room(room), room, c.room(1));
+    st_set_resize(c.handle(Request), c.any());
+    st_set_lossy(c.handle(Request), c.any());
     st_graph_placeholder_name(c.handle(Graph), m, c.room(room), room, c.room(1));
     [Builder] st_builder_create();
     st_builder_placeholder(c.handle(Builder), c.name(), c.dtype(), ints(c, m), m);

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::{
-    ArrayError, Buffer, Element, NdArray, Shared, View, ViewMut,
+    ArrayError, BriefDims, Buffer, Element, NdArray, Shared, View, ViewMut,
     layout::{Layout, check_size},
 };
 use crate::{DType, Order, Shape};
@@ -13,7 +13,7 @@ fn layout_of<T: Element>(dims: &[i64], found: usize) -> Result<Layout, ArrayErro
     let layout = Layout::dense(T::DTYPE, Order::RowMajor, dims)?;
     if layout.len() != found {
         let (expected, found) = (layout.len() as u64, found as u64);
-        return Err(ArrayError::ElementCount { expected, found });
+        return Err(ArrayError::ElementCount { dims: BriefDims::new(dims), expected, found });
     }
     Ok(layout)
 }

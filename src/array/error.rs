@@ -1,6 +1,6 @@
 //! Why an array could not be made, read or changed.
 
-use super::Scalar;
+use super::{BriefDims, Scalar};
 use crate::{DType, Flags, ShapeError};
 
 /// Why an operation on arrays was refused. No element has been changed.
@@ -62,12 +62,22 @@ pub enum ArrayError {
         bytes: usize,
     },
     /// There are more or fewer elements than the dims call for.
-    #[error("expected {expected} elements, found {found}")]
+    #[error("the dims {dims} call for {expected} elements, but there are {found}")]
     ElementCount {
-        /// The number the dims call for.
+        /// The dims.
+        dims: BriefDims,
+        /// The number that they call for.
         expected: u64,
         /// The number there are.
         found: u64,
+    },
+    /// New dims hold more or fewer elements than the array.
+    #[error("{from} cannot be reshaped to {to}, which has another number of elements")]
+    Reshape {
+        /// The array's dims.
+        from: BriefDims,
+        /// The new ones.
+        to: BriefDims,
     },
     /// A shape or a range reaches outside its buffer.
     #[error("positions {start}..{end} are not all in a buffer of length {len}")]
@@ -128,15 +138,13 @@ pub enum ArrayError {
         /// The axis at fault.
         axis: usize,
     },
-    /// A dim is neither 1 nor the dim it has to match.
-    #[error("axis {axis} has dim {dim}, which cannot be broadcast to {to}")]
+    /// NumPy's rules do not stretch an array to some dims.
+    #[error("{from} cannot be broadcast to {to}")]
     Broadcast {
-        /// The axis of the array being broadcast.
-        axis: usize,
-        /// Its dim.
-        dim: i64,
-        /// The dim it has to match.
-        to: i64,
+        /// The array's dims.
+        from: BriefDims,
+        /// The dims that it has to match.
+        to: BriefDims,
     },
     /// No strides give the new dims over the same memory.
     #[error("axis {axis} of the new dims cannot be reached without copying")]
@@ -159,14 +167,12 @@ pub enum ArrayError {
         count: usize,
     },
     /// An array given for a result has other dims than the result.
-    #[error("axis {axis} of the output has dim {dim}, not {expected}")]
-    OutputDim {
-        /// The output's axis at fault.
-        axis: usize,
-        /// Its dim.
-        dim: i64,
-        /// The result's dim.
-        expected: i64,
+    #[error("the result is {expected}, but the array given for it is {found}")]
+    OutputDims {
+        /// The result's dims.
+        expected: BriefDims,
+        /// The array's.
+        found: BriefDims,
     },
     /// The memory would end past the last device address.
     #[error("the buffer does not fit above the device address {base:#x}")]
@@ -177,6 +183,11 @@ pub enum ArrayError {
 }
 
 impl ArrayError {
+    #[cold]
+    pub(super) fn broadcast(from: &[i64], to: &[i64]) -> Self {
+        Self::Broadcast { from: BriefDims::new(from), to: BriefDims::new(to) }
+    }
+
     /// `count` positions from `start` do not fit a buffer of length `len`.
     pub(super) fn out_of_bounds(start: usize, count: usize, len: usize) -> Self {
         let clamp = |position: usize| i64::try_from(position).unwrap_or(i64::MAX);

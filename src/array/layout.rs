@@ -380,12 +380,9 @@ impl Layout {
     /// Checks that NumPy's rules stretch this layout to `dims`, which are to hold `len` elements.
     #[inline]
     pub fn check_broadcast(&self, dims: &[i64], len: usize) -> Result<(), ArrayError> {
-        let mismatch = ShapeError::BroadcastMismatch { rank: self.rank(), places: dims.len() };
-        let added = dims.len().checked_sub(self.rank()).ok_or(mismatch)?;
-        for (axis, (&dim, &to)) in self.dims().iter().zip(&dims[added..]).enumerate() {
-            if dim != to && dim != 1 {
-                return Err(ArrayError::Broadcast { axis, dim, to });
-            }
+        let mut pairs = self.dims().iter().rev().zip(dims.iter().rev());
+        if dims.len() < self.rank() || pairs.any(|(&dim, &to)| dim != to && dim != 1) {
+            return Err(ArrayError::broadcast(self.dims(), dims));
         }
         if self.len == 0 && len != 0 { Err(ArrayError::Empty) } else { Ok(()) }
     }

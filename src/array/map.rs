@@ -92,7 +92,9 @@ impl Layout {
         for (dim, &other) in dims.iter_mut().rev().zip(short.dims().iter().rev()) {
             *dim = if *dim == 1 { other } else { *dim };
         }
-        short.check_broadcast(&dims, 0)?;
+        short
+            .check_broadcast(&dims, 0)
+            .map_err(|_| ArrayError::broadcast(short.dims(), long.dims()))?;
         let hollow = self.kind().hollow || other.kind().hollow;
         Self::dense_of(Kind { dtype, order: Order::RowMajor, hollow }, &dims)
     }

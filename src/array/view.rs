@@ -1,7 +1,7 @@
 //! Other layouts over the same memory. Up to rank 4, none of these allocates.
 
 use super::{
-    Aliasable, Array, ArrayError, MAX_BYTES, Slice, Storage,
+    Aliasable, Array, ArrayError, BriefDims, MAX_BYTES, Slice, Storage,
     layout::{Kind, Layout, check_rank, check_size, count_elements},
     slice::resolve_index,
 };
@@ -181,12 +181,12 @@ impl Layout {
 
     #[inline(always)]
     fn reshaped(&self, new_dims: &[i64]) -> Result<Self, ArrayError> {
-        let (expected, found) = (count_elements(new_dims)? as u64, self.len() as u64);
-        if expected != found {
-            return Err(ArrayError::ElementCount { expected, found });
+        if count_elements(new_dims)? as u64 != self.len() as u64 {
+            let (from, to) = (BriefDims::new(self.dims()), BriefDims::new(new_dims));
+            return Err(ArrayError::Reshape { from, to });
         }
         let kind = Kind { dtype: self.dtype(), order: Order::RowMajor, hollow: false };
-        if found == 0 {
+        if self.len() == 0 {
             return Self::dense_of(kind, new_dims);
         }
         if self.is_contiguous(Order::RowMajor) {

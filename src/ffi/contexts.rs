@@ -63,11 +63,11 @@ impl Context {
         let mut results = self.ops.take_outputs();
         let targets: Vec<_> = (0..results.len()).flat_map(|index| self.targets(index)).collect();
         for (index, result) in results.iter_mut().enumerate() {
-            if self.targets(index).any(|target| target.dims() != result.dims())
-                || self.is_in_place && index >= self.inputs.len()
-            {
-                let (dtype, dims) = (result.dtype(), result.dims().to_vec());
-                return Err(OpError::Output { index, dtype, dims }.into());
+            if self.is_in_place && index >= self.inputs.len() {
+                return Err(OpError::output(index, result, None).into());
+            }
+            for target in self.targets(index) {
+                OpError::check_output(index, result, &target.view(), self.ops.conversion)?;
             }
             self.targets(index).try_for_each(|target| target.check_writable())?;
             // A result can be a view of an input that an earlier one is about to overwrite.

@@ -5,10 +5,12 @@ use super::{
     contexts::Context,
     handles::st_object,
     random::st_generator,
+    requests::st_request,
     sessions::Runner,
     status::st_status,
 };
 use crate::{
+    array::Conversion,
     graph::{Cancel, Controls, GraphState, Limits, Request},
     ops::ExecTrace,
     random::Generator,
@@ -103,6 +105,38 @@ pub extern "C" fn st_set_limits(runnable: st_object, limits: In<st_limits>) -> s
             }),
             kind => Err(wrong_kind(kind, "st_context, st_request or st_state")),
         }
+    })
+}
+
+/// Sets whether the inputs of a request may have other dims than the graph declares. At first that
+/// fails with `ST_BAD_SHAPE`. A runner follows its session's signature.
+#[unsafe(no_mangle)]
+pub extern "C" fn st_set_resize(request: st_request, may_resize: bool) -> st_status {
+    call(|| {
+        objects::with(request, |request: &mut Request| {
+            request.resize = may_resize;
+            Ok(())
+        })
+    })
+}
+
+pub(super) fn conversion(is_lossy: bool) -> Conversion {
+    if is_lossy { Conversion::Lossy } else { Conversion::Checked }
+}
+
+/// Sets whether converting a request's inputs, or a context's results into given arrays, may change
+/// an integer, overflow, or make an integer of a NaN or a fraction. At first that fails with
+/// `ST_BAD_INPUT`. A runner follows its session's signature.
+#[unsafe(no_mangle)]
+pub extern "C" fn st_set_lossy(runnable: st_object, is_lossy: bool) -> st_status {
+    let set = |field: &mut Conversion| {
+        *field = conversion(is_lossy);
+        Ok(())
+    };
+    call(|| match Id::parse(runnable)?.kind {
+        Kind::Request => objects::with(runnable, |it: &mut Request| set(&mut it.conversion)),
+        Kind::Context => objects::with(runnable, |it: &mut Context| set(&mut it.ops.conversion)),
+        kind => Err(wrong_kind(kind, "st_context or st_request")),
     })
 }
 

@@ -138,3 +138,21 @@ pub extern "C" fn st_graph_placeholder_name(
 ) -> st_status {
     call(|| text.write_text(capacity, &length, &placeholder(&*objects::get(graph)?, index)?.name))
 }
+
+/// A sentence on a variable that the graph cannot compute, as it needs a loss or gradient op that is
+/// not supported. An `index` past the last such variable fails with `ST_NOT_FOUND`.
+#[unsafe(no_mangle)]
+pub extern "C" fn st_graph_left_out(
+    graph: st_graph,
+    index: usize,
+    text: Out<c_char>,
+    capacity: usize,
+    length: Out<usize>,
+) -> st_status {
+    call(|| {
+        let graph = objects::get::<Graph>(graph)?;
+        let absent =
+            || fail(ST_NOT_FOUND, format_args!("the graph leaves out no variable {index}"));
+        text.write_text(capacity, &length, graph.left_out().get(index).ok_or_else(absent)?)
+    })
+}

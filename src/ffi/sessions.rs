@@ -13,7 +13,7 @@ use super::{
         objects::{self, Exclusive, Ref},
         st_memory,
     },
-    controls::st_limits,
+    controls::{conversion, st_limits},
     graphs::st_graph,
     handles::st_interner,
     requests::{insert_results, st_results},
@@ -49,6 +49,11 @@ pub struct st_signature {
     pub plan_cache_bytes: usize,
     /// Whether to choose kernels as firmware does, so that a host can size its workspace.
     pub is_for_firmware: bool,
+    /// Whether inputs may have other dims than the graph declares.
+    pub may_resize: bool,
+    /// Whether converting an input, or a result into a given array, may change an integer, overflow,
+    /// or make an integer of a NaN or a fraction. Otherwise that fails with `ST_BAD_INPUT`.
+    pub is_lossy: bool,
 }
 
 impl st_signature {
@@ -61,6 +66,7 @@ impl st_signature {
             .texts(self.output_count)?
             .into_iter()
             .fold(builder, SessionBuilder::output);
+        builder = builder.resize(self.may_resize).conversion(conversion(self.is_lossy));
         if self.plan_cache_bytes != 0 {
             builder = builder.plan_cache_bytes(self.plan_cache_bytes);
         }

@@ -19,12 +19,15 @@ pub enum LoadError {
     )]
     Pre2019,
     /// The file is an SDNB container.
-    #[error("this is an SDNB container, which is not supported; save it with SameDiff.asFlatFile")]
+    #[error(
+        "this is an SDNB container, which is not supported; \
+         write the bytes of SameDiff.asFlatBuffers to a file instead"
+    )]
     Sdnb,
     /// The file is a zip archive, as `.sdz` files are.
     #[error(
         "this is a zip archive such as an .sdz container, which is not supported; \
-         save the graph with SameDiff.asFlatFile"
+         write the bytes of SameDiff.asFlatBuffers to a file instead"
     )]
     Sdz,
     /// A FlatGraph cannot be as large as 2 GiB.
@@ -136,6 +139,22 @@ impl ValueFault {
     pub(super) const STRINGS: Self = Self::DType(crate::DType::Utf8.code() as i8);
 }
 
+/// A variable that a [`Graph`](super::Graph) cannot compute.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LeftOut {
+    /// Its name.
+    pub name: String,
+    /// An op that it needs, and that the registry lacks.
+    pub op: OpRef,
+}
+
+impl fmt::Display for LeftOut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} needs the unsupported op {}", self.name, self.op)
+    }
+}
+
 /// Why a run was refused or failed. The graph is as usable as before.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -168,6 +187,20 @@ pub enum RunError {
         /// The names of all placeholders.
         valid: Vec<String>,
     },
+    /// An input's dims contradict the declared ones, and the run may not
+    /// [resize](super::Request::resize).
+    #[error("input {name:?} has the dims {found:?}, but is declared as {declared:?}")]
+    InputDims {
+        /// The input's name.
+        name: String,
+        /// What the graph declares.
+        declared: Vec<i64>,
+        /// What was fed.
+        found: Vec<i64>,
+    },
+    /// What was asked for needs a loss or gradient op that the registry lacks.
+    #[error("{0}")]
+    LeftOut(LeftOut),
     /// A variable that was fed or asked for has another value in each iteration of a loop.
     #[error("{0:?} is inside a loop or scope; use the value that leaves it")]
     InsideLoop(String),

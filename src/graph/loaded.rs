@@ -11,7 +11,7 @@ use portable_atomic::{AtomicUsize, Ordering::Relaxed};
 use portable_atomic_util::Arc;
 
 use super::{
-    LoadError, Model, Outputs, Request, RunError, VarRef,
+    LeftOut, LoadError, Model, Outputs, Request, RunError, VarRef,
     execute::Unlinked,
     flat::Keep,
     results::Defaults,
@@ -36,6 +36,7 @@ pub(super) struct Loaded {
     /// The value of each variable that has one, in the order of their slots.
     pub stored: Vec<(Slot, Tensor)>,
     pub derived: Derived,
+    left_out: Vec<LeftOut>,
 }
 
 /// Relaxed: it is a statistic, and orders nothing.
@@ -58,25 +59,32 @@ impl Graph {
 
     /// Checks a model, in time linear in its size.
     ///
-    /// Loss and gradient ops that `registry` lacks are left out, with what is computed from them.
+    /// Loss and gradient ops that `registry` lacks are [left out](Self::left_out), with what is
+    /// computed from them, so that a trained graph still predicts.
     ///
     /// # Errors
     /// If `registry` lacks ops, all of which are listed, or if there is a dangling input, a cycle,
     /// or a loop or scope that is malformed.
     pub fn new(mut model: Model, registry: &Registry) -> Result<Self, LoadError> {
-        model.drop_unsupported_losses(registry)?;
+        let left_out = model.left_out(registry)?;
         model.gather_arguments();
         let wiring = Wiring::new(&model, registry)?;
         let frames = Frames::new(&model, &wiring)?;
         let stored = wiring.stored(&model)?;
         let derived = Derived::new(model.weight_bytes().saturating_mul(3).saturating_add(1 << 20));
         LIVE.add(1, Relaxed);
-        Ok(Self(Arc::new(Loaded { model, wiring, frames, stored, derived })))
+        Ok(Self(Arc::new(Loaded { model, wiring, frames, stored, derived, left_out })))
     }
 
     /// The variables and nodes. After [`load`](Self::load), most nodes lack their properties.
     pub fn model(&self) -> &Model {
         &self.0.model
+    }
+
+    /// The variables that cannot be computed, as they need a loss or gradient op that the registry
+    /// lacks. They stay in the [model](Self::model), and a run that needs one names the op.
+    pub fn left_out(&self) -> &[LeftOut] {
+        &self.0.left_out
     }
 
     /// The bytes of the packed weights and folded constants that runs have made so far and share.
@@ -96,7 +104,7 @@ impl Graph {
     /// If a name is unknown, an input is missing, a node fails or a limit is reached.
     pub fn run(&self, request: &mut Request) -> Result<Outputs, RunError> {
         let schedule = Schedule::new(self, &request.fed, &request.wanted, Defaults::Unconsumed)?;
-        schedule.run(
+        Schedule { leeway: request.leeway(), ..schedule }.run(
             &request.arrays,
             (request.limits, Target::default()),
             &mut request.controls,
@@ -171,8 +179,16 @@ impl Loaded {
         self.model.nodes.get(task).map(|node| node.label()).unwrap_or_default()
     }
 
+    /// What stands for a task in the steps that check and convert an input.
+    pub fn task_of_feeding(&self, slot: Slot) -> usize {
+        self.wiring.tasks.len() + slot
+    }
+
     #[cold]
     pub fn failure(&self, task: usize, error: OpError) -> RunError {
+        if let Some(slot) = task.checked_sub(self.wiring.tasks.len()) {
+            return RunError::Variable { name: self.name(slot), error: Box::new(error) };
+        }
         let op = self.model.nodes.get(task).map(|node| node.op.name.clone()).unwrap_or_default();
         RunError::Node { node: self.label(task), op, error: Box::new(error) }
     }

@@ -60,7 +60,7 @@ mod wiring;
 
 pub use builder::{GraphBuilder, Var};
 pub use controls::{Cancel, Controls, Limits};
-pub use error::{Damage, LoadError, RunError, ValueFault};
+pub use error::{Damage, LeftOut, LoadError, RunError, ValueFault};
 #[cfg(feature = "std")]
 pub use file::FileError;
 pub use interning::SharedInterner;

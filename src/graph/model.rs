@@ -61,7 +61,8 @@ pub struct Variable {
     /// Its dtype. What is fed to it is converted to this; for a node's output it is only a note,
     /// except that ops which make, measure or search arrays take it in place of a dtype argument.
     pub dtype: Option<DType>,
-    /// The dims of a placeholder, with -1 for any. They are advisory, as they are in ND4J.
+    /// The dims of a placeholder, with -1 or 0 for any, unless even its rank is open. An input that
+    /// contradicts them is refused, unless the run may [resize](super::Request::resize).
     pub dims: Option<Vec<i64>>,
     /// Its value, which for a placeholder is the default.
     pub value: Option<Stored>,
@@ -74,6 +75,13 @@ impl Variable {
     pub fn new(id: VarId, name: impl Into<String>, kind: VariableKind) -> Self {
         let name = name.into();
         Self { id, name, kind, dtype: None, dims: None, value: None, control_deps: Vec::new() }
+    }
+
+    /// Whether these dims agree with the [declared](Self::dims) ones.
+    pub fn admits_dims(&self, dims: &[i64]) -> bool {
+        let agree = |(&declared, &dim): (&i64, &i64)| declared <= 0 || declared == dim;
+        let declared = self.dims.as_ref().filter(|_| self.kind == VariableKind::Placeholder);
+        declared.is_none_or(|it| it.len() == dims.len() && it.iter().zip(dims).all(agree))
     }
 }
 

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Handle, Shape,
-    array::View,
+    array::{View, room},
     ops::{OpError, Program, Target, program::Compiled},
 };
 
@@ -96,7 +96,7 @@ impl Schedule {
     ) -> Result<Planned, RunError> {
         self.check_inputs(shapes.len())?;
         let mut program = Program::planning(self.setting(limits, target));
-        let mut inputs = Vec::with_capacity(shapes.len());
+        let mut inputs = room::with_capacity(shapes.len())?;
         for (&slot, shape) in self.fed.iter().zip(shapes) {
             inputs.push(program.input(shape).map_err(|error| self.refusal(slot, error))?);
         }
@@ -105,7 +105,9 @@ impl Schedule {
         let (generator, cancel) = (controls.generator.clone(), controls.cancel.clone());
         let mut own = Controls { generator: generator.clone(), cancel, trace: None };
         let mut run = Run::new(program, (limits, step_limit), &mut own, generator);
-        let (places, outputs) = run.execute(self, &inputs, &Unlinked)?.into_iter().unzip();
+        let results = run.execute(self, &inputs, &Unlinked)?;
+        let places = room::collect(results.iter().map(|&(place, _)| place))?;
+        let outputs = room::collect(results.into_iter().map(|(_, tensor)| tensor))?;
         let compiled = run.program.compile(outputs).map_err(|error| RunError::Variable {
             name: "the workspace".into(),
             error: error.into(),

@@ -6,8 +6,8 @@ use alloc::{
 };
 use core::fmt;
 
-use super::{Controls, Limits, VarId};
-use crate::NdArray;
+use super::{Controls, Limits, Map, VarId};
+use crate::{NdArray, array::Conversion};
 
 /// A variable's name or id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +51,13 @@ impl fmt::Display for VarRef {
     }
 }
 
+/// How far inputs may differ from what the graph declares of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Leeway {
+    pub resize: bool,
+    pub conversion: Conversion,
+}
+
 /// The inputs and wanted outputs of [`Graph::run`](super::Graph::run). It can be used again.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -58,7 +65,13 @@ pub struct Request {
     pub limits: Limits,
     /// Its generator, cancellation and trace.
     pub controls: Controls,
+    /// Whether inputs may have other dims than the graph [declares](super::Variable::dims).
+    pub resize: bool,
+    /// What converting an input to its declared dtype may do to it.
+    pub conversion: Conversion,
     pub(super) fed: Vec<VarRef>,
+    /// The place of each of those.
+    places: Map<VarRef, usize>,
     pub(super) arrays: Vec<NdArray>,
     pub(super) wanted: Vec<VarRef>,
 }
@@ -69,18 +82,22 @@ impl Request {
         Self::default()
     }
 
-    /// Gives a variable a value, which is converted to its declared dtype. Any variable outside
+    /// Gives a variable a value, which is [converted](Self::conversion) to its declared dtype. Any variable outside
     /// loops can be fed; what would have computed it is then not run.
     pub fn feed(&mut self, variable: impl Into<VarRef>, array: NdArray) -> &mut Self {
         let variable = variable.into();
-        match self.fed.iter().position(|other| *other == variable) {
-            Some(place) => self.arrays[place] = array,
-            None => {
+        match self.places.try_insert(variable.clone(), self.fed.len()) {
+            Ok(_) => {
                 self.fed.push(variable);
                 self.arrays.push(array);
             }
+            Err(taken) => self.arrays[*taken.entry.get()] = array,
         }
         self
+    }
+
+    pub(super) fn leeway(&self) -> Leeway {
+        Leeway { resize: self.resize, conversion: self.conversion }
     }
 
     /// Asks for a variable. Only what the wanted ones depend on is run.

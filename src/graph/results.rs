@@ -3,9 +3,9 @@
 use alloc::{vec, vec::Vec};
 
 use super::{
-    OutputMode,
+    Node, OutputMode, VariableKind,
     loaded::Loaded,
-    wiring::{Action, Slot},
+    wiring::{Action, Slot, Task},
 };
 
 /// What a run gives when it asks for nothing.
@@ -52,19 +52,32 @@ impl Reach<'_> {
         marked
     }
 
+    /// Marks the chosen nodes' tasks, those that make these values, and all that depend on them.
+    fn following(
+        &self,
+        mut slots: Vec<Slot>,
+        is_chosen: impl Fn(&Node, &Task) -> bool,
+    ) -> Vec<bool> {
+        let Loaded { model, wiring, .. } = self.graph;
+        let chosen =
+            model.nodes.iter().zip(&wiring.tasks).filter(|(node, task)| is_chosen(node, task));
+        slots.extend(chosen.flat_map(|(_, task)| task.outputs.iter().map(|it| it.1)));
+        let mut marked =
+            self.downstream(slots.iter().copied().filter(|&it| !self.is_fed[it]).collect());
+        slots.iter().filter_map(|&it| wiring.values[it].producer).for_each(|it| marked[it] = true);
+        marked
+    }
+
+    /// The variables that training minimises.
+    fn declared_losses(&self) -> Vec<Slot> {
+        let Loaded { model, wiring, .. } = self.graph;
+        model.losses.iter().filter_map(|it| wiring.by_name.get(it).copied()).collect()
+    }
+
     /// Marks the tasks that lead to a result other than a loss.
     fn for_inference(&self) -> Vec<bool> {
-        let Loaded { model, wiring, .. } = self.graph;
-        let mut losses: Vec<Slot> =
-            model.losses.iter().filter_map(|it| wiring.by_name.get(it).copied()).collect();
-        let loss_tasks = model.nodes.iter().zip(&wiring.tasks).filter(|(node, _)| node.is_loss());
-        losses.extend(loss_tasks.flat_map(|(_, task)| task.outputs.iter().map(|it| it.1)));
-        let mut is_loss = self.downstream(losses.clone());
-        losses
-            .iter()
-            .filter_map(|&slot| wiring.values[slot].producer)
-            .for_each(|it| is_loss[it] = true);
-
+        let wiring = &self.graph.wiring;
+        let is_loss = self.following(self.declared_losses(), |node, _| node.is_loss());
         let is_last =
             |task: usize| wiring.tasks[task].outputs.iter().all(|it| self.readers[it.1].is_empty());
         let mut pending: Vec<usize> =
@@ -91,7 +104,24 @@ pub(super) fn choose(graph: &Loaded, is_fed: &[bool], defaults: Defaults) -> Cho
     let is_missing =
         |slot: Slot| !is_fed[slot] && producer(slot).is_none() && graph.stored(slot).is_none();
     let missing: Vec<Slot> = (0..model.variables.len()).filter(|&slot| is_missing(slot)).collect();
-    let is_blocked = reach.downstream(missing.clone());
+    let mut is_blocked = reach.downstream(missing.clone());
+    // What only training needs can go unmentioned if its op is unsupported. Any other result that
+    // needs such an op stays among those chosen, so that the run is refused and names it.
+    let is_left_out =
+        reach.following(Vec::new(), |_, task| matches!(task.action, Action::Unsupported));
+    let is_label = |&slot: &Slot| {
+        model.variables[slot].kind == VariableKind::Placeholder
+            && reach.readers[slot].iter().all(|&task| is_left_out[task])
+    };
+    let reads_labels = reach.downstream((0..model.variables.len()).filter(is_label).collect());
+    let is_for_training = reach.following(reach.declared_losses(), |node, _| node.is_gradient());
+    let is_wanted_anyway = |task: usize| {
+        let is_last = wiring.tasks[task].outputs.iter().all(|it| reach.readers[it.1].is_empty());
+        is_last && !is_for_training[task] && !reads_labels[task]
+    };
+    for (task, is_blocked) in is_blocked.iter_mut().enumerate() {
+        *is_blocked |= is_left_out[task] && !is_wanted_anyway(task);
+    }
     let is_driven = reach.downstream((0..is_fed.len()).filter(|&slot| is_fed[slot]).collect());
     let is_for_inference = reach.for_inference();
 

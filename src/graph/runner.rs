@@ -6,6 +6,7 @@ use portable_atomic_util::Arc;
 
 use super::{
     Controls, Outputs, RunError, Session, VarId, execute::Unlinked, plan::Plan, schedule::Schedule,
+    session::Shared,
 };
 use crate::{
     Handle, NdArray, Order,
@@ -92,7 +93,7 @@ impl Runner<'_> {
     /// If a node fails, a limit is reached, or the caller's workspace is too small.
     pub fn run<'a>(&'a mut self, inputs: &'a [View<'_>]) -> Result<Results<'a>, RunError> {
         let shared = &*self.session.0;
-        let schedule = &shared.schedule;
+        let (schedule, byte_limit) = (&shared.schedule, shared.setting.0.bytes);
         self.unplanned.clear();
         if self.controls.trace.is_none() {
             if self.plan.as_ref().is_some_and(|last| last.suits(inputs)) {
@@ -109,6 +110,7 @@ impl Runner<'_> {
                 {
                     Ok(()) => Ok(Results {
                         schedule,
+                        byte_limit,
                         held: Held::Planned(compiled, places, inputs, workspace),
                     }),
                     Err(Halt::Cancelled) => Err(RunError::Cancelled),
@@ -122,11 +124,11 @@ impl Runner<'_> {
         let copies = copies.collect::<Result<Vec<_>, _>>()?;
         self.unplanned =
             schedule.evaluate(&copies, shared.setting, &mut self.controls, &Unlinked)?;
-        Ok(Results { schedule, held: Held::Unplanned(&self.unplanned) })
+        Ok(Results { schedule, byte_limit, held: Held::Unplanned(&self.unplanned) })
     }
 
     /// As [`run`](Self::run), but copies each result into an array of the same dims, converting to
-    /// its dtype.
+    /// its dtype as the session [allows](super::SessionBuilder::conversion).
     ///
     /// # Errors
     /// As [`run`](Self::run), or if the arrays do not fit the results. None is written then.
@@ -140,11 +142,9 @@ impl Runner<'_> {
             return Err(RunError::ArrayCount { expected: results.len(), found: outputs.len() });
         }
         for (index, (result, output)) in results.iter().zip(&*outputs).enumerate() {
-            if result.dims() != output.dims() {
-                let (dtype, dims) = (result.dtype(), result.dims().to_vec());
-                let slot = results.schedule.wanted[results.place(index)];
-                return Err(results.schedule.refusal(slot, OpError::Output { index, dtype, dims }));
-            }
+            let fit =
+                OpError::check_output(index, &result, output, results.schedule.leeway.conversion);
+            fit.map_err(|error| results.refusal(index, error))?;
         }
         Ok(results.iter().zip(outputs).try_for_each(|(result, output)| output.assign(&result))?)
     }
@@ -155,6 +155,7 @@ impl Runner<'_> {
 #[derive(Debug)]
 pub struct Results<'a> {
     schedule: &'a Schedule,
+    byte_limit: usize,
     held: Held<'a>,
 }
 
@@ -203,13 +204,30 @@ impl<'a> Results<'a> {
     /// Row-major copies of the results, with their ids and names.
     ///
     /// # Errors
-    /// If memory runs out.
+    /// If together they would pass [`Limits::bytes`](super::Limits::bytes), or memory runs out.
     pub fn to_outputs(&self) -> Result<Outputs, RunError> {
+        self.spare_bytes()?;
         let copy = |index: usize| {
             let array = self.view(index).to_contiguous(Order::RowMajor)?;
             Ok(self.schedule.output(self.place(index), array))
         };
         (0..self.len()).map(copy).collect::<Result<_, _>>().map(Outputs)
+    }
+
+    /// What copies of the results would leave of the limit on bytes.
+    fn spare_bytes(&self) -> Result<usize, RunError> {
+        let (limit, mut needed) = (self.byte_limit, 0_u64);
+        for (index, result) in self.iter().enumerate() {
+            needed += (result.len() * result.dtype().size()) as u64;
+            if needed > limit as u64 {
+                return Err(self.refusal(index, OpError::ByteLimit { needed, limit }));
+            }
+        }
+        Ok(limit - needed as usize)
+    }
+
+    fn refusal(&self, index: usize, error: OpError) -> RunError {
+        self.schedule.refusal(self.schedule.wanted[self.place(index)], error)
     }
 
     #[inline]
@@ -237,11 +255,39 @@ impl Session {
         inputs: &[NdArray],
         controls: &mut Controls,
     ) -> Result<Outputs, RunError> {
-        let mut runner = self.runner();
+        let (mut runner, generator) = (self.runner(), controls.generator.clone());
         let views: Vec<View<'_>> = inputs.iter().map(NdArray::view).collect();
         core::mem::swap(&mut runner.controls, controls);
-        let outputs = runner.run(&views).and_then(|results| results.to_outputs());
+        let copies =
+            runner.run(&views).and_then(|results| match (results.spare_bytes()?, &results.held) {
+                (spare, Held::Planned(.., workspace)) if workspace.len() <= spare => {
+                    results.to_outputs().map(Some)
+                }
+                _ if results.is_empty() => Ok(Some(Outputs::default())),
+                _ => Ok(None),
+            });
         core::mem::swap(&mut runner.controls, controls);
-        outputs
+        if let Some(outputs) = copies? {
+            return Ok(outputs);
+        }
+
+        // The results of a run without a plan are arrays of their own, and most need no copy. So
+        // that is also the way to go if the limit has no room for both a workspace and copies.
+        let mut arrays = core::mem::take(&mut runner.unplanned);
+        drop(runner);
+        let Shared { schedule, setting, .. } = &*self.0;
+        if arrays.is_empty() {
+            controls.generator = generator;
+            arrays = schedule.evaluate(inputs, *setting, controls, &Unlinked)?;
+        }
+        let hand_over = |(place, mut array): (usize, NdArray)| {
+            let fills_buffer =
+                array.as_bytes(Order::RowMajor).map(<[u8]>::len) == Ok(array.buffer_bytes().len());
+            if !(fills_buffer && array.is_writable()) {
+                array = array.to_contiguous(Order::RowMajor)?;
+            }
+            Ok(schedule.output(place, array))
+        };
+        arrays.into_iter().map(hand_over).collect::<Result<_, _>>().map(Outputs)
     }
 }

@@ -3,8 +3,9 @@
 use alloc::{string::ToString, vec, vec::Vec};
 
 use super::{
-    Graph, RunError, VarRef,
+    Graph, LeftOut, RunError, VarRef,
     loaded::Loaded,
+    request::Leeway,
     results::{self, Defaults},
     wiring::{Action, Instruction, Slot},
 };
@@ -16,6 +17,7 @@ pub(super) struct Schedule {
     pub wanted: Vec<Slot>,
     /// Whether the results were left to us, so that those without a value are simply left out.
     pub is_lenient: bool,
+    pub leeway: Leeway,
     pub lines: Vec<Line>,
     /// By frame.
     pub loops: Vec<Loop>,
@@ -87,6 +89,7 @@ impl Schedule {
             fed: fed_slots,
             wanted: slots,
             is_lenient: wanted.is_empty(),
+            leeway: Leeway::default(),
             lines: Vec::new(),
             loops: vec![Loop::default(); loaded.frames.len()],
             next_freed: vec![None; is_fed.len()],
@@ -149,24 +152,35 @@ impl Schedule {
 }
 
 /// Marks the tasks that these values depend on.
-fn ancestors(
-    graph: &Loaded,
-    is_fed: &[bool],
-    mut pending: Vec<Slot>,
-) -> Result<Vec<bool>, RunError> {
+fn ancestors(graph: &Loaded, is_fed: &[bool], wanted: Vec<Slot>) -> Result<Vec<bool>, RunError> {
+    // Each value, with the wanted one that needs it.
+    let mut pending: Vec<(Slot, Slot)> = wanted.into_iter().map(|slot| (slot, slot)).collect();
     let mut is_needed = vec![false; graph.wiring.tasks.len()];
     let (mut is_seen, mut absent) = (is_fed.to_vec(), Vec::new());
-    while let Some(slot) = pending.pop() {
+    while let Some((slot, root)) = pending.pop() {
         let value = &graph.wiring.values[slot];
         match value.producer {
             _ if core::mem::replace(&mut is_seen[slot], true) => {}
             Some(task) if core::mem::replace(&mut is_needed[task], true) => {}
-            Some(task) => pending.extend(graph.wiring.tasks[task].needs()),
+            Some(task) if matches!(graph.wiring.tasks[task].action, Action::Unsupported) => {
+                let op = graph.model.nodes[task].op.clone();
+                return Err(RunError::LeftOut(LeftOut { name: graph.name(root), op }));
+            }
+            Some(task) => pending.extend(graph.wiring.tasks[task].needs().map(|it| (it, root))),
             None if graph.stored(slot).is_some() || value.is_in_scope => {}
-            None => absent.insert(absent.partition_point(|&other| other < slot), slot),
+            None => absent.push(slot),
         }
     }
-    if absent.is_empty() { Ok(is_needed) } else { Err(missing(graph, &absent)) }
+    if !absent.is_empty() {
+        // In the order of the file.
+        is_seen.fill(false);
+        absent.iter().for_each(|&slot| is_seen[slot] = true);
+        return Err(missing(
+            graph,
+            &(0..is_seen.len()).filter(|&it| is_seen[it]).collect::<Vec<_>>(),
+        ));
+    }
+    Ok(is_needed)
 }
 
 #[cold]

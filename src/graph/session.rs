@@ -7,11 +7,11 @@ use portable_atomic_util::Arc;
 
 use super::{
     Controls, Footprint, Graph, Limits, RunError, SharedInterner, VarRef, plan::Plan,
-    results::Defaults, schedule::Schedule,
+    request::Leeway, results::Defaults, schedule::Schedule,
 };
 use crate::{
     Handle, Shape,
-    array::{Bounded, CacheStats, View, hashing::FixedState},
+    array::{Bounded, CacheStats, Conversion, View, hashing::FixedState},
     ops::Target,
     sync::Tally,
 };
@@ -68,6 +68,7 @@ pub struct SessionBuilder {
     pub(super) outputs: Vec<VarRef>,
     pub(super) defaults: Defaults,
     pub(super) limits: Limits,
+    pub(super) leeway: Leeway,
     pub(super) target: Target,
     pub(super) plan_cache_bytes: usize,
 }
@@ -81,6 +82,7 @@ impl Graph {
             outputs: Vec::new(),
             defaults: Defaults::Unconsumed,
             limits: Limits::default(),
+            leeway: Leeway::default(),
             target: Target::default(),
             plan_cache_bytes: if cfg!(target_os = "none") { 8 << 10 } else { 32 << 20 },
         }
@@ -105,6 +107,17 @@ impl SessionBuilder {
         Self { limits, ..self }
     }
 
+    /// Sets whether inputs may have other dims than the graph [declares](super::Variable::dims).
+    pub fn resize(self, resize: bool) -> Self {
+        Self { leeway: Leeway { resize, ..self.leeway }, ..self }
+    }
+
+    /// Sets what converting an input to its declared dtype may do to it, and likewise a result that
+    /// [`run_into`](super::Runner::run_into) writes.
+    pub fn conversion(self, conversion: Conversion) -> Self {
+        Self { leeway: Leeway { conversion, ..self.leeway }, ..self }
+    }
+
     /// Chooses kernels for another kind of machine than this.
     pub fn target(self, target: Target) -> Self {
         Self { target, ..self }
@@ -122,6 +135,7 @@ impl SessionBuilder {
     /// If a variable is unknown or inside a loop, or the outputs need more inputs.
     pub fn build(self, interner: impl Into<SharedInterner>) -> Result<Session, RunError> {
         let schedule = Schedule::new(&self.graph, &self.inputs, &self.outputs, self.defaults)?;
+        let schedule = Schedule { leeway: self.leeway, ..schedule };
         let (setting, plans) = ((self.limits, self.target), Bounded::new(self.plan_cache_bytes));
         Ok(Session(Arc::new(Shared {
             schedule,

@@ -3,26 +3,26 @@
 use alloc::{string::String, vec::Vec};
 
 use super::{
-    LoadError, Logic, Map, Model, Node, VarId, Variable, VariableKind, results::WITHOUT_RESULT,
+    LeftOut, LoadError, Logic, Map, Model, Node, VarId, Variable, VariableKind,
+    results::WITHOUT_RESULT,
 };
 use crate::ops::{Registry, name_hash};
 
 impl Node {
-    /// ND4J's loss ops say so in their names, and so do the ops of a backward pass, which count too.
+    /// ND4J's loss ops say so in their names. The ops of a backward pass count too.
     pub(super) fn is_loss(&self) -> bool {
         // As bytes, since searching a `str` takes kilobytes of flash.
         let name = self.op.name.as_bytes();
-        name.split(|&byte| byte == b'_').any(|word| matches!(word, b"loss" | b"bp"))
+        name.split(|&byte| byte == b'_').any(|word| word == b"loss")
             || name.array_windows().any(|part| part == b"cross_entropy")
-            || name.ends_with(b"derivative")
+            || self.is_gradient()
     }
-}
 
-/// What becomes of the placeholders and stored arrays that only removed nodes read.
-#[derive(Clone, Copy, PartialEq)]
-enum Orphans {
-    Kept,
-    Removed,
+    /// Whether it is an op of a backward pass.
+    pub(super) fn is_gradient(&self) -> bool {
+        let name = self.op.name.as_bytes();
+        name.split(|&byte| byte == b'_').any(|word| word == b"bp") || name.ends_with(b"derivative")
+    }
 }
 
 impl Model {
@@ -48,53 +48,21 @@ impl Model {
     /// begins.
     ///
     /// The training configuration and the updater's state are never read in the first place.
-    pub fn strip_training(&mut self) {
-        self.remove(Node::is_loss, Orphans::Removed);
-    }
-
-    /// Removes the loss and gradient ops that `registry` lacks, and what is computed from them, so
-    /// that a trained graph still predicts. Labels stay, as callers may go on feeding them.
     ///
-    /// Fails with every unsupported op, losses included, unless that leaves something to run.
-    pub(super) fn drop_unsupported_losses(&mut self, registry: &Registry) -> Result<(), LoadError> {
-        let goes = |node: &Node| node.is_loss() && node.op.resolve(registry).is_none();
-        if self.nodes.iter().any(goes) {
-            let unsupported = self.unsupported_ops(registry);
-            self.remove(goes, Orphans::Kept);
-            if self.nodes.is_empty() || !self.unsupported_ops(registry).is_empty() {
-                return Err(LoadError::Unsupported(unsupported));
-            }
-        }
-        Ok(())
-    }
-
-    /// Removes the chosen nodes and all that follows from them.
-    fn remove(&mut self, is_chosen: impl Fn(&Node) -> bool, orphans: Orphans) {
-        let mut readers: Map<i32, Vec<usize>> = Map::default();
-        for (place, node) in self.nodes.iter().enumerate() {
-            node.inputs.iter().for_each(|input| readers.entry(input.node).or_default().push(place));
-        }
-        let mut gone: Map<i32, ()> = Map::default();
-        let mut pending: Vec<&Node> = self.nodes.iter().filter(|node| is_chosen(node)).collect();
-        while let Some(node) = pending.pop() {
-            if gone.insert(node.id, ()).is_none() {
-                pending
-                    .extend(readers.get(&node.id).into_iter().flatten().map(|&it| &self.nodes[it]));
-            }
-        }
+    /// Gives the variables that it removed.
+    pub fn strip_training(&mut self) -> Vec<Variable> {
+        let readers = self.readers();
+        let gone = self.following(&readers, Node::is_loss);
         let is_gone = |id: i32| gone.contains_key(&id);
         let is_orphaned = |id: VarId| {
             readers.get(&id.node).is_some_and(|it| it.iter().all(|&it| is_gone(self.nodes[it].id)))
         };
 
-        let mut names: Map<String, ()> = Map::default();
-        self.variables.retain(|variable| {
-            let is_given = variable.kind != VariableKind::Computed;
-            let goes = is_gone(variable.id.node)
-                || orphans == Orphans::Removed && is_given && is_orphaned(variable.id);
-            names.extend(goes.then(|| (variable.name.clone(), ())));
-            !goes
-        });
+        let goes = |it: &mut Variable| {
+            is_gone(it.id.node) || it.kind != VariableKind::Computed && is_orphaned(it.id)
+        };
+        let removed: Vec<Variable> = self.variables.extract_if(.., goes).collect();
+        let mut names: Map<String, ()> = removed.iter().map(|it| (it.name.clone(), ())).collect();
         names
             .extend(self.nodes.extract_if(.., |node| is_gone(node.id)).map(|node| (node.name, ())));
         let nodes = self
@@ -106,5 +74,54 @@ impl Model {
         }
         self.outputs.retain(|id| !is_gone(id.node));
         self.losses.retain(|name| !names.contains_key(name));
+        removed
+    }
+
+    /// The variables that need a loss or gradient op which `registry` lacks.
+    ///
+    /// Fails with every unsupported op, losses included, unless all others can run.
+    pub(super) fn left_out(&self, registry: &Registry) -> Result<Vec<LeftOut>, LoadError> {
+        let lacks_op = |node: &Node| node.typed.is_none() && !node.op.is_supported(registry);
+        if !self.nodes.iter().any(lacks_op) {
+            return Ok(Vec::new());
+        }
+        let causes = self.following(&self.readers(), |node| node.is_loss() && lacks_op(node));
+        let mut others = self.nodes.iter().filter(|node| !causes.contains_key(&node.id)).peekable();
+        if others.peek().is_none() || others.any(lacks_op) {
+            return Err(LoadError::Unsupported(self.unsupported_ops(registry)));
+        }
+        let left_out = |variable: &Variable| {
+            let op = self.nodes[*causes.get(&variable.id.node)?].op.clone();
+            Some(LeftOut { name: variable.name.clone(), op })
+        };
+        Ok(self.variables.iter().filter_map(left_out).collect())
+    }
+
+    /// By the id of a node or a variable, the places of the nodes that read it.
+    fn readers(&self) -> Map<i32, Vec<usize>> {
+        let mut readers: Map<i32, Vec<usize>> = Map::default();
+        for (place, node) in self.nodes.iter().enumerate() {
+            node.inputs.iter().for_each(|input| readers.entry(input.node).or_default().push(place));
+        }
+        readers
+    }
+
+    /// The ids of the chosen nodes and of all that follow from them, each with the place of a chosen
+    /// node that it follows from.
+    fn following(
+        &self,
+        readers: &Map<i32, Vec<usize>>,
+        is_chosen: impl Fn(&Node) -> bool,
+    ) -> Map<i32, usize> {
+        let chosen = (0..self.nodes.len()).filter(|&place| is_chosen(&self.nodes[place]));
+        let (mut pending, mut causes): (Vec<_>, Map<i32, usize>) =
+            (chosen.map(|place| (place, place)).collect(), Map::default());
+        while let Some((place, cause)) = pending.pop() {
+            let id = self.nodes[place].id;
+            if causes.try_insert(id, cause).is_ok() {
+                pending.extend(readers.get(&id).into_iter().flatten().map(|&it| (it, cause)));
+            }
+        }
+        causes
     }
 }

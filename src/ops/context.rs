@@ -7,7 +7,7 @@ use super::{
     Args, ExecTrace, OpError, Program, Spelling, Target, Tensor,
     program::{Lists, Setting},
 };
-use crate::{NdArray, Order, Shape, ShapeBuf, random::Generator};
+use crate::{NdArray, Order, Shape, ShapeBuf, array::Conversion, random::Generator};
 
 /// The inputs, arguments and outputs of an op that is run by itself: libnd4j's `Context`.
 ///
@@ -30,6 +30,8 @@ pub struct OpContext {
     pub args: Args,
     /// Whether each result is written into the input at its place, as well as being an output.
     pub in_place: bool,
+    /// What writing a result into an array of another dtype may do to it.
+    pub conversion: Conversion,
     /// What random ops draw from, and advance. With `std` it starts from the clock.
     pub generator: Generator,
     /// Where to record each run.
@@ -57,6 +59,7 @@ impl OpContext {
             node: 0,
             args: Args::new(),
             in_place: false,
+            conversion: Conversion::default(),
             generator: super::program::unseeded_generator(),
             trace: None,
             byte_limit: Setting::DEFAULT_BYTE_LIMIT,
@@ -112,18 +115,18 @@ impl OpContext {
     /// Runs `op`. An output may be a view of an input's buffer.
     ///
     /// # Errors
-    /// If the op refuses the inputs or arguments, or a given output has other dims than its result.
+    /// If the op refuses the inputs or arguments, or a given output cannot take its result.
     /// Inputs and outputs are then as they were.
     pub fn run(&mut self, op: Spelling) -> Result<&[NdArray], OpError> {
         let results = self.evaluate(&op)?;
-        let fits = |array: &NdArray, result: &NdArray| array.dims() == result.dims();
         for (index, result) in results.iter().enumerate() {
             let given = self.given_outputs.get(index).and_then(Option::as_ref);
-            if given.is_some_and(|given| !fits(given, result))
-                || self.in_place && !self.inputs.get(index).is_some_and(|input| fits(input, result))
-            {
-                let (dtype, dims) = (result.dtype(), result.dims().to_vec());
-                return Err(OpError::Output { index, dtype, dims });
+            let overwritten = self.inputs.get(index).filter(|_| self.in_place);
+            if self.in_place && overwritten.is_none() {
+                return Err(OpError::output(index, result, None));
+            }
+            for output in given.into_iter().chain(overwritten) {
+                OpError::check_output(index, result, output, self.conversion)?;
             }
         }
         self.outputs.clear();

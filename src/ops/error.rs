@@ -4,7 +4,11 @@ use alloc::{boxed::Box, string::String, vec::Vec};
 use core::fmt;
 
 use super::{ArgKind, Tensor};
-use crate::{ArrayError, DType, ShapeError, ir::Fault};
+use crate::{
+    ArrayError, DType, ShapeError,
+    array::{Array, Conversion, Storage},
+    ir::Fault,
+};
 
 /// Why an op could not run. A graph adds the node's name.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -90,7 +94,7 @@ pub enum OpError {
     #[error("shapes or control flow depend on the values of inputs")]
     DataDependent,
     /// An array given for an output, or an input that is to be overwritten, does not fit the result.
-    #[error("output {index} is {dtype} {dims:?}, which does not fit the array given for it")]
+    #[error("output {index} is {dtype} {dims:?}, but {}", Given(given))]
     Output {
         /// Which output.
         index: usize,
@@ -98,6 +102,8 @@ pub enum OpError {
         dtype: DType,
         /// The result's dims.
         dims: Vec<i64>,
+        /// The dims of the array, if there is one.
+        given: Option<Vec<i64>>,
     },
     /// An axis, a layout or an allocation was refused.
     #[error(transparent)]
@@ -120,6 +126,45 @@ impl OpError {
             Self::Shapes { expected, .. } => Self::shapes(expected, inputs),
             other => other,
         }
+    }
+
+    /// Checks that the result at `index` can be written into `output`.
+    #[inline]
+    pub(crate) fn check_output(
+        index: usize,
+        result: &Array<impl Storage>,
+        output: &Array<impl Storage>,
+        conversion: Conversion,
+    ) -> Result<(), Self> {
+        if result.dims() != output.dims() {
+            return Err(Self::output(index, result, Some(output.dims())));
+        }
+        Ok(result.check_conversion(output.dtype(), conversion)?)
+    }
+
+    /// An [`OpError::Output`].
+    #[cold]
+    pub(crate) fn output(
+        index: usize,
+        result: &Array<impl Storage>,
+        given: Option<&[i64]>,
+    ) -> Self {
+        let (dtype, dims) = (result.dtype(), result.dims().to_vec());
+        Self::Output { index, dtype, dims, given: given.map(Vec::from) }
+    }
+
+    /// Adds the other inputs' dims to an error about those of one, which they may have ruled out.
+    #[cold]
+    pub(super) fn beside(mut self, inputs: &[Tensor]) -> Self {
+        /// More would be no help to a reader.
+        const MOST: usize = 8;
+        if let Self::Shapes { found, .. } = &mut self
+            && let [only] = &found[..]
+        {
+            let others = inputs.iter().map(Tensor::dims).filter(|dims| dims != only);
+            found.extend(others.take(MOST).map(Vec::from).collect::<Vec<_>>());
+        }
+        self
     }
 
     /// An [`OpError::Argument`].
@@ -160,6 +205,17 @@ impl fmt::Display for InputRange {
             Self(min, usize::MAX) => write!(f, "{min} or more inputs"),
             Self(min, max) if min == max => write!(f, "{min} inputs"),
             Self(min, max) => write!(f, "{min} to {max} inputs"),
+        }
+    }
+}
+
+struct Given<'a>(&'a Option<Vec<i64>>);
+
+impl fmt::Display for Given<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some(dims) => write!(f, "the array given for it is {dims:?}"),
+            None => f.write_str("there is no input for it to overwrite"),
         }
     }
 }

@@ -3,7 +3,7 @@
 use shapetrie::{
     ArrayError::{self, *},
     DType, Flags, NdArray, ShapeBuf, ShapeError,
-    array::{Buffer, Slice, TadPack, View, ViewMut},
+    array::{BriefDims, Buffer, Slice, TadPack, View, ViewMut},
 };
 
 fn matrix() -> NdArray {
@@ -13,6 +13,10 @@ fn matrix() -> NdArray {
 #[track_caller]
 fn refused<T>(outcome: Result<T, ArrayError>, expected: impl Into<ArrayError>) {
     assert_eq!(outcome.err(), Some(expected.into()));
+}
+
+fn brief(dims: &[i64]) -> BriefDims {
+    BriefDims::new(dims)
 }
 
 #[test]
@@ -66,7 +70,10 @@ fn no_shape_reaches_outside_its_memory() {
     assert!(matches!(view(&[0, 0], usize::MAX), Err(OutOfBounds { .. })));
     refused(memory.slice(20..25), OutOfBounds { start: 20, end: 25, len: 24 });
     refused(matrix().estimate_threshold(7, 0.0), OutOfBounds { start: 0, end: 7, len: 6 });
-    refused(View::from_slice(&[2, 2], &[0; 5]), ElementCount { expected: 4, found: 5 });
+    refused(
+        View::from_slice(&[2, 2], &[0; 5]),
+        ElementCount { dims: brief(&[2, 2]), expected: 4, found: 5 },
+    );
 }
 
 #[test]
@@ -111,8 +118,8 @@ fn bad_indices_and_axes_are_placed() {
     refused(matrix().slice_axis(1, Slice::ALL.step_by(0)), ZeroStep { axis: 1 });
     refused(matrix().slice(&[Slice::NewAxis; 31]), ShapeError::RankTooLarge { rank: 33, max: 32 });
     refused(matrix().permute(&[1, -1]), ShapeError::RepeatedAxis { axis: 1 });
-    refused(matrix().reshape(&[4]), ElementCount { expected: 4, found: 6 });
-    refused(matrix().broadcast(&[4, 3]), Broadcast { axis: 0, dim: 2, to: 4 });
+    refused(matrix().reshape(&[4]), Reshape { from: brief(&[2, 3]), to: brief(&[4]) });
+    refused(matrix().broadcast(&[4, 3]), Broadcast { from: brief(&[2, 3]), to: brief(&[4, 3]) });
     refused(matrix().sum_axes(&[0, 0]), ShapeError::RepeatedAxis { axis: 0 });
 
     let rows = TadPack::new(matrix().shape(), &[1]).unwrap();
@@ -129,12 +136,18 @@ fn operands_must_agree() {
     refused(integers.as_slice::<f32>(), mismatch);
     refused(integers.fill_indexed(|_, _: &mut [f32]| {}), mismatch);
     refused(integers.count_at_least(1.0), UnsupportedDType { dtype: DType::I32 });
-    refused(matrix().add(&matrix().transpose()), Broadcast { axis: 0, dim: 3, to: 2 });
+    refused(
+        matrix().add(&matrix().transpose()),
+        Broadcast { from: brief(&[3, 2]), to: brief(&[2, 3]) },
+    );
     refused(matrix().transpose().as_slice::<f32>(), NotContiguous);
 
     let mut row = NdArray::zeros(DType::F32, &[3]).unwrap();
-    refused(row.assign(&matrix()), ShapeError::BroadcastMismatch { rank: 2, places: 1 });
-    refused(matrix().sum_axes_into(&[1], &mut row), OutputDim { axis: 0, dim: 3, expected: 2 });
+    refused(row.assign(&matrix()), Broadcast { from: brief(&[2, 3]), to: brief(&[3]) });
+    refused(
+        matrix().sum_axes_into(&[1], &mut row),
+        OutputDims { expected: brief(&[2]), found: brief(&[3]) },
+    );
     let flags = matrix().cast(DType::Bool).unwrap();
     refused(flags.add(&flags), UnsupportedDType { dtype: DType::Bool });
 }

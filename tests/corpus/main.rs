@@ -9,6 +9,8 @@ use std::{env, fs, path::PathBuf};
 use serde_json::Value;
 
 #[cfg(feature = "cli")]
+mod faults;
+#[cfg(feature = "cli")]
 #[path = "../support/graph_cases.rs"]
 mod graph_cases;
 #[cfg(feature = "cli")]

@@ -62,7 +62,7 @@ impl Folder {
 /// "y" with a loss whose op is unknown.
 fn with_unknown_loss() -> Model {
     let mut model = model(F32, |builder, x| {
-        let (y, label) = (builder.op("neg", [x]), builder.placeholder("label", F32, &[]));
+        let (y, label) = (builder.op("neg", [x]), builder.open_placeholder("label", F32));
         builder.op("add", [y, label]);
         y
     });
@@ -102,7 +102,7 @@ fn mistakes_say_what_would_be_right_and_write_nothing() {
         ("--input x=absent.npy", &["absent.npy"]),
         ("--input points.npy", &["NAME=X.npy"]),
         ("--inputs points.npy", &["--input NAME=FILE", "\"x\""]),
-        ("--input x=wide.npy", &["matmul_", "[1, 3]", "[2, 16]"]),
+        ("--input x=wide.npy --resize", &["matmul_", "[1, 3]", "[2, 16]"]),
         ("--input x=points.npy --max-bytes 100", &["limit of 100"]),
     ] {
         assert_says(
@@ -202,14 +202,14 @@ fn another_kind_of_file_is_named_for_what_it_is() {
 }
 
 #[test]
-fn run_warns_of_values_that_an_input_cannot_hold() {
+fn a_lossy_run_warns_of_values_that_an_input_cannot_hold() {
     let folder = Folder::new();
     model(I32, |it, x| it.op("neg", [x])).save(folder.path("ints.fb")).unwrap();
     for (value, is_lost) in [(2, false), ((1_i64 << 32) + 2, true)] {
         npy::save(folder.path("x.npy"), &scalar(value)).unwrap();
-        let (is_ok, _, warnings) = folder.outcome("run ints.fb --input x=x.npy");
+        let (is_ok, _, warnings) = folder.outcome("run ints.fb --input x=x.npy --lossy");
         assert!(is_ok && warnings.contains("from int64 to int32"), "{warnings}");
-        assert_eq!(warnings.contains("4294967298 became 2"), is_lost, "{warnings}");
+        assert_eq!(warnings.contains("4294967298, which int32 cannot hold"), is_lost, "{warnings}");
     }
 }
 
@@ -276,7 +276,13 @@ fn an_unsupported_loss_is_left_out_by_run_and_by_convert() {
     assert_eq!(labelled.as_ref(), Ok(&printed));
     assert_says(folder.run("convert trained.fb ./trained.fb").unwrap_err(), &["loss", "--force"]);
     assert_eq!(Model::open(folder.path("trained.fb")).unwrap().nodes.len(), 2);
-    folder.run("convert trained.fb trained.fb --force").unwrap();
+    assert_says(
+        folder.run("run trained.fb --input x=points.npy --output add_4").unwrap_err(),
+        &["hinge_loss"],
+    );
+    let (is_ok, _, listed) = folder.outcome("convert trained.fb trained.fb --force");
+    assert!(is_ok);
+    assert_says(listed, &["stripped \"label\"", "stripped \"add_4\", a result of \"hinge_loss\""]);
     // Now there is nothing left to lose.
     folder.run("convert trained.fb trained.fb").unwrap();
     assert_eq!(folder.run("run trained.fb --input x=points.npy"), Ok(printed));
@@ -286,6 +292,35 @@ fn an_unsupported_loss_is_left_out_by_run_and_by_convert() {
         (&json!([]), 1)
     );
     assert_says(folder.run("convert trained.fb out.npz").unwrap_err(), &["is a graph"]);
+}
+
+#[test]
+fn other_dims_and_lost_values_must_be_asked_for() {
+    let folder = Folder::new();
+    npy::save(folder.path("row.npy"), &wave(&[1, 1, 2])).unwrap();
+    npy::save(folder.path("huge.npy"), &NdArray::full(&[1, 2], 1e300).unwrap()).unwrap();
+    for (line, option, parts) in [
+        ("run moons.fb --input x=row.npy", "--resize", ["[1, 1, 2]", "[-1, 2]"]),
+        ("size moons.fb --input x=1x1x2", "--resize", ["[1, 1, 2]", "[-1, 2]"]),
+        ("run moons.fb --input x=huge.npy", "--lossy", ["1e300", "float32"]),
+    ] {
+        assert_says(folder.run(line).unwrap_err(), &[parts[0], parts[1], option]);
+        folder.run(&format!("{line} {option}")).unwrap();
+    }
+}
+
+#[test]
+fn a_run_stays_on_one_thread_if_no_others_start() {
+    let folder = Folder::new();
+    model(F32, |it, x| it.op("exp", [x])).save(folder.path("exp.fb")).unwrap();
+    npy::save(folder.path("x.npy"), &wave(&[1 << 18])).unwrap();
+    let line = "run exp.fb --input x=x.npy";
+    let mut command = Command::new(env!("CARGO_BIN_EXE_shapetrie"));
+    // No system has room for such a stack.
+    command.env("RUST_MIN_STACK", (usize::MAX / 2).to_string()).env("RAYON_NUM_THREADS", "4");
+    let done = command.args(line.split(' ')).current_dir(&folder.0).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&done.stderr), "");
+    assert_eq!(String::from_utf8(done.stdout).unwrap(), folder.run(line).unwrap());
 }
 
 #[test]
@@ -315,7 +350,7 @@ fn size_gives_the_workspace_for_the_dims_asked() {
     );
     assert_says(folder.run("size moons.fb").unwrap_err(), &["missing inputs: \"x\""]);
     assert_says(folder.run("size moons.fb --input x=-1x2").unwrap_err(), &["-1x2"]);
-    assert_says(folder.run("size moons.fb --input x=1x3").unwrap_err(), &["matmul_"]);
+    assert_says(folder.run("size moons.fb --input x=1x3 --resize").unwrap_err(), &["matmul_"]);
 }
 
 #[test]

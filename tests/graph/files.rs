@@ -134,12 +134,31 @@ fn other_generations_and_containers_are_refused_by_name() {
         assert_says(read(junk).unwrap_err(), &["not a FlatGraph"]);
     }
 
+    assert_says(read(b"SDNB\0\0\0\x01").unwrap_err(), &["asFlatBuffers"]);
+
+    // A variable of 2018 is an id, a name, dims, a value and a device.
+    let mut out = flatbuffers::FlatBufferBuilder::new();
+    let name = out.create_string("w");
+    let table = out.start_table();
+    out.push_slot_always(4 + 2, name);
+    out.push_slot_always(4 + 2 * 4, -1_i32);
+    let variable = out.end_table(table);
+    let (variables, table) = (out.create_vector(&[variable]), out.start_table());
+    out.push_slot_always(4 + 2, variables);
+    let root = out.end_table(table);
+    out.finish_minimal(root);
+    assert_says(read(out.finished_data()).unwrap_err(), &["pre-2019"]);
+}
+
+#[test]
+fn empty_fields_may_be_omitted() {
     // The root's vtable is cut after slot 4.
-    let mut file = holding(wave(&[1])).to_bytes().unwrap();
+    let model = holding(wave(&[1]));
+    let mut file = model.to_bytes().unwrap();
     let int = |at: usize| i32::from_le_bytes(file[at..at + 4].try_into().unwrap());
     let vtable = (int(0) - int(int(0) as usize)) as usize;
     file[vtable] = 4 + 2 * 5;
-    assert_says(read(&file).unwrap_err(), &["pre-2019"]);
+    assert_eq!(read(&file).unwrap(), model);
 }
 
 #[test]

@@ -15,9 +15,12 @@ use shapetrie::{
 mod commands;
 mod control_flow;
 mod files;
+mod inputs;
 mod lifecycle;
 mod limits;
+mod losses;
 mod malformed;
+mod memory;
 mod plans;
 mod random_graphs;
 mod requests;
@@ -31,7 +34,7 @@ type Builder = GraphBuilder<'static>;
 /// A model from the placeholder "x" to the result "y".
 fn model(dtype: DType, build: impl FnOnce(&mut Builder, Var) -> Var) -> Model {
     let mut builder = GraphBuilder::new(&REGISTRY);
-    let x = builder.placeholder("x", dtype, &[]);
+    let x = builder.open_placeholder("x", dtype);
     let y = build(&mut builder, x);
     builder.name(y, "y");
     builder.finish().unwrap()

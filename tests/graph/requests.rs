@@ -123,7 +123,7 @@ fn stripping_removes_the_loss_and_what_only_it_reads() {
 #[test]
 fn errors_name_the_node_and_the_values() {
     let failing = |op: &str, operand: NdArray, x: NdArray| {
-        let graph = graph(I32, |builder, x| {
+        let graph = graph(x.dtype(), |builder, x| {
             let operand = builder.constant(operand);
             builder.op(op, [x, operand])
         });

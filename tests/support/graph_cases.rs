@@ -20,6 +20,8 @@ pub struct Case {
     pub folder: PathBuf,
     pub inputs: Vec<(String, NdArray)>,
     pub expected: Vec<(String, NdArray)>,
+    /// Whether the inputs have other dims than the graph declares.
+    pub resize: bool,
     rtol: f64,
     atol: f64,
 }
@@ -46,7 +48,7 @@ impl Case {
         let inputs = if inputs.exists() { arrays(&inputs) } else { Vec::new() };
         let (rtol, atol) = (case["rtol"].as_f64().unwrap(), case["atol"].as_f64().unwrap());
         let expected = arrays(&folder.join("expected.npz"));
-        Self { folder: folder.into(), inputs, expected, rtol, atol }
+        Self { folder: folder.into(), inputs, expected, resize: case["resize"] == true, rtol, atol }
     }
 
     pub fn model(&self) -> Model {
@@ -82,6 +84,7 @@ impl Case {
     fn run(&self, model: Model) {
         let has = |name: &&String| model.variables.iter().any(|variable| variable.name == **name);
         let mut request = Request::new();
+        request.resize = self.resize;
         for (name, array) in self.inputs.iter().filter(|(name, _)| has(&name)) {
             request.feed(name, array.clone());
         }
@@ -110,7 +113,11 @@ impl Case {
             choices.flat_map(|it| [(it.clone(), Target::Host), (it, Target::Firmware)])
         {
             let builder = self.inputs.iter().fold(graph.session(), |it, (name, _)| it.input(name));
-            let builder = names.iter().fold(builder, |it, &name| it.output(name)).target(target);
+            let builder = names
+                .iter()
+                .fold(builder, |it, &name| it.output(name))
+                .target(target)
+                .resize(self.resize);
             let mut runner = self.ok(builder.build(shapetrie::global())).runner();
             for _ in 0..2 {
                 self.check_all(&self.ok(self.ok(runner.run(&inputs)).to_outputs()), names.len());

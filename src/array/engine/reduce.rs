@@ -10,8 +10,8 @@ use super::{
     threads, vectorized,
 };
 use crate::{
-    array::{ArrayError, Element, SPECIALISED, layout::Layout},
-    shape::axes::AxisSet,
+    array::{ArrayError, BriefDims, Element, SPECIALISED, layout::Layout},
+    shape::{MAX_RANK, axes::AxisSet},
 };
 
 /// A way to fold elements. They are grouped as the layout suggests, but never by the threads.
@@ -135,15 +135,12 @@ pub(crate) fn reduce<R: Reducer>(
 }
 
 fn check_output(output: &Layout, source: &Layout, axes: AxisSet) -> Result<(), ArrayError> {
-    let (given, rank) = (source.rank() - axes.len(), output.rank());
-    if given != rank {
-        return Err(ArrayError::RankMismatch { given, rank });
+    let kept = || source.axes_outside(axes).map(|(dim, _)| dim);
+    if kept().eq(output.dims().iter().copied()) {
+        return Ok(());
     }
-    let mut dims = output.dims().iter().zip(source.axes_outside(axes)).enumerate();
-    match dims.find(|&(_, (&dim, (expected, _)))| dim != expected) {
-        Some((axis, (&dim, (expected, _)))) => Err(ArrayError::OutputDim { axis, dim, expected }),
-        None => Ok(()),
-    }
+    let expected = BriefDims::new(&kept().collect::<heapless::Vec<i64, MAX_RANK>>());
+    Err(ArrayError::OutputDims { expected, found: BriefDims::new(output.dims()) })
 }
 
 /// The loops over the results, with the source as second operand.

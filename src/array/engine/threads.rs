@@ -14,7 +14,8 @@ static TADS: AtomicUsize = AtomicUsize::new(1);
 /// How much work each thread must get before an operation is split: libnd4j's process-wide
 /// element and TAD thresholds. They change only the speed, and without `std` nothing.
 ///
-/// The threads are those of the current rayon pool.
+/// The threads are those of the current rayon pool. If they cannot be started, all work stays on
+/// the calling thread.
 ///
 /// ```
 /// use shapetrie::array::Thresholds;
@@ -84,8 +85,28 @@ pub(super) fn may_split(elements: usize, cost: Cost) -> bool {
 pub(super) fn parts(elements: usize, cost: Cost) -> usize {
     match may_split(elements, cost) {
         #[cfg(feature = "std")]
-        true => rayon::current_num_threads().min(cost.weigh(elements) / Thresholds::elements()),
+        true => available().min(cost.weigh(elements) / Thresholds::elements()),
         _ => 1,
+    }
+}
+
+/// The threads of the current pool, or 1 if the system refuses to start them.
+#[cfg(feature = "std")]
+fn available() -> usize {
+    use core::error::Error;
+
+    static HAS_GLOBAL_POOL: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        match rayon::ThreadPoolBuilder::new().build_global() {
+            Ok(()) => true,
+            // Only a thread that did not start gives an error with a source.
+            Err(error) if error.source().is_some() => false,
+            // The program has tried before us. If that failed, rayon only says so by panicking.
+            Err(_) => std::panic::catch_unwind(rayon::current_num_threads).is_ok(),
+        }
+    });
+    match rayon::current_thread_index().is_some() || *HAS_GLOBAL_POOL {
+        true => rayon::current_num_threads(),
+        false => 1,
     }
 }
 

@@ -31,7 +31,10 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         bail!("{:?} is {kind}, not a trace or a SameDiff FlatGraph", args.file);
     }
     let trace = terminal::read_trace(&args.file)?;
-    ensure!(args.graph.output.is_empty() && !args.graph.host, "--output and --host are for graphs");
+    ensure!(
+        args.graph.output.is_empty() && !args.graph.host && !args.graph.resize,
+        "--output, --host and --resize are for graphs"
+    );
     ensure!(!trace.is_empty(), "{:?} holds no shapes to size an arena for", args.file);
     let progress =
         terminal::request_progress(trace.len() as u64 * trace.capacity_ladder().count() as u64)?;

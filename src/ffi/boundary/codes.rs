@@ -75,11 +75,12 @@ coded! {
     crate::ArrayError {
         Self::Shape(error) => error.status(),
         Self::TooLarge { .. } | Self::OutOfMemory { .. } => ST_OUT_OF_MEMORY,
-        Self::ElementCount { .. } => ST_BAD_LENGTH,
+        Self::ElementCount { .. } | Self::Reshape { .. } => ST_BAD_LENGTH,
+        Self::Lossy { .. } => ST_BAD_INPUT,
         Self::RankMismatch { .. } => ST_BAD_RANK,
         Self::NotContiguous => ST_BAD_ORDER,
         Self::Overlap { .. } => ST_READ_ONLY,
-        Self::OutputDim { .. } => ST_BAD_OUTPUT,
+        Self::OutputDims { .. } => ST_BAD_OUTPUT,
         Self::OutOfBounds { .. } | Self::Broadcast { .. } | Self::NeedsCopy { .. }
         | Self::ForeignPack | Self::UnsupportedKind { .. } => ST_BAD_SHAPE,
         _ => ST_BAD_PARAMS,
@@ -102,6 +103,7 @@ coded! {
         Self::Node { error, .. } | Self::Variable { error, .. } => error.status(),
         Self::Memory(error) => error.status(),
         Self::Load(error) => error.status(),
+        Self::InputDims { .. } => ST_BAD_SHAPE,
         Self::ArrayCount { .. } => ST_BAD_LENGTH,
         Self::IterationLimit { .. } | Self::NestingLimit { .. } | Self::NotComputed(_) => ST_KERNEL_FAILURE,
         Self::MissingOutput { .. } => ST_BAD_GRAPH,

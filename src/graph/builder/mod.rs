@@ -89,9 +89,14 @@ impl<'r> GraphBuilder<'r> {
         )
     }
 
-    /// An input, with -1 for each dim that may change.
+    /// An input that may have any rank and dims.
+    pub fn open_placeholder(&mut self, name: &str, dtype: DType) -> Var {
+        self.given(name, VariableKind::Placeholder, dtype, None)
+    }
+
+    /// An input, with -1 for each dim that may change. With no dims it is a scalar.
     pub fn placeholder(&mut self, name: &str, dtype: DType, dims: &[i64]) -> Var {
-        let var = self.given(name, VariableKind::Placeholder, dtype, None);
+        let var = self.open_placeholder(name, dtype);
         self.model.variables[var.0].dims = Some(dims.into());
         var
     }

@@ -6,17 +6,22 @@
 mod scopes;
 mod tasks;
 
-use alloc::{boxed::Box, vec, vec::Vec};
+use alloc::{boxed::Box, vec::Vec};
 
 use super::{
     Controls, Limits, Output, Outputs, RunError,
     loaded::Loaded,
+    request::Leeway,
     schedule::{Line, Schedule},
     wiring::{Instruction, Slot},
 };
 use crate::{
     NdArray,
-    ops::{OpError, Program, Target, Tensor, program::Setting},
+    array::{Conversion, Guard, room},
+    ops::{
+        OpError, Program, Target, Tensor,
+        program::{Origin, Setting},
+    },
     random::Generator,
 };
 
@@ -95,19 +100,17 @@ impl<'a> Run<'a> {
     ) -> Result<Vec<Live>, RunError> {
         schedule.check_inputs(inputs.len())?;
         let graph = &*schedule.graph.0;
-        let mut values = vec![None; graph.wiring.values.len()];
+        let mut values = room::filled(None, graph.wiring.values.len())?;
         graph.stored.iter().for_each(|(slot, tensor)| values[*slot] = Some(tensor.clone()));
         for (&slot, input) in schedule.fed.iter().zip(inputs) {
-            let dtype = graph.declared_dtype(slot).unwrap_or(input.dtype());
-            values[slot] =
-                Some(self.program.cast(input, dtype).map_err(|e| schedule.refusal(slot, e))?);
+            values[slot] = Some(self.admit(schedule, slot, input)?);
         }
         let (loops, operands) = Default::default();
         let mut activation =
             Activation { run: self, graph, schedule, linker, values, loops, operands };
         activation.follow_lines()?;
 
-        let mut results = Vec::with_capacity(schedule.wanted.len());
+        let mut results = room::with_capacity(schedule.wanted.len())?;
         for (place, &slot) in schedule.wanted.iter().enumerate() {
             match &activation.values[slot] {
                 Some(tensor) if tensor.text().is_none() => results.push((place, tensor.clone())),
@@ -117,6 +120,33 @@ impl<'a> Run<'a> {
             }
         }
         Ok(results)
+    }
+
+    /// Holds an input to what the graph declares of it, and gives it the declared dtype.
+    fn admit(
+        &mut self,
+        schedule: &Schedule,
+        slot: Slot,
+        input: &Tensor,
+    ) -> Result<Tensor, RunError> {
+        let (graph, Leeway { resize, conversion }) = (&*schedule.graph.0, schedule.leeway);
+        if let Some(variable) = graph.model.variables.get(slot)
+            && !resize
+            && !variable.admits_dims(input.dims())
+        {
+            let (declared, found) =
+                (variable.dims.clone().unwrap_or_default(), input.dims().into());
+            return Err(RunError::InputDims { name: graph.name(slot), declared, found });
+        }
+        let dtype = graph.declared_dtype(slot).unwrap_or(input.dtype());
+        self.program.origin = Origin { node: graph.task_of_feeding(slot) as u32, draws: 0 };
+        let converted = match conversion {
+            Conversion::Checked if dtype != input.dtype() => Guard::exact(dtype)
+                .map_err(OpError::from)
+                .and_then(|guard| self.program.guarded_cast(input, guard)),
+            _ => self.program.cast(input, dtype),
+        };
+        converted.map_err(|error| schedule.refusal(slot, error))
     }
 }
 

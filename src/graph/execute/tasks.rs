@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use super::Activation;
 use crate::{
+    array::room,
     graph::{
         RunError,
         wiring::{Action, Slot, Task},
@@ -68,6 +69,12 @@ impl Activation<'_, '_> {
                 let values: Vec<_> = values.collect();
                 targets.iter().zip(values).for_each(|(&slot, value)| self.set(slot, value));
             }
+            // Only within a scope does a schedule not refuse one beforehand.
+            Action::Unsupported => {
+                return Err(self
+                    .graph
+                    .failure(index, OpError::Other("it is not supported".into())));
+            }
             Action::Merge | Action::Nothing => {}
         }
         Ok(())
@@ -119,8 +126,13 @@ impl Activation<'_, '_> {
     }
 
     /// Lends a task's inputs side by side, in a list that is kept from task to task.
-    fn with_operands<T>(&mut self, task: &Task, f: impl FnOnce(&mut Self, &[Tensor]) -> T) -> T {
+    fn with_operands<T>(
+        &mut self,
+        task: &Task,
+        f: impl FnOnce(&mut Self, &[Tensor]) -> Result<T, RunError>,
+    ) -> Result<T, RunError> {
         let mut operands = core::mem::take(&mut self.operands);
+        room::reserve(&mut operands, task.inputs.len())?;
         operands.extend(task.inputs.iter().filter_map(|&slot| self.values[slot].clone()));
         let outcome = f(self, &operands);
         operands.clear();
@@ -152,8 +164,11 @@ impl Activation<'_, '_> {
             return Err(RunError::Cancelled);
         }
         run.program.origin = Origin { node: task as u32, draws: 0 };
+        run.program.set_in_loop(run.depth != 0);
         if !is_pure {
-            run.draws.resize(run.draws.len().max(task + 1), 0);
+            let more = (task + 1).saturating_sub(run.draws.len());
+            room::reserve(&mut run.draws, more)?;
+            run.draws.resize(run.draws.len() + more, 0);
             run.program.origin.draws = run.draws[task];
             run.draws[task] = run.draws[task].wrapping_add(1);
             run.program.set_generator(run.program.origin.generator(&run.generator));

@@ -6,7 +6,7 @@ use flatbuffers::{Follow, ForwardsUOffset, Vector, VerifierOptions};
 
 use super::{
     MAX_BYTES, arrays,
-    schema::{AnyRoot, FlatGraph, FlatNode, FlatProperties, FlatVariable, IntPair},
+    schema::{AnyGraph, AnyTable, FlatGraph, FlatNode, FlatProperties, FlatVariable, IntPair},
 };
 use crate::{
     DType,
@@ -27,7 +27,7 @@ pub enum Keep {
 }
 
 impl Model {
-    /// Reads a FlatGraph file, which ND4J's `SameDiff.asFlatFile` and `save` write.
+    /// Reads a FlatGraph file, which holds the bytes of ND4J's `SameDiff.asFlatBuffers`.
     ///
     /// Arrays that are little-endian and aligned, as [`to_bytes`](Self::to_bytes) writes them, stay
     /// in `file`. With [`Buffer::from_static`] they are used in place from flash.
@@ -50,7 +50,7 @@ impl Model {
         /// The slot after the last one of the root table that is read.
         const FIRST_SKIPPED: u16 = 7;
         verified(file)?;
-        Ok(flatbuffers::root::<AnyRoot>(file).is_ok_and(|root| root.has_slot_from(FIRST_SKIPPED)))
+        Ok(flatbuffers::root::<AnyTable>(file).is_ok_and(|root| root.has_slot_from(FIRST_SKIPPED)))
     }
 
     pub(in crate::graph) fn read_keeping(file: &Buffer, keep: Keep) -> Result<Self, LoadError> {
@@ -110,13 +110,28 @@ fn verified(file: &[u8]) -> Result<FlatGraph<'_>, LoadError> {
         ..VerifierOptions::default()
     };
     let malformed = |invalid| LoadError::Malformed(Damage(Some(invalid)));
-    let root = flatbuffers::root_with_opts::<AnyRoot>(&options, file).map_err(malformed)?;
+    let root = flatbuffers::root_with_opts::<AnyTable>(&options, file).map_err(malformed)?;
     if !root.has_slot_from(1) {
         return Err(LoadError::Malformed(Damage(None)));
-    } else if !root.has_slot_from(5) {
-        return Err(LoadError::Pre2019);
     }
-    flatbuffers::root_with_opts::<FlatGraph>(&options, file).map_err(malformed)
+    let graph = flatbuffers::root_with_opts::<FlatGraph>(&options, file);
+    // The root of a file from before 2019 ends at slot 4. So does that of current ND4J, which omits
+    // empty fields, if there are no placeholders. Their variables tell them apart: the older ones
+    // end at slot 4 too, and have their device where the value now is.
+    if !root.has_slot_from(5) {
+        let outline = flatbuffers::root_with_opts::<AnyGraph>(&options, file).map_err(malformed)?;
+        let is_later =
+            outline.variables().into_iter().flatten().any(|variable| variable.has_slot_from(5))
+                || graph.as_ref().is_ok_and(|graph| {
+                    graph.variables().is_none_or(|all| {
+                        all.is_empty() || all.iter().any(|it| it.ndarray().is_some())
+                    })
+                });
+        if !is_later {
+            return Err(LoadError::Pre2019);
+        }
+    }
+    graph.map_err(malformed)
 }
 
 /// By index, as a range's known length makes for less code than the vector's own iterator.

@@ -98,6 +98,9 @@ tables! {
         5 placeholders: Texts<'a>,
         6 loss_variables: Texts<'a>,
     }
+    AnyGraph in any_graph {
+        1 variables: Tables<'a, AnyTable<'a>>,
+    }
     FlatVariable in variable {
         0 id: ForwardsUOffset<IntPair<'a>>,
         1 name: Text<'a>,
@@ -162,10 +165,10 @@ tables! {
     }
 }
 
-/// A root table of which nothing is verified but that it is a table.
-pub struct AnyRoot<'a>(Table<'a>);
+/// A table of which nothing is verified but that it is a table.
+pub struct AnyTable<'a>(Table<'a>);
 
-impl<'a> Follow<'a> for AnyRoot<'a> {
+impl<'a> Follow<'a> for AnyTable<'a> {
     type Inner = Self;
 
     unsafe fn follow(file: &'a [u8], at: usize) -> Self {
@@ -174,13 +177,13 @@ impl<'a> Follow<'a> for AnyRoot<'a> {
     }
 }
 
-impl Verifiable for AnyRoot<'_> {
+impl Verifiable for AnyTable<'_> {
     fn run_verifier(verifier: &mut Verifier, at: usize) -> Result<(), InvalidFlatbuffer> {
         verify(verifier, at, &[])
     }
 }
 
-impl AnyRoot<'_> {
+impl AnyTable<'_> {
     /// Whether any slot from this one on is filled.
     pub fn has_slot_from(&self, first: VOffsetT) -> bool {
         let vtable = self.0.vtable();

@@ -12,7 +12,7 @@ use portable_atomic_util::Arc;
 use self::table::Table;
 use super::{
     Graph, Limits, Outputs, Request, RunError, Session, SessionBuilder, SharedInterner, VarRef,
-    results::Defaults,
+    request::Leeway, results::Defaults,
 };
 use crate::sync::SharedCell;
 
@@ -58,7 +58,7 @@ struct Entry {
     sessions: SharedCell<VecDeque<(Signature, Session)>>,
 }
 
-type Signature = (Vec<VarRef>, Vec<VarRef>, Limits);
+type Signature = (Vec<VarRef>, Vec<VarRef>, Limits, Leeway);
 
 /// How many lists of inputs and outputs a stored graph keeps plans for.
 const SESSIONS: usize = 8;
@@ -105,7 +105,7 @@ impl GraphStore {
     /// asks for nothing gets what the graph's [`OutputMode`](super::OutputMode) says.
     ///
     /// # Errors
-    /// If there is no such graph, or as [`Graph::run`].
+    /// If there is no such graph, the copies would pass [`Limits::bytes`], or as [`Graph::run`].
     pub fn execute(&self, id: i64, request: &mut Request) -> Result<Outputs, RunError> {
         let entry = self.table.get(id).ok_or(RunError::UnknownGraph(id))?;
         self.session(&entry, request)?.run_once(&request.arrays, &mut request.controls)
@@ -113,16 +113,19 @@ impl GraphStore {
 
     fn session(&self, entry: &Entry, request: &Request) -> Result<Session, RunError> {
         let Request { fed, wanted, limits, .. } = request;
-        let suits = |((a, b, c), _): &&(Signature, Session)| (a, b, c) == (fed, wanted, limits);
+        let leeway = request.leeway();
+        let suits = |((a, b, c, d), _): &&(Signature, Session)| {
+            (a, b, c, *d) == (fed, wanted, limits, leeway)
+        };
         let kept = entry.sessions.read(|all| all.iter().find(suits).map(|(_, it)| it.clone()));
         if let Some(session) = kept {
             return Ok(session);
         }
         let (inputs, outputs, defaults) = (fed.clone(), wanted.clone(), Defaults::AsDeclared);
-        let builder = SessionBuilder { inputs, outputs, defaults, ..entry.graph.session() };
+        let builder = SessionBuilder { inputs, outputs, defaults, leeway, ..entry.graph.session() };
         let session = builder.limits(*limits).build(self.interner.clone())?;
         let _oldest = entry.sessions.update(|sessions| {
-            sessions.push_back(((fed.clone(), wanted.clone(), *limits), session.clone()));
+            sessions.push_back(((fed.clone(), wanted.clone(), *limits, leeway), session.clone()));
             (sessions.len() > SESSIONS).then(|| sessions.pop_front())
         });
         Ok(session)

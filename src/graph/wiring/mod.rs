@@ -58,6 +58,8 @@ pub(super) enum Action {
     Typed(Box<Typed>),
     /// Runs a function graph that is linked under the op's name.
     Call,
+    /// The registry lacks the op, so a run that needs it is refused.
+    Unsupported,
     /// Gives its inputs. A *gate* is one of these that puts a variable's control dependencies
     /// between it and its readers.
     Forward,
@@ -106,7 +108,7 @@ impl OpRef {
         }
     }
 
-    fn is_supported(&self, registry: &Registry) -> bool {
+    pub(super) fn is_supported(&self, registry: &Registry) -> bool {
         self.class == OpClass::GRAPH
             || Logic::of(self).is_some()
             || self.resolve(registry).is_some()
@@ -147,10 +149,6 @@ struct Wirer<'a> {
 
 impl Wiring {
     pub fn new(model: &Model, registry: &Registry) -> Result<Self, LoadError> {
-        let unsupported = model.unsupported_ops(registry);
-        if !unsupported.is_empty() {
-            return Err(LoadError::Unsupported(unsupported));
-        }
         let mut wirer =
             Wirer { model, wiring: Self::default(), nodes: Map::default(), gated: Map::default() };
         wirer.declare_tasks(registry)?;
@@ -215,7 +213,8 @@ impl Wirer<'_> {
             let count = node.inputs.len();
             let action = match logic {
                 _ if let Some(typed) = &node.typed => Action::Typed(typed.clone()),
-                None => node.op.resolve(registry).map_or(Action::Call, Action::Op),
+                None if node.op.class == OpClass::GRAPH => Action::Call,
+                None => node.op.resolve(registry).map_or(Action::Unsupported, Action::Op),
                 Some(Logic::Switch) if count == 2 => Action::Switch,
                 Some(Logic::Merge) if count >= 1 => Action::Merge,
                 Some(Logic::Enter) if count == 1 => {

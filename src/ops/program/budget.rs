@@ -1,9 +1,12 @@
 //! Counting the bytes that a run holds.
 
-use portable_atomic::{AtomicUsize, Ordering::Relaxed};
+use portable_atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use portable_atomic_util::Arc;
 
-use crate::ops::{OpError, Tensor};
+use crate::{
+    array::room,
+    ops::{OpError, Tensor},
+};
 
 /// The bytes held by one run. Accesses are Relaxed: only that run's thread acts on the count.
 #[derive(Debug)]
@@ -17,6 +20,14 @@ pub(super) struct Budget {
 pub(super) struct Charge {
     bytes: usize,
     held: Arc<AtomicUsize>,
+    is_claimed: AtomicBool,
+}
+
+impl Charge {
+    /// Its bytes the first time, and 0 from then on.
+    pub fn claim(&self) -> usize {
+        if self.is_claimed.swap(true, Relaxed) { 0 } else { self.bytes }
+    }
 }
 
 impl Budget {
@@ -42,7 +53,7 @@ impl Budget {
     pub fn charge(&self, bytes: usize) -> Result<Charge, OpError> {
         self.check(bytes as u64)?;
         self.held.add(bytes, Relaxed);
-        Ok(Charge { bytes, held: self.held.clone() })
+        Ok(Charge { bytes, held: self.held.clone(), is_claimed: AtomicBool::new(false) })
     }
 }
 
@@ -58,8 +69,13 @@ impl super::Program<'_> {
         self.budget.check(count.saturating_mul(size_of::<T>() as u64))
     }
 
-    /// The same for tensors, each with a window of its own.
+    /// The same for tensors. Each has a window of its own, whose small allocation cannot report a
+    /// failure, so this also asks the allocator whether it has room for them all.
     pub(crate) fn check_room_for_tensors(&self, count: u64) -> Result<(), OpError> {
-        self.check_room::<(Tensor, [u8; Tensor::WINDOW_BYTES])>(count)
+        type Whole = (Tensor, [u8; Tensor::WINDOW_BYTES]);
+        self.check_room::<Whole>(count)?;
+        // The optimiser would take an allocation that is not used for one that succeeds.
+        drop(core::hint::black_box(room::with_capacity::<Whole>(count as usize)?));
+        Ok(())
     }
 }

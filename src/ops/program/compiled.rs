@@ -5,7 +5,7 @@ use core::{cell::RefCell, ops::Range};
 
 use super::{Io, Origin, Program, Step, Tensor, fuse, placement, step::Kept, tensor::Place};
 use crate::{
-    array::{Buffer, View, hashing::FixedState},
+    array::{Buffer, View, hashing::FixedState, room},
     ops::OpError,
     random::Generator,
 };
@@ -34,11 +34,11 @@ impl Program<'_> {
             return Err(OpError::Strings);
         }
         let align = if self.target().is_host() { Buffer::ALIGN } else { Compiled::ALIGN };
-        let steps = fuse::simplify(self.steps, &outputs, self.slots.len());
-        let (starts, total) = placement::place(&steps, &outputs, &self.slots, align);
+        let steps = fuse::simplify(self.steps, &outputs, self.slots.len())?;
+        let (starts, total) = placement::place(&steps, &outputs, &self.slots, align)?;
         self.budget.check(total)?;
         let place = |(&start, bytes): (&u64, &usize)| start as usize..start as usize + bytes;
-        let slots: Vec<_> = starts.iter().zip(&self.slots).map(place).collect();
+        let slots = room::collect(starts.iter().zip(&self.slots).map(place))?;
         let with_order = |step: Kept| {
             let mut order = heapless::Vec::new();
             for index in 0..step.writes.len() as u8 {
@@ -49,7 +49,7 @@ impl Program<'_> {
             }
             (step, order)
         };
-        let steps = steps.into_iter().map(with_order).collect();
+        let steps = room::collect(steps.into_iter().map(with_order))?;
         Ok(Compiled { steps, slots, outputs, workspace_bytes: total as usize })
     }
 }
@@ -76,7 +76,9 @@ impl Compiled {
         let mut seen = hashbrown::HashSet::with_hasher(FixedState::default());
         let own = self.tensors().filter_map(Tensor::held).filter(|held| !held.is_weight);
         let buffers = own.map(|held| held.array.buffer_bytes());
-        buffers.filter(|bytes| seen.insert(bytes.as_ptr())).map(<[u8]>::len).sum()
+        // If there is no memory to tell them apart, one that is shared counts each time.
+        let is_new = |bytes: &&[u8]| seen.try_reserve(1).is_err() || seen.insert(bytes.as_ptr());
+        buffers.filter(is_new).map(<[u8]>::len).sum()
     }
 
     /// All the heap that this keeps alive but weights, and but what kernels have boxed themselves.

@@ -44,6 +44,10 @@ impl Derived {
         Self { limit, state: SharedCell::default() }
     }
 
+    pub fn limit(&self) -> usize {
+        self.limit
+    }
+
     pub fn bytes(&self) -> usize {
         self.state.read(|state| state.bytes)
     }
@@ -110,9 +114,20 @@ impl Program<'_> {
         {
             return Ok(made);
         }
-        let made = make(self)?;
-        let is_new =
-            made.iter().all(|it| it.held().is_some()) && !made.iter().all(Tensor::is_weight);
-        Ok(if is_new { derived.keep(hash, recipe, sources, made) } else { made })
+        let was_shared = core::mem::replace(&mut self.folding.is_shared, true);
+        let made = make(self);
+        self.folding.is_shared = was_shared;
+        let made = made?;
+        if made.iter().any(|it| it.held().is_none()) || made.iter().all(Tensor::is_weight) {
+            return Ok(made);
+        }
+        let made = derived.keep(hash, recipe, sources, made);
+        // What the graph has no room for is the plan's own, and so subject to its allowance.
+        let own = made.iter().filter(|it| !it.is_weight());
+        if self.may_fold(own.map(|it| it.window().layout().byte_len()).max()) {
+            return Ok(made);
+        }
+        drop(made);
+        make(self)
     }
 }

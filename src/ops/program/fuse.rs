@@ -1,9 +1,9 @@
 //! Folding a bias and an activation into the product before them, and dropping unused steps.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use super::{Tensor, step::Kept, tensor::Place};
-use crate::DType;
+use crate::{ArrayError, DType, array::room};
 
 /// What a step does, as far as fusing cares. Only `f32` steps are fused, whatever their role.
 #[derive(Clone, Copy, Debug)]
@@ -41,8 +41,12 @@ fn slot_of(tensor: &Tensor) -> Option<usize> {
 }
 
 /// Gives back the steps that `outputs` need, fused where they can be.
-pub(super) fn simplify(mut steps: Vec<Kept>, outputs: &[Tensor], slots: usize) -> Vec<Kept> {
-    let mut readers = vec![0_usize; slots];
+pub(super) fn simplify(
+    mut steps: Vec<Kept>,
+    outputs: &[Tensor],
+    slots: usize,
+) -> Result<Vec<Kept>, ArrayError> {
+    let mut readers = room::filled(0_usize, slots)?;
     outputs.iter().filter_map(slot_of).for_each(|slot| readers[slot] += 1);
     steps.reverse();
     steps.retain(|step| {
@@ -54,9 +58,9 @@ pub(super) fn simplify(mut steps: Vec<Kept>, outputs: &[Tensor], slots: usize) -
         is_needed
     });
 
-    let mut fused: Vec<Kept> = Vec::new();
+    let mut fused: Vec<Kept> = room::with_capacity(steps.len())?;
     // For each slot that a linear step writes and one step reads, the place of the former.
-    let mut products: Vec<Option<usize>> = vec![None; slots];
+    let mut products: Vec<Option<usize>> = room::filled(None, slots)?;
     for step in steps.into_iter().rev() {
         let host = step.reads.iter().enumerate().find_map(|(operand, read)| {
             products[slot_of(read)?].filter(|&host| absorb(&mut fused[host], &step, operand))
@@ -71,7 +75,7 @@ pub(super) fn simplify(mut steps: Vec<Kept>, outputs: &[Tensor], slots: usize) -
             products[writes[0].slot] = Some(place);
         }
     }
-    fused
+    Ok(fused)
 }
 
 /// Has `product` do the work of `next`, whose read `operand` is its result, if that can be.

@@ -9,6 +9,7 @@
 mod budget;
 mod compiled;
 mod derived;
+mod folding;
 mod fuse;
 mod io;
 mod loops;
@@ -30,11 +31,11 @@ pub(crate) use step::Strided;
 pub use step::{Read, Step, Write};
 pub use tensor::Tensor;
 
-use self::{budget::Budget, step::Kept, tensor::Place};
+use self::{budget::Budget, folding::Folding, step::Kept, tensor::Place};
 use super::{Args, Call, OpError, Spelling, typed::Recorder};
 use crate::{
     DType, Shape,
-    array::{Layout, Window},
+    array::{Layout, Window, room},
     random::Generator,
 };
 
@@ -90,6 +91,7 @@ pub(crate) struct Lists {
 pub struct Program<'a> {
     setting: Setting<'a>,
     budget: Budget,
+    folding: Folding,
     /// `None` while planning, when there is nothing to draw from yet.
     generator: Option<RefCell<Generator>>,
     steps: Vec<Kept>,
@@ -148,6 +150,7 @@ impl<'a> Program<'a> {
         Self {
             setting,
             budget: Budget::new(setting.byte_limit),
+            folding: Folding::default(),
             generator: None,
             steps: Vec::new(),
             slots: Vec::new(),
@@ -215,8 +218,8 @@ impl<'a> Program<'a> {
         let outputs = (op.rule)(&Call { inputs, args, is_legacy: spelling.is_legacy() }, self);
         self.is_impure = within_impure;
 
-        let mut outputs = outputs?;
-        let dtypes: Vec<DType> = inputs.iter().map(Tensor::dtype).collect();
+        let mut outputs = outputs.map_err(|error| error.beside(inputs))?;
+        let dtypes: Vec<DType> = room::collect(inputs.iter().map(Tensor::dtype))?;
         for (index, output) in outputs.iter_mut().enumerate() {
             // A broadcast takes no memory, but whatever reads it takes the time.
             self.budget.check_alone(output.window.layout().byte_len())?;

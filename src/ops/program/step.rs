@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     DType, NdArray,
-    array::{Element, Window},
+    array::{Element, Window, room},
     ops::OpError,
 };
 
@@ -199,10 +199,11 @@ impl Step<'_, '_> {
             step.results().map(empty).collect()
         } else if step.reads.iter().all(|read| read.held().is_some())
             && (!is_impure || program.generator.is_some())
+            && program.may_fold(step.results().map(|it| it.window.layout().byte_len()).max())
         {
             program.run_now(&step)
         } else {
-            Ok(program.keep(step))
+            program.keep(step)
         }
     }
 }
@@ -226,7 +227,10 @@ impl Program<'_> {
         Ok(results.map(|((array, charge), _)| Tensor::charged(array, Some(charge))).collect())
     }
 
-    fn keep(&mut self, mut step: Kept) -> Vec<Tensor> {
+    fn keep(&mut self, mut step: Kept) -> Result<Vec<Tensor>, OpError> {
+        room::reserve(&mut self.slots, step.writes.len())?;
+        room::reserve(&mut self.steps, 1)?;
+        step.reads.iter().for_each(|read| self.folding.note_kept(read));
         for written in &mut step.writes {
             written.slot = self.slots.len();
             self.slots.push(written.window.layout().byte_len());
@@ -235,6 +239,6 @@ impl Program<'_> {
             |it: &Written| Tensor { window: it.window.clone(), place: Place::Slot(it.slot) };
         let results = step.results().map(pending).collect();
         self.steps.push(step);
-        results
+        Ok(results)
     }
 }

@@ -41,7 +41,14 @@ pub(super) struct Held {
     pub is_weight: bool,
     /// The strings that it stands in for.
     text: Option<Box<str>>,
-    _charge: Option<Charge>,
+    charge: Option<Charge>,
+}
+
+impl Held {
+    /// The bytes that were folded for it the first time that it is asked, and 0 from then on.
+    pub fn claim_folded(&self) -> usize {
+        self.charge.as_ref().map_or(0, Charge::claim)
+    }
 }
 
 impl From<NdArray> for Tensor {
@@ -52,7 +59,7 @@ impl From<NdArray> for Tensor {
 
 impl Tensor {
     /// The heap that a window takes, with its reference counts.
-    pub(super) const WINDOW_BYTES: usize = size_of::<(Window, [usize; 2])>();
+    pub(crate) const WINDOW_BYTES: usize = size_of::<(Window, [usize; 2])>();
 
     fn holding(held: Held) -> Self {
         Self {
@@ -61,19 +68,19 @@ impl Tensor {
         }
     }
 
-    pub(super) fn charged(array: NdArray, _charge: Option<Charge>) -> Self {
-        Self::holding(Held { array, is_weight: false, text: None, _charge })
+    pub(super) fn charged(array: NdArray, charge: Option<Charge>) -> Self {
+        Self::holding(Held { array, is_weight: false, text: None, charge })
     }
 
     /// A constant of a graph.
     pub(crate) fn weight(array: NdArray) -> Self {
-        Self::holding(Held { array, is_weight: true, text: None, _charge: None })
+        Self::holding(Held { array, is_weight: true, text: None, charge: None })
     }
 
     /// A string constant of a graph, which has no elements to compute with.
     pub(crate) fn strings(text: &str) -> Result<Self, ArrayError> {
         let array = NdArray::zeros(DType::U8, &[0])?;
-        Ok(Self::holding(Held { array, is_weight: true, text: Some(text.into()), _charge: None }))
+        Ok(Self::holding(Held { array, is_weight: true, text: Some(text.into()), charge: None }))
     }
 
     /// One known element, at rank 0.

@@ -102,6 +102,37 @@ static void stores(void) {
   FAILS(ST_NOT_FOUND, st_store_execute(store, 7, request, &results));
 }
 
+static void declarations(void) {
+  st_graph graph = built();
+  st_array matrix = floats(INTS(1, 2), FLOATS(1, 2)), wide, narrow;
+  st_request request;
+  st_results results;
+  size_t length;
+  FAILS(ST_NOT_FOUND, st_graph_left_out(graph, 0, NULL, 0, &length));
+  OK(st_request_create(&request));
+  OK(st_request_feed(request, "x", matrix));
+  FAILS(ST_BAD_SHAPE, st_graph_run(graph, request, &results));
+  OK(st_set_resize(request, true));
+  OK(st_graph_run(graph, request, &results));
+
+  OK(st_array_copy(matrix, ST_FLOAT64, ST_ROW_MAJOR, &wide));
+  OK(st_array_fill(wide, 1e300));
+  OK(st_request_feed(request, "x", wide));
+  FAILS(ST_BAD_INPUT, st_graph_run(graph, request, &results));
+  OK(st_set_lossy(request, true));
+  OK(st_graph_run(graph, request, &results));
+
+  st_session session;
+  st_runner runner;
+  OK(st_array_copy(matrix, ST_UINT8, ST_ROW_MAJOR, &narrow));
+  for (int is_lossy = 0; is_lossy < 2; is_lossy++) {
+    const st_signature signature = {.inputs = NAMES("x"), .may_resize = true, .is_lossy = is_lossy};
+    OK(st_session_create(graph, small_interner(), &signature, &session));
+    OK(st_runner_create(session, &runner));
+    CHECK(st_runner_run_into(runner, ARRAYS(matrix), ARRAYS(narrow)) == (is_lossy ? ST_OK : ST_BAD_INPUT));
+  }
+}
+
 static void sessions(void) {
   st_graph graph = built();
   st_array x = floats(INTS(2), FLOATS(1, 2)), z = floats(INTS(2), FLOATS(0, 0));
@@ -169,4 +200,4 @@ static void scopes(void) {
   FAILS(ST_KERNEL_FAILURE, st_state_forget_scope(state, DOUBLE));
 }
 
-void test_graphs(void) { loading(), requests(), stores(), sessions(), scopes(); }
+void test_graphs(void) { loading(), requests(), stores(), declarations(), sessions(), scopes(); }

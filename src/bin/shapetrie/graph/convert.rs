@@ -1,11 +1,19 @@
 //! `shapetrie convert IN.fb OUT.fb`.
 
-use std::{fs, path::Path};
+use std::{collections::HashMap, fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
-use shapetrie::{graph::Model, npy::Format};
+use shapetrie::{
+    graph::{Model, OpRef, VariableKind},
+    npy::Format,
+};
 
-use crate::output::{Force, refusal};
+use crate::{
+    output::{Force, refusal},
+    terminal::warn,
+};
+
+const TRAINING_STATE: &str = "its training configuration, updater state or metadata";
 
 pub fn run(input: &Path, output: &Path, force: &Force) -> Result<()> {
     ensure!(
@@ -15,13 +23,29 @@ pub fn run(input: &Path, output: &Path, force: &Force) -> Result<()> {
     force.prepare(output, "fb", [])?;
     let mut model = super::open(input)?;
     let nodes = model.nodes.len();
-    model.strip_training();
+    let ops: HashMap<i32, OpRef> = model.nodes.iter().map(|it| (it.id, it.op.clone())).collect();
+    let stripped = model.strip_training();
+    // What is not a file cannot be read again, and is no input that could be replaced.
+    let skips_parts = input.is_file() && Model::skips_parts_of(&fs::read(input)?)?;
     if force.protects(input, output) {
         if model.nodes.len() < nodes {
-            return Err(refusal(output, "its loss and gradient ops, and what they compute"));
-        } else if Model::skips_parts_of(&fs::read(input)?)? {
-            return Err(refusal(output, "its training configuration, updater state or metadata"));
+            let names: Vec<&String> = stripped.iter().map(|it| &it.name).collect();
+            return Err(refusal(output, &format!("its loss and gradient ops, with {names:?}")));
+        } else if skips_parts {
+            return Err(refusal(output, TRAINING_STATE));
         }
     }
-    model.save(output).with_context(|| format!("{output:?}"))
+    model.save(output).with_context(|| format!("{output:?}"))?;
+    for variable in &stripped {
+        let role = match (ops.get(&variable.id.node), variable.kind) {
+            (Some(op), _) => format!("a result of {op}"),
+            (None, VariableKind::Placeholder) => "an input that only training reads".into(),
+            (None, _) => "an array that only training reads".into(),
+        };
+        warn(format_args!("stripped {:?}, {role}", variable.name));
+    }
+    if skips_parts {
+        warn(format_args!("stripped {TRAINING_STATE}"));
+    }
+    Ok(())
 }

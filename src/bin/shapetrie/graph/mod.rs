@@ -11,8 +11,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use shapetrie::{
-    graph::{Graph, Model},
-    ops::Registry,
+    ArrayError,
+    graph::{Graph, Model, RunError},
+    ops::{OpError, Registry},
 };
 
 use crate::{file_kind, terminal::warn};
@@ -24,15 +25,31 @@ fn open(path: &Path) -> Result<Model> {
     })
 }
 
-/// Loads a graph, without its loss if that alone is unsupported.
+/// Loads a graph, and says what it cannot compute.
 fn load(path: &Path) -> Result<Graph> {
-    let (model, registry) = (open(path)?, Registry::standard());
-    let unsupported = model.unsupported_ops(&registry);
-    let graph = Graph::new(model, &registry).with_context(|| format!("{path:?}"))?;
-    if let Some(first) = unsupported.first() {
-        warn(format_args!("leaving out the loss, whose op {first} is not supported"));
+    const SHOWN: usize = 5;
+    let graph =
+        Graph::new(open(path)?, &Registry::standard()).with_context(|| format!("{path:?}"))?;
+    graph.left_out().iter().take(SHOWN).for_each(|it| warn(format_args!("left out: {it}")));
+    if let Some(more @ 1..) = graph.left_out().len().checked_sub(SHOWN) {
+        warn(format_args!("left out: {more} more variables"));
     }
     Ok(graph)
+}
+
+/// Adds the option that would have allowed what a run refused.
+fn advise(error: RunError) -> anyhow::Error {
+    let advice = match &error {
+        RunError::InputDims { .. } => "--resize allows other dims",
+        RunError::Variable { error, .. }
+            if matches!(**error, OpError::Array(ArrayError::Lossy { .. })) =>
+        {
+            "--lossy converts it anyway"
+        }
+        RunError::LeftOut(_) => "--output asks for another variable",
+        _ => return error.into(),
+    };
+    anyhow!("{error}; {advice}")
 }
 
 /// Splits `NAME=VALUE`.

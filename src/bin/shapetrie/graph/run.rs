@@ -1,16 +1,17 @@
 //! `shapetrie run`.
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     io::Write,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Result, bail, ensure};
 use shapetrie::{
-    NdArray,
+    DType, NdArray,
+    array::Conversion,
     graph::{Graph, Outputs, Request, VariableKind},
-    npy::{self, Entry, Format, Loss},
+    npy::{self, Entry, Format},
     ops::ExecTrace,
     random::Generator,
 };
@@ -39,6 +40,13 @@ pub struct Args {
     /// Save the results by name instead of printing their values
     #[arg(long, value_name = "RESULT.npz")]
     out: Option<PathBuf>,
+    /// Allow inputs whose dims are not those that the graph declares
+    #[arg(long)]
+    resize: bool,
+    /// Convert inputs to their declared dtypes even if that changes integers, overflows or drops
+    /// fractions
+    #[arg(long)]
+    lossy: bool,
     /// Show the time that each node took
     #[arg(long)]
     profile: bool,
@@ -68,10 +76,22 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     }
     let graph = super::load(&args.graph)?;
     let mut request = Request::new();
+    let given = graph.model().variables.iter().filter(|it| it.kind != VariableKind::Computed);
+    let dtypes: HashMap<&str, DType> =
+        given.filter_map(|it| Some((&*it.name, it.dtype?))).collect();
     for (name, array) in read_inputs(args, &graph)? {
-        warn_of_conversion(&graph, &name, &array);
+        if let Some(dtype) = dtypes.get(&*name).filter(|&&dtype| dtype != array.dtype()) {
+            warn(format_args!("converting {name:?} from {} to {dtype}", array.dtype()));
+            if args.lossy
+                && let Err(loss) = array.check_conversion(*dtype, Conversion::Checked)
+            {
+                warn(format_args!("{name:?}: {loss}"));
+            }
+        }
         request.feed(name, array);
     }
+    request.resize = args.resize;
+    request.conversion = if args.lossy { Conversion::Lossy } else { Conversion::Checked };
     let mut asked = HashSet::new();
     for name in args.output.iter().filter(|&name| asked.insert(name)) {
         request.fetch(name);
@@ -82,7 +102,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         request.controls.generator = Generator::seeded(seed);
     }
 
-    let outputs = graph.run(&mut request)?;
+    let outputs = graph.run(&mut request).map_err(super::advise)?;
     if let Some(path) = &args.out {
         save(path, &outputs)?;
     }
@@ -99,16 +119,6 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         profile::print(out, graph.model(), trace)?;
     }
     Ok(())
-}
-
-fn warn_of_conversion(graph: &Graph, name: &str, array: &NdArray) {
-    let mut given = graph.model().variables.iter().filter(|it| it.kind != VariableKind::Computed);
-    let declared = given.find(|it| it.name == name).and_then(|it| it.dtype);
-    if let Some(dtype) = declared.filter(|&dtype| dtype != array.dtype()) {
-        warn(format_args!("converting {name:?} from {} to {dtype}", array.dtype()));
-        let cast = array.cast(dtype).ok();
-        cast.and_then(|cast| Loss::between(array, &cast, Some(name.into()))).inspect(|it| warn(it));
-    }
 }
 
 /// The arrays to feed. A later one replaces an earlier one of its name.

@@ -21,6 +21,9 @@ pub struct Args {
     /// For a graph: size the kernels of a host instead of those of firmware
     #[arg(long)]
     pub host: bool,
+    /// For a graph: allow inputs whose dims are not those that it declares
+    #[arg(long)]
+    pub resize: bool,
 }
 
 fn shape(graph: &Graph, name: &str, dims: &str) -> Result<ShapeBuf> {
@@ -33,16 +36,24 @@ fn shape(graph: &Graph, name: &str, dims: &str) -> Result<ShapeBuf> {
 pub fn run(path: &Path, args: &Args, json: bool, out: &mut impl Write) -> Result<()> {
     let graph = super::load(path)?;
     let target = if args.host { Target::Host } else { Target::Firmware };
-    let builder =
-        args.input.iter().fold(graph.session().target(target), |it, (name, _)| it.input(name));
-    let session =
-        args.output.iter().fold(builder, |it, name| it.output(name)).build(shapetrie::global())?;
+    let builder = args
+        .input
+        .iter()
+        .fold(graph.session().target(target).resize(args.resize), |it, (name, _)| it.input(name));
+    let session = args
+        .output
+        .iter()
+        .fold(builder, |it, name| it.output(name))
+        .build(shapetrie::global())
+        .map_err(super::advise)?;
     let shapes = args.input.iter().map(|(name, dims)| {
         shape(&graph, name, dims)
             .with_context(|| format!("the dims {dims:?} of {name:?}, as in 1x784"))
     });
     let shapes = shapes.collect::<Result<Vec<_>>>()?;
-    let footprint = session.footprint(&shapes.iter().map(|shape| &**shape).collect::<Vec<_>>())?;
+    let footprint = session
+        .footprint(&shapes.iter().map(|shape| &**shape).collect::<Vec<_>>())
+        .map_err(super::advise)?;
 
     // The interner holds the inputs' shapes alone, as they are a plan's key.
     let distinct = shapes.iter().collect::<HashSet<_>>().len().max(1);

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use crate::{
     DType,
+    array::room,
     formats::samediff::rules::shaping::single_int,
     ops::{OpError, Program, Tensor},
 };
@@ -24,7 +25,7 @@ fn reserve(program: &mut Program<'_>, more: u64) -> Result<(), OpError> {
             "at most 2^20",
         ));
     }
-    program.check_room_for_tensors(places)?;
+    program.check_room::<(Tensor, [u8; Tensor::WINDOW_BYTES])>(places)?;
     program.lists.places = places as usize;
     Ok(())
 }
@@ -33,7 +34,7 @@ impl List {
     /// Makes an empty list.
     pub fn create(program: &mut Program<'_>) -> Result<Self, OpError> {
         reserve(program, 1)?;
-        program.lists.all.push(Vec::new());
+        room::push(&mut program.lists.all, Vec::new())?;
         Ok(Self(program.lists.all.len() - 1))
     }
 
@@ -81,6 +82,7 @@ impl List {
         let new_len = indices.iter().fold(len as u64, |len, &index| len.max(index as u64 + 1));
         reserve(program, new_len - len as u64)?;
         let list = &mut program.lists.all[self.0];
+        room::reserve(list, new_len as usize - len as usize)?;
         list.resize(new_len as usize, None);
         for (&index, element) in indices.iter().zip(elements) {
             list[index as usize] = Some(element);

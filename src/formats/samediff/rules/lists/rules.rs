@@ -5,6 +5,7 @@ use alloc::{vec, vec::Vec};
 use super::list::List;
 use crate::{
     DType,
+    array::room,
     formats::samediff::rules::shaping::{concat, single_int, split_by, stack, unstack, zeros},
     ops::{Call, OpError, Program, Tensor},
 };
@@ -12,12 +13,12 @@ use crate::{
 /// The listed indices, where a lone -1 stands for all below `len`.
 fn indices_or_all(indices: &Tensor, len: i64) -> Result<Vec<i64>, OpError> {
     let listed = indices.ints()?;
-    Ok(if listed == [-1] { (0..len).collect() } else { listed })
+    Ok(if listed == [-1] { room::collect(0..len)? } else { listed })
 }
 
 fn elements(program: &Program<'_>, list: List, indices: &[i64]) -> Result<Vec<Tensor>, OpError> {
     program.check_room_for_tensors(indices.len() as u64)?;
-    indices.iter().map(|&index| list.get(program, index)).collect()
+    room::try_collect(indices.iter().map(|&index| list.get(program, index)))
 }
 
 /// Neither the declared size nor the shape of the elements is read, as lists grow and hold any.
@@ -73,13 +74,13 @@ pub(super) fn split(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Te
     let ([handle, value, lengths], _) = call.between(4)?;
     let (list, parts) =
         (List::find(program, handle)?, split_by(program, value, 0, lengths.ints()?)?);
-    list.set(program, &(0..parts.len() as i64).collect::<Vec<_>>(), parts)?;
+    list.set(program, &room::collect(0..parts.len() as i64)?, parts)?;
     Ok(vec![list.flow()?])
 }
 
 pub(super) fn join(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let ([handle], _) = call.between(2)?;
     let list = List::find(program, handle)?;
-    let parts = elements(program, list, &(0..list.len(program)).collect::<Vec<_>>())?;
+    let parts = elements(program, list, &room::collect(0..list.len(program))?)?;
     Ok(vec![if parts.is_empty() { zeros(DType::F32, &[0])? } else { concat(program, &parts, 0)? }])
 }
