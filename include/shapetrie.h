@@ -39,8 +39,8 @@
 // What st_config_bytes gives for the default reserve and participants, as a constant. It is a
 // multiple of 8, so an array of uint64_t can hold the arena.
 #define ST_ARENA_BYTES(capacity, max_rank)                                                    \
-  ((2559 + 16 * (size_t)(capacity) +                                                          \
-    ((size_t)(capacity) + ((capacity) > 512 ? (capacity) / 16 : 32)) * (68 + 16 * (max_rank))) \
+  ((1727 + (size_t)(capacity) * (84 + 16 * (max_rank)) +                                      \
+    (size_t)((capacity) > 512 ? (capacity) / 16 : 32) * (72 + 16 * (max_rank)))               \
    / 64 * 64)
 
 // The highest rank.
@@ -153,7 +153,8 @@ typedef struct st_config {
   size_t capacity;
   // The highest rank that can be interned.
   size_t max_rank;
-  // The slots in which evicted shapes wait for readers; 0 for capacity / 16, but at least 32.
+  // The slots in which evicted shapes wait for readers; 0 for capacity / 16, but at least 32
+  // and at least 4 for each participant.
   size_t reserve;
   // How many inserts and resolves at once get a cache line each; 0 for 8. More never fail.
   size_t participants;
