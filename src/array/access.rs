@@ -102,7 +102,7 @@ impl<S: StorageMut> Array<S> {
     /// As [`get`](Self::get) and [`view_mut`](Self::view_mut).
     pub fn set<T: Element>(&mut self, index: &[i64], value: T) -> Result<(), ArrayError> {
         self.get::<T>(index)?;
-        // Only now is the position final, as a copy has other strides.
+        // The position is worked out after any copy on write, because a copy has other strides.
         self.target()?;
         let position = self.position(index)?;
         self.target()?.into_memory()?[position] = value;

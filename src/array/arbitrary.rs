@@ -39,7 +39,8 @@ impl<'a> Arbitrary<'a> for NdArray {
         }
         let shape = ShapeBuf::dense(dtype, order, dims).or(Err(Error::IncorrectFormat))?;
 
-        // A few bytes are spread over the buffer, so that most of the input is left for others.
+        // A few input bytes are repeated over the buffer, so that the fuzzer's input is not used up
+        // here.
         let (seed, mask): ([u8; 7], u8) =
             (u.arbitrary()?, if dtype == DType::Bool { 1 } else { !0 });
         let buffer = Buffer::zeroed(shape.len() as usize * dtype.size());

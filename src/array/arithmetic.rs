@@ -16,7 +16,7 @@ use crate::{
 
 /// An element that arithmetic is defined for.
 pub(crate) trait Number: Element {
-    /// What it is computed in: `f32` for the half types, and otherwise itself.
+    /// The type in which it is computed: `f32` for the half types, and otherwise the type itself.
     type Wide: Number;
 
     /// The sum, which wraps if it is an integer.

@@ -119,7 +119,8 @@ impl Buffer {
     pub fn from_owner(owner: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
         let _counted = BUFFERS.enter(owner.as_ref().len());
         let owner = Arc::new(Owner { memory: Memory::Foreign(Box::new(owner)), _counted });
-        // Borrowed only now that the owner has stopped moving. It is not touched again.
+        // The bytes are borrowed only once the owner is at its final address, and it never moves
+        // again.
         let bytes = match &owner.memory {
             Memory::Foreign(foreign) => (**foreign).as_ref(),
             Memory::Allocated(..) => &[],
@@ -159,7 +160,8 @@ impl Buffer {
         write: impl FnOnce(&mut [MaybeUninit<u8>]) -> Result<(), ArrayError>,
     ) -> Result<Self, ArrayError> {
         let (start, memory) = allocate(len, false)?;
-        // Counted first: an atomic operation after the writing would wait for all of it.
+        // The buffer is counted before it is written, as an atomic operation afterwards would wait
+        // for all the writes.
         let buffer = Self::owning(start, len, memory);
         // SAFETY: the allocation has `len` bytes from `start`, and nothing else refers to them.
         write(unsafe { slice::from_raw_parts_mut(start.as_ptr().cast(), len) })?;
@@ -185,7 +187,7 @@ impl Buffer {
     /// The bytes, to write, unless the buffer is shared or read-only.
     #[inline]
     pub fn get_mut(&mut self) -> Option<&mut [u8]> {
-        // Not `Arc::get_mut`, which takes a compare-and-swap to rule out weak references. An owner
+        // `Arc::get_mut` would take a compare-and-swap to rule out weak references, and an owner
         // never has any.
         let owner = self.owner.as_ref()?;
         if Arc::strong_count(owner) != 1 || !matches!(owner.memory, Memory::Allocated(..)) {

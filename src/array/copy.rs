@@ -85,7 +85,8 @@ impl<S: StorageMut> Array<S> {
     ) -> Result<(), ArrayError> {
         let source = source.view().memory_range(from)?;
         let to = to..to.saturating_add(source.len());
-        // Before a shared array is replaced by its copy, which is always contiguous.
+        // This is checked first, because writing replaces a shared array by a copy, which is always
+        // contiguous.
         self.check_memory_range(&to)?;
         self.view_mut()?.memory_range(to)?.assign(&source)
     }

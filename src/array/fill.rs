@@ -67,7 +67,8 @@ impl<S: StorageMut> Array<S> {
     }
 
     /// A view whose row-major sequence is the one in which `generator` counts the elements.
-    /// Released libnd4j follows memory at an ews of 1, and its Gaussian at `any_ews`.
+    /// Released libnd4j counts in memory order if the ews is 1. Its Gaussian fill does so for any
+    /// ews but 0, which `any_ews` asks for.
     fn in_draw_sequence(
         &mut self,
         generator: &Generator,

@@ -57,8 +57,8 @@ impl Drop for Layout {
 fn release(_words: Arc<[i64]>) {}
 
 impl Clone for Layout {
-    /// The words are copied last, and so straight to their place.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    /// The words are copied last, which lets the compiler copy them straight into the result.
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn clone(&self) -> Self {
         let (spilled, key) = (self.spilled.clone(), self.key.clone());
         Self { spilled, key, ..*self }
@@ -118,8 +118,9 @@ impl Layout {
         Ok(Self::packed(dtype, order, self.dims(), self.len))
     }
 
-    /// The dense layout of checked dims that hold `len` elements, and not none.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    /// The dense layout of dims that have been checked, and that hold `len` elements. `len` is not
+    /// 0.
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn packed(dtype: DType, order: Order, dims: &[i64], len: usize) -> Self {
         Self::derive_knowing(
             dims.len(),
@@ -454,7 +455,8 @@ struct Facts {
 type Fill<'a> = dyn FnMut(&mut [i64], &mut [i64]) -> Facts + 'a;
 
 impl Facts {
-    /// Of some elements without gaps, which lie in `either` order if they are all on one axis.
+    /// The facts about elements that have no gaps between them. If they are all on one axis, their
+    /// order is `either`.
     #[inline(always)]
     fn packed(len: usize, order: Order, either: bool) -> Self {
         let row_major = either | (order == Order::RowMajor);
@@ -467,7 +469,8 @@ impl Facts {
         let axes = dims.iter().copied().zip(strides.iter().copied());
         let (ews, order) = strides::infer_ews_and_order(axes, kind.order);
         let len = if kind.hollow { 0 } else { dims.iter().product() };
-        // No elements, or all of them along one axis, lie in both orders at once.
+        // An array lies in both orders at once if it is empty, or if all its elements are along one
+        // axis.
         let either = len == 0 || ews == 1 && (len == 1 || has_dim(dims, len));
         let lies_in = |wanted| either || ews == 1 && order == wanted;
         let (row_major, column_major) = (lies_in(Order::RowMajor), lies_in(Order::ColumnMajor));

@@ -33,7 +33,7 @@ pub(super) mod sealed {
     pub trait Bytes {
         fn bytes(&self) -> &[u8];
 
-        /// Notes that the array over this memory now has so many bytes of elements.
+        /// Records how many bytes of elements the array over this memory now has.
         #[inline]
         fn recount(&mut self, _array_bytes: usize) {}
     }

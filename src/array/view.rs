@@ -163,7 +163,7 @@ impl Layout {
         Ok((layout, shift))
     }
 
-    /// The layout of `rank` distinct axes, of which the `new`th is this one's `old(new)`.
+    /// The layout of `rank` distinct axes, whose axis `new` is axis `old(new)` of this layout.
     #[inline(always)]
     fn picked(&self, rank: usize, old: impl Fn(usize) -> usize) -> Self {
         let (old_dims, old_strides) = (self.dims(), self.strides());
@@ -195,7 +195,7 @@ impl Layout {
         self.restrided(new_dims, kind)
     }
 
-    /// The layout of other dims over as many elements, which are not side by side.
+    /// The layout that gives other dims to the same elements, when those are not contiguous.
     fn restrided(&self, new_dims: &[i64], kind: Kind) -> Result<Self, ArrayError> {
         let mut outcome = Ok(());
         let layout = Self::derive(
@@ -230,7 +230,7 @@ impl Layout {
     fn broadcast(&self, new_dims: &[i64]) -> Result<Self, ArrayError> {
         let kind = self.kind();
         let len = count_elements(new_dims)? * i64::from(!kind.hollow);
-        // No element is larger than a word, so most sizes need no closer look.
+        // No element has more than eight bytes, so most sizes pass without a look at the dtype.
         if len as u64 > (MAX_BYTES / size_of::<u64>()) as u64 {
             check_size(kind.dtype, len)?;
         }

@@ -6,7 +6,7 @@ use super::{
     mix::{self, Bits},
 };
 
-/// What libnd4j puts in place of a node of 0, which no step would ever leave.
+/// What libnd4j puts in place of a node of 0, since stepping from 0 gives 0 for ever.
 const DEFAULT_NODE: i64 = 1_298_567_341;
 
 /// The constant that libnd4j folds into seeds and rewinds.
@@ -171,8 +171,9 @@ impl Generator {
         Bits { algorithm: self.algorithm, wide }
     }
 
-    /// Replaces each value by `rule` of it and of the bits at `N` indices, each counted from one
-    /// of `firsts`. Mixing apart from the rule keeps one vectorised copy for all types and rules.
+    /// Replaces each value by what `rule` makes of it and of `N` draws. The draws for the first
+    /// value are at the indices `firsts`, and those for each later value one further on. The mixing
+    /// is kept apart from the rule, so that one vectorised copy serves all types and rules.
     #[inline(always)]
     pub(super) fn update<T: Copy, const N: usize>(
         &self,

@@ -113,7 +113,8 @@ impl Shape {
         Ok(self.with_axes(chosen).normalized())
     }
 
-    /// This shape's dtype, ews, order and emptiness over some of its axes and any unit axes.
+    /// A shape over some of this one's axes and any added unit axes. It keeps the dtype, ews, order
+    /// and emptiness.
     pub(super) fn with_axes(&self, axes: impl Iterator<Item = (i64, i64)> + Clone) -> ShapeBuf {
         let options = self.dtype().option_bits() | self.emptiness().bits();
         ShapeBuf::assemble(axes, Tail { options, ews: self.ews(), order: self.order() })

@@ -41,7 +41,7 @@ pub(crate) fn fill_dense(order: Order, dims: &[i64], strides: &mut [i64]) {
     }
 }
 
-/// The ews and order that these axes have, with `declared` standing where either order would do.
+/// The ews and order that these axes have. If they fit both orders, the order is `declared`.
 #[inline(always)]
 pub(crate) fn infer_ews_and_order(
     axes: impl Iterator<Item = (i64, i64)>,

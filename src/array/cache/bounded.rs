@@ -14,7 +14,8 @@ use crate::sync::Lock;
 pub struct CacheStats {
     /// The values held.
     pub entries: usize,
-    /// Their size with their table entries, but not the table's spare room. Never above the limit.
+    /// The size of the values and of their table entries. It leaves out the table's spare capacity,
+    /// and is never above the limit.
     pub bytes: usize,
     /// Requests answered from the cache.
     pub hits: u64,
@@ -201,7 +202,8 @@ impl<V> Entries<V> {
         len <= self.table.capacity().min(self.queue.capacity())
     }
 
-    /// Moves to the memory of `spare`, if that has room to spare, and leaves it the old memory.
+    /// Moves the entries into `spare`, if that can hold one more, and gives `spare` the old
+    /// allocation.
     fn move_into(&mut self, spare: &mut Self) {
         if spare.can_hold(self.table.len() + 1) {
             mem::swap(self, spare);

@@ -152,7 +152,8 @@ fn copy_channels<E: Copy>(
 }
 
 fn separate<E: Copy, const CHANNELS: usize>(len: usize, out: &mut [E], to: Grid, input: &[E]) {
-    /// Pixels that stay in the cache until each plane has had its share.
+    /// How many pixels are taken at a time: few enough to stay in the cache while each plane is
+    /// copied.
     const BAND: usize = 512;
     let pixels = &input.as_chunks::<CHANNELS>().0[..len];
     vectorized(

@@ -14,7 +14,8 @@ use crate::{
     shape::{MAX_RANK, axes::AxisSet},
 };
 
-/// A way to fold elements. They are grouped as the layout suggests, but never by the threads.
+/// A way to fold elements. How they are grouped depends on the layout, and never on the number of
+/// threads.
 pub(crate) trait Reducer: Sync {
     type Input: Element;
     type Partial: Copy;
@@ -163,15 +164,15 @@ fn folded_loops(source: &Layout, axes: AxisSet) -> Plan {
     Plan::new([0; _], loops)
 }
 
-/// Whether to finish one result after another, or else to take a step in many side by side.
+/// Whether to finish one result after another. The alternative advances many results side by side.
 fn folds_along(kept: &Plan, folded: &Plan, results: usize) -> bool {
     let Axis { len, steps: [step, ..] } = folded.innermost();
     let is_finest = kept.axes.iter().all(|axis| axis.steps[1].unsigned_abs() > step.unsigned_abs());
     len >= 8 && (is_finest || results < 8)
 }
 
-/// Visits the results in strips that follow the source's grain: where they go, where their
-/// elements start, and how many they are.
+/// Visits the results in strips that run along the source's finest axis. `visit` gets where a
+/// strip's results go, where their elements start, and how many results there are.
 fn for_each_strip(kept: &Plan, visit: &mut dyn FnMut(Grid, Grid, usize)) {
     kept.for_each_block(&mut |&block| {
         let block = if block.grids[1].is_crosswise() { block.transposed() } else { block };
@@ -268,7 +269,8 @@ fn fold_across<R: Reducer>(
     let group = if strip.partials.len() > 4 * LANES { 8 } else { TERMS / 2 };
     for row in 0..rows {
         for column in (0..columns).step_by(group) {
-            // Not by the group, which depends on how threads have cut the strips.
+            // This must not go by the group, whose size depends on how the threads have cut the
+            // strips.
             if column % TERMS == 0 {
                 strip.make_room(TERMS.min(columns - column));
             }

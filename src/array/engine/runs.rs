@@ -102,7 +102,8 @@ struct Feeder<'a> {
     access: Access,
     kernel: &'a Kernel<'a>,
     tiles: &'a mut [Tile; OPERANDS],
-    /// The start and extent of what each source's tile holds. A broadcast one is often asked again.
+    /// The start and extent of what each source's tile holds. A broadcast source often needs the
+    /// same patch again.
     held: [Option<(usize, (usize, usize))>; OPERANDS - 1],
 }
 

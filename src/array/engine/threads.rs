@@ -61,7 +61,7 @@ impl Thresholds {
 /// What one element costs a kernel.
 #[derive(Clone, Copy)]
 pub(crate) enum Cost {
-    /// A fraction of an instruction; see [`Thresholds::LIGHT_ELEMENTS`].
+    /// An element costs a fraction of an instruction; see [`Thresholds::LIGHT_ELEMENTS`].
     Light,
     Full,
 }
@@ -81,7 +81,7 @@ pub(super) fn may_split(elements: usize, cost: Cost) -> bool {
     cfg!(feature = "std") && cost.weigh(elements) / 2 >= Thresholds::elements()
 }
 
-/// How many threads so many elements are worth. Small work never starts the pool.
+/// How many threads are worth using for this many elements. Small work never starts the pool.
 pub(super) fn parts(elements: usize, cost: Cost) -> usize {
     match may_split(elements, cost) {
         #[cfg(feature = "std")]

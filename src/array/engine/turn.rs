@@ -10,8 +10,8 @@ use core::arch::x86_64::{
 
 use super::{Byte, grid::Grid};
 
-/// Columns taken together: rows long enough to be written as streams, and few enough cache lines
-/// read that they are still there for the next rows.
+/// How many columns are taken together. The rows are then long enough to be written as streams, and
+/// the cache lines that were read are still there for the next rows.
 const STRIP: usize = 1024;
 
 /// Copies from contiguous columns to contiguous rows, in squares whose `SIDE` elements fill a

@@ -78,7 +78,7 @@ impl Table {
         Ok(Id { kind, index, stamp: seat.stamp })
     }
 
-    /// Moves to the memory of `spare` if that is larger, and leaves it the old memory.
+    /// Moves the seats into `spare`, if that is larger, and gives `spare` the old allocation.
     fn move_into(&mut self, spare: &mut Vec<Seat>) {
         if spare.capacity() > self.seats.capacity() {
             spare.append(&mut self.seats);

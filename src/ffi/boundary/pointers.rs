@@ -106,7 +106,7 @@ impl In<c_char> {
 }
 
 impl In<i64> {
-    /// As many shape words as the first ones call for, not otherwise checked.
+    /// Reads as many shape words as the rank calls for, without validating them.
     #[inline]
     pub(crate) fn words(&self) -> Outcome<&[i64]> {
         let word = *self.get()?;
@@ -172,7 +172,7 @@ impl<T> Out<T> {
         if self.0.is_null() { Ok(()) } else { self.write(value) }
     }
 
-    /// Where the header says that the library also reads.
+    /// The same pointer for reading. Use it only where the header says that the library reads it.
     pub(crate) fn read(&self) -> Outcome<T>
     where
         T: Copy,
@@ -181,7 +181,7 @@ impl<T> Out<T> {
         Ok(unsafe { checked(self.0, 1)?.read() })
     }
 
-    /// Where the header says that the items are initialised.
+    /// The items as a slice. Use it only where the header says that they are initialised.
     pub(crate) fn list(&mut self, count: usize) -> Outcome<&mut [T]> {
         // SAFETY: see the module.
         Ok(unsafe { slice::from_raw_parts_mut(checked(self.0, count)?.as_ptr(), count) })
@@ -205,7 +205,8 @@ impl<T> Out<T> {
         Ok(())
     }
 
-    /// A list by the header's rule: its count is always given, and may be all that is asked for.
+    /// Writes a list as the header describes: the count is always given, and the caller may ask for
+    /// it alone.
     pub(crate) fn write_list(
         &self,
         capacity: usize,
@@ -255,7 +256,7 @@ impl Out<i64> {
 }
 
 impl Out<c_char> {
-    /// Text by the header's rule: as `snprintf`, but text that is cut short is a failure.
+    /// Writes text as `snprintf` does, except that text which is cut short is a failure.
     pub(crate) fn write_text(
         &self,
         capacity: usize,

@@ -73,7 +73,7 @@ impl<'a> Archive<'a> {
 
     fn read_member(&mut self, index: usize, whole: Option<&Buffer>) -> Result<Entry, ErrorKind> {
         let mut member = self.zip.by_index(index).map_err(from_zip)?;
-        // A declared size counts only as far as the file's own bytes could make it up.
+        // A declared size is believed only up to what the bytes in the file could inflate to.
         let start = member.data_start();
         let packed = member.compressed_size().min(self.file_len.saturating_sub(start.unwrap_or(0)));
         let stored = member.compression() == CompressionMethod::Stored;

@@ -56,7 +56,7 @@ pub fn convert(
 /// As [`convert`], but [casts](crate::array::Array::cast) whatever the values, and says what was lost.
 ///
 /// # Errors
-/// As [`convert`], but for the values.
+/// As [`convert`], except that no value is refused.
 pub fn convert_lossy(
     input: Reader<'_>,
     path: impl AsRef<Path>,
