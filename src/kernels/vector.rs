@@ -148,3 +148,10 @@ pub(crate) fn instruction_sets() -> impl Iterator<Item = pulp::Arch> {
     };
     [Arch::Scalar, Arch::new()].into_iter().chain(between)
 }
+
+/// Otherwise the kernels' tests would pass on Arm without running a NEON instruction.
+#[cfg(target_arch = "aarch64")]
+#[test]
+fn neon_is_among_the_instruction_sets() {
+    assert!(instruction_sets().any(|arch| matches!(arch, pulp::Arch::Neon(_))));
+}

@@ -172,7 +172,7 @@ impl<T> Out<T> {
         if self.0.is_null() { Ok(()) } else { self.write(value) }
     }
 
-    /// The same pointer for reading. Use it only where the header says that the library reads it.
+    /// Reads the item. Use it only where the header says that the library also reads it.
     pub(crate) fn read(&self) -> Outcome<T>
     where
         T: Copy,
