@@ -23,7 +23,7 @@ def faults() -> Iterator[str]:
     for row in (ROOT / "docs/upstream-names.md").read_text().splitlines():
         if not row.startswith("| "):
             continue
-        _, in_rust, in_c, *_ = row[2:].split(" | ")
+        _, in_rust, in_c = row.strip("|").split("|")
         for cell, known in (in_rust, rust | {"Clone", "Display", "Drop", "Eq", "Hash", "Ord"}), (in_c, declared):
             for name in re.findall(r"\w+", " ".join(re.findall("`([^`]*)`", cell))):
                 if name not in known:
