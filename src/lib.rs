@@ -15,8 +15,10 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `alloc` | `HeapInterner`, and the modules `array`, `ops` and `graph` |
-//! | `std` (default) | the retrying `intern`, `global()`, crossbeam epochs, backtraces, files, threads |
+//! | `interner-alloc` | `HeapInterner` |
+//! | `interner-std` | that, the retrying `intern`, `global()`, crossbeam epochs and backtraces |
+//! | `alloc` | `interner-alloc`, and the modules `array`, `ops` and `graph` |
+//! | `std` (default) | all of those, files and threads |
 //! | `trace` | reading, replaying and sizing traces of shapes |
 //! | `cli` | the `shapetrie` command |
 //! | `ffi`, `ffi-panic` | the C API; the panic handler and allocator that it needs without `std` |
@@ -30,9 +32,9 @@
 
 #![no_std]
 
-#[cfg(feature = "alloc")]
+#[cfg(feature = "interner-alloc")]
 extern crate alloc;
-#[cfg(any(feature = "std", test, loom, shuttle))]
+#[cfg(any(feature = "interner-std", test, loom, shuttle))]
 extern crate std;
 
 // First, since later modules use its macros.
@@ -66,14 +68,14 @@ pub mod trace;
 
 #[cfg(feature = "alloc")]
 pub use array::{ArrayError, NdArray};
-#[cfg(all(feature = "std", not(any(loom, shuttle))))]
+#[cfg(all(feature = "interner-std", not(any(loom, shuttle))))]
 pub use interner::global;
 #[cfg(not(any(loom, shuttle)))]
 pub use interner::{BufferInterner, BufferShapeMap};
 pub use interner::{
     Config, Handle, InternError, Interner, Phase, Stale, StaticInterner, StaticShapeMap,
 };
-#[cfg(feature = "alloc")]
+#[cfg(feature = "interner-alloc")]
 pub use interner::{HeapInterner, HeapShapeMap};
 pub use shape::{DType, Flags, Order, Shape, ShapeBuf, ShapeError};
 

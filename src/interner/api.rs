@@ -22,7 +22,7 @@ use crate::{Shape, ShapeError, shape::word_count};
 pub struct Interner<S, E = FixedEpochs, H = WordHasher> {
     pub(super) storage: S,
     pub(super) epochs: E,
-    #[cfg(feature = "std")]
+    #[cfg(feature = "interner-std")]
     pub(super) origins: super::host::Origins,
     hasher: PhantomData<fn() -> H>,
 }
@@ -32,7 +32,7 @@ impl<S, E, H> Interner<S, E, H> {
         Self {
             storage,
             epochs,
-            #[cfg(feature = "std")]
+            #[cfg(feature = "interner-std")]
             origins: super::host::Origins::new(),
             hasher: PhantomData,
         }
@@ -182,7 +182,7 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
             match self.with_call(attempt) {
                 (Ok(interned), advance_is_due) => {
                     if interned.stored {
-                        #[cfg(feature = "std")]
+                        #[cfg(feature = "interner-std")]
                         self.origins.record(arena, interned.handle);
                         if advance_is_due {
                             self.advance();

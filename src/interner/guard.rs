@@ -53,7 +53,7 @@ pub struct Guard<'a, E: Epochs = FixedEpochs> {
 /// With `std`, notes a borrow in its thread. Features must not change what is `Send`, so this
 /// never is.
 struct InThread {
-    #[cfg(feature = "std")]
+    #[cfg(feature = "interner-std")]
     _held: super::host::HeldGuard,
     _not_send: PhantomData<*const ()>,
 }
@@ -62,7 +62,7 @@ impl InThread {
     #[inline]
     fn note(_arena: Arena<'_>) -> Self {
         Self {
-            #[cfg(feature = "std")]
+            #[cfg(feature = "interner-std")]
             _held: super::host::HeldGuard::note(_arena),
             _not_send: PhantomData,
         }

@@ -47,14 +47,14 @@ mod guard;
 mod handle;
 mod hash;
 mod hold;
-#[cfg(feature = "std")]
+#[cfg(feature = "interner-std")]
 mod host;
 mod phase;
 mod raw;
 mod stats;
 mod storage;
 mod sync;
-#[cfg(all(test, feature = "std", not(any(loom, shuttle))))]
+#[cfg(all(test, feature = "interner-std", not(any(loom, shuttle))))]
 mod tests;
 mod values;
 
@@ -62,7 +62,7 @@ pub use api::Interner;
 pub use audit::{AuditError, Census, PoolCensus};
 pub use config::Config;
 pub use dump::Dump;
-#[cfg(feature = "std")]
+#[cfg(feature = "interner-std")]
 pub use epoch::CrossbeamEpochs;
 pub use epoch::{Epochs, FixedEpochs};
 pub use error::{
@@ -73,14 +73,14 @@ pub use guard::{Entries, Guard, Resolved};
 pub use handle::Handle;
 pub use hash::{ShapeHasher, WordHasher};
 pub use hold::Hold;
-#[cfg(all(feature = "std", not(any(loom, shuttle))))]
+#[cfg(all(feature = "interner-std", not(any(loom, shuttle))))]
 pub use host::{global, init_global};
 pub use phase::{Phase, PhaseName, PhaseScope};
 pub use raw::{Entry, Interned};
 pub use stats::Stats;
 #[cfg(not(any(loom, shuttle)))]
 pub use storage::{Buffer, BufferInterner, BufferShapeMap, BufferWithValues};
-#[cfg(feature = "alloc")]
+#[cfg(feature = "interner-alloc")]
 pub use storage::{Heap, HeapInterner, HeapShapeMap, HeapWithValues};
 pub use storage::{
     Inline, InlineWithValues, StaticInterner, StaticShapeMap, Storage, ValueStorage,

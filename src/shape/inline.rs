@@ -250,7 +250,7 @@ impl<const WORDS: usize> Borrow<Shape> for InlineShape<WORDS> {
     }
 }
 
-#[cfg(feature = "alloc")]
+#[cfg(feature = "interner-alloc")]
 impl alloc::borrow::ToOwned for Shape {
     type Owned = ShapeBuf;
 

@@ -1,7 +1,7 @@
 //! The interner through its public API. Most tests run once for each epoch source, and once
 //! more with a hasher that always collides.
 
-#![cfg(feature = "std")]
+#![cfg(feature = "interner-std")]
 
 use shapetrie::{
     Config, DType, HeapInterner, Interner, Shape, ShapeBuf,

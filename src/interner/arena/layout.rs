@@ -153,7 +153,7 @@ impl Layout {
 /// The header's cells, by position. Those that are written at different times lie in different
 /// cache lines.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(any(loom, shuttle, not(feature = "std")), allow(dead_code))]
+#[cfg_attr(any(loom, shuttle, not(feature = "interner-std")), allow(dead_code))]
 pub enum Header {
     // Written once, when shared memory is formatted.
     Magic,

@@ -3,11 +3,11 @@
 //! A source promises two things. While a pin lasts, the arena's epoch stays within one step of
 //! where it was. And all that was done under the pin happens before the second step.
 
-#[cfg(feature = "std")]
+#[cfg(feature = "interner-std")]
 mod crossbeam;
 mod fixed;
 
-#[cfg(feature = "std")]
+#[cfg(feature = "interner-std")]
 pub use crossbeam::CrossbeamEpochs;
 pub use fixed::FixedEpochs;
 

@@ -208,7 +208,7 @@ impl Drop for LanePin<'_> {
 /// threads drift apart and each finds its lane in its own cache.
 mod habit {
     core::cfg_select! {
-        all(feature = "std", not(any(loom, shuttle))) => {
+        all(feature = "interner-std", not(any(loom, shuttle))) => {
             std::thread_local!(static LANE: core::cell::Cell<u32> = const { core::cell::Cell::new(0) });
 
             #[inline]

@@ -98,7 +98,7 @@ mod entropy {
                 0
             }
         }
-        feature = "std" => {
+        feature = "interner-std" => {
             pub fn draw(_: Arena<'_>) -> u64 {
                 core::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
             }

@@ -1,12 +1,12 @@
 //! An arena and its values on the heap.
 
-#[cfg(feature = "alloc")]
+#[cfg(feature = "interner-alloc")]
 use alloc::vec::Vec;
 use core::{cell::UnsafeCell, mem::MaybeUninit, ptr::NonNull};
-#[cfg(not(feature = "alloc"))]
+#[cfg(not(feature = "interner-alloc"))]
 use std::vec::Vec;
 
-#[cfg(feature = "alloc")]
+#[cfg(feature = "interner-alloc")]
 pub use map::{HeapShapeMap, HeapWithValues};
 
 use super::dropper;
@@ -47,7 +47,7 @@ impl<V> Drop for Table<V> {
     }
 }
 
-#[cfg(feature = "alloc")]
+#[cfg(feature = "interner-alloc")]
 mod map {
     use core::{fmt, ptr::NonNull};
 

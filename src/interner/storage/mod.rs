@@ -6,9 +6,9 @@
 mod buffer;
 #[cfg(not(any(loom, shuttle)))]
 mod buffer_map;
-#[cfg(feature = "alloc")]
+#[cfg(feature = "interner-alloc")]
 mod heap;
-#[cfg(any(feature = "alloc", loom, shuttle))]
+#[cfg(any(feature = "interner-alloc", loom, shuttle))]
 mod heap_map;
 mod inline;
 mod inline_map;
@@ -21,9 +21,9 @@ use core::{mem::needs_drop, ptr::NonNull};
 pub use buffer::{Buffer, BufferInterner};
 #[cfg(not(any(loom, shuttle)))]
 pub use buffer_map::{BufferShapeMap, BufferWithValues};
-#[cfg(feature = "alloc")]
+#[cfg(feature = "interner-alloc")]
 pub use heap::{Heap, HeapInterner};
-#[cfg(feature = "alloc")]
+#[cfg(feature = "interner-alloc")]
 pub use heap_map::{HeapShapeMap, HeapWithValues};
 pub use inline::{Inline, StaticInterner};
 pub use inline_map::{InlineWithValues, StaticShapeMap};

@@ -1,6 +1,6 @@
 //! The one place that chooses between real atomics, a model checker's and the unit tests'.
 
-#[cfg(all(test, feature = "std", not(any(loom, shuttle))))]
+#[cfg(all(test, feature = "interner-std", not(any(loom, shuttle))))]
 pub mod stepped;
 #[cfg(loom)]
 mod watched;
@@ -11,15 +11,15 @@ core::cfg_select! {
     loom => {
         pub use loom::sync::atomic::{AtomicI64 as Word, fence};
         pub use watched::AtomicU32;
-        #[cfg(feature = "std")]
+        #[cfg(feature = "interner-std")]
         pub use loom::{thread::yield_now, thread_local};
     }
     shuttle => {
         pub use shuttle::sync::atomic::{AtomicI64 as Word, AtomicU32, fence};
-        #[cfg(feature = "std")]
+        #[cfg(feature = "interner-std")]
         pub use shuttle::{thread::yield_now, thread_local};
     }
-    all(test, feature = "std") => {
+    all(test, feature = "interner-std") => {
         pub use portable_atomic::fence;
         pub use std::{thread::yield_now, thread_local};
         pub use stepped::AtomicU32;
@@ -34,7 +34,7 @@ core::cfg_select! {
         pub use portable_atomic::AtomicI64 as Word;
         #[cfg(not(target_pointer_width = "64"))]
         pub use SplitWord as Word;
-        #[cfg(feature = "std")]
+        #[cfg(feature = "interner-std")]
         pub use std::{thread::yield_now, thread_local};
     }
 }
