@@ -18,8 +18,9 @@ use shapetrie::{
     ffi::{
         arrays::{st_array_info, st_array_inspect},
         boundary::{In, Out, st_memory},
-        controls::{st_limits, st_set_limits},
+        controls::st_set_limits,
         handles::{st_destroy, st_live, st_live_counts},
+        limits::st_limits,
         ops::st_args,
         status::*,
     },

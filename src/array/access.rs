@@ -4,12 +4,12 @@ use alloc::vec::Vec;
 use core::{iter::FusedIterator, ops::Range};
 
 use super::{
-    Array, ArrayError, Element, Storage, StorageMut, View, ViewMut, engine::Positions,
+    Array, ArrayError, Backing, BackingMut, Element, View, ViewMut, engine::Positions,
     slice::resolve_index,
 };
 use crate::{Order, match_dtype};
 
-impl<S: Storage> Array<S> {
+impl<S: Backing> Array<S> {
     /// The element at `index`, in which a negative number counts from the end.
     ///
     /// ```
@@ -95,7 +95,7 @@ impl<S: Storage> Array<S> {
     }
 }
 
-impl<S: StorageMut> Array<S> {
+impl<S: BackingMut> Array<S> {
     /// Writes one element.
     ///
     /// # Errors
@@ -142,7 +142,7 @@ impl<'a> ViewMut<'a> {
 }
 
 /// Arrays are equal when their dtypes, dims and elements are, whatever their strides.
-impl<S: Storage, R: Storage> PartialEq<Array<R>> for Array<S> {
+impl<S: Backing, R: Backing> PartialEq<Array<R>> for Array<S> {
     fn eq(&self, other: &Array<R>) -> bool {
         self.dims() == other.dims() && have_equal_elements(&self.view(), &other.view())
     }

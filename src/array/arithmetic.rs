@@ -5,8 +5,8 @@ use core::marker::PhantomData;
 use half::{bf16, f16};
 
 use super::{
-    Array, ArrayError, Element, NdArray, Storage, StorageMut,
-    engine::{self, Cost, Existing, Reducer, Source, Target, Written},
+    Array, ArrayError, Backing, BackingMut, Element, NdArray,
+    engine::{self, Cost, Existing, Reducer, Sink, Source, Written},
     layout::Layout,
 };
 use crate::{
@@ -15,9 +15,9 @@ use crate::{
 };
 
 /// An element that arithmetic is defined for.
-pub(crate) trait Number: Element {
+pub(crate) trait Addend: Element {
     /// The type in which it is computed: `f32` for the half types, and otherwise the type itself.
-    type Wide: Number;
+    type Wide: Addend;
 
     /// The sum, which wraps if it is an integer.
     fn plus(self, other: Self) -> Self;
@@ -25,7 +25,7 @@ pub(crate) trait Number: Element {
 
 macro_rules! numbers {
     ($($type:ty),* as $wide:ty: |$a:ident, $b:ident| $plus:expr) => {$(
-        impl Number for $type {
+        impl Addend for $type {
             type Wide = $wide;
 
             #[inline(always)]
@@ -41,7 +41,7 @@ numbers!(i8, i16, i32, i64, u8, u16, u32, u64 as Self: |a, b| a.wrapping_add(b))
 numbers!(f32, f64 as Self: |a, b| a + b);
 numbers!(f16, bf16 as f32: |a, b| (a.cast::<f32>() + b.cast::<f32>()).cast());
 
-impl<S: Storage> Array<S> {
+impl<S: Backing> Array<S> {
     /// The sum of two arrays of one numeric dtype, both broadcast. Integers wrap.
     ///
     /// ```
@@ -55,7 +55,7 @@ impl<S: Storage> Array<S> {
     /// # Errors
     /// If the dtypes differ or are bool, the dims do not broadcast, or memory runs out.
     #[inline]
-    pub fn add(&self, other: &Array<impl Storage>) -> Result<NdArray, ArrayError> {
+    pub fn add(&self, other: &Array<impl Backing>) -> Result<NdArray, ArrayError> {
         added([self.source(), other.source()])
     }
 
@@ -66,8 +66,8 @@ impl<S: Storage> Array<S> {
     #[inline]
     pub fn add_into(
         &self,
-        other: &Array<impl Storage>,
-        output: &mut Array<impl StorageMut>,
+        other: &Array<impl Backing>,
+        output: &mut Array<impl BackingMut>,
     ) -> Result<(), ArrayError> {
         add(output.target()?.into(), [self.source(), other.source()]).map(drop)
     }
@@ -100,7 +100,7 @@ impl<S: Storage> Array<S> {
     pub fn sum_axes_into(
         &self,
         axes: &[i64],
-        output: &mut Array<impl StorageMut>,
+        output: &mut Array<impl BackingMut>,
     ) -> Result<(), ArrayError> {
         sum(output.target()?, self.source(), AxisSet::distinct(axes, self.rank())?)
     }
@@ -140,13 +140,13 @@ impl<S: Storage> Array<S> {
     }
 }
 
-impl<S: StorageMut> Array<S> {
+impl<S: BackingMut> Array<S> {
     /// Adds a broadcast array to this one.
     ///
     /// # Errors
     /// As [`add`](Self::add).
     #[inline]
-    pub fn add_assign(&mut self, other: &Array<impl Storage>) -> Result<(), ArrayError> {
+    pub fn add_assign(&mut self, other: &Array<impl Backing>) -> Result<(), ArrayError> {
         add_assign(self.target()?, other.source())
     }
 }
@@ -158,7 +158,7 @@ fn added(sources: [Source<'_>; 2]) -> Result<NdArray, ArrayError> {
     NdArray::written_by(left.joined(right, left.dtype())?, |target| add(target, sources))
 }
 
-fn add(target: Target<'_>, sources: [Source<'_>; 2]) -> Result<Written, ArrayError> {
+fn add(target: Sink<'_>, sources: [Source<'_>; 2]) -> Result<Written, ArrayError> {
     let dtype = sources[0].layout().dtype();
     match_dtype!(dtype, number T => engine::zip(target, sources, Cost::Light, T::plus),
         _ => Err(ArrayError::UnsupportedDType { dtype }))
@@ -180,7 +180,7 @@ fn sum(target: Existing<'_>, source: Source<'_>, axes: AxisSet) -> Result<(), Ar
 fn count_at_least(source: Source<'_>, threshold: f32) -> Result<usize, ArrayError> {
     let dtype = source.layout().dtype();
     match_dtype!(dtype, float T => {
-        type Wide = <T as Number>::Wide;
+        type Wide = <T as Addend>::Wide;
         let threshold: Wide = threshold.cast::<T>().cast();
         engine::count(source, Cost::Light, move |x: T| x.cast::<Wide>().abs() >= threshold)
     }, _ => Err(ArrayError::UnsupportedDType { dtype }))
@@ -188,7 +188,7 @@ fn count_at_least(source: Source<'_>, threshold: f32) -> Result<usize, ArrayErro
 
 struct Sum<T>(PhantomData<T>);
 
-impl<T: Number> Reducer for Sum<T> {
+impl<T: Addend> Reducer for Sum<T> {
     type Input = T;
     type Partial = T::Wide;
     type Output = T;

@@ -8,10 +8,10 @@
 use core::slice;
 
 use super::{
-    Aliasable, ArrayError, Buffer, Element, Shared, Storage, StorageMut,
-    engine::{Existing, Source, Target, Written},
+    Aliasable, ArrayError, Backing, BackingMut, Buffer, Element, Shared,
+    backing::Nowhere,
+    engine::{Existing, Sink, Source, Written},
     layout::Layout,
-    window::{Nowhere, Window},
 };
 use crate::{
     DType, Handle, InternError, Interner, Order, Shape,
@@ -29,6 +29,10 @@ pub type View<'a> = Array<&'a [u8]>;
 /// An array over exclusively borrowed memory. No two of its indices name the same element.
 pub type ViewMut<'a> = Array<&'a mut [u8]>;
 
+/// An array without memory, on which only changes of layout make sense. Its offset counts from the
+/// first element of whichever array it is later laid over, and wraps if that is backwards.
+pub(crate) type Window = Array<Nowhere>;
+
 /// Elements of one dtype, laid out over some memory by a [`Shape`]. It is named through
 /// [`NdArray`], [`View`] or [`ViewMut`]; see the [module](crate::array) for a tour.
 ///
@@ -42,7 +46,7 @@ pub struct Array<S> {
     device_base: Option<u64>,
 }
 
-impl<S: Storage> Array<S> {
+impl<S: Backing> Array<S> {
     /// Checks the rule, and that the layout stays within the storage.
     pub(super) fn checked(layout: Layout, storage: S, offset: usize) -> Result<Self, ArrayError> {
         let (bytes, dtype) = (storage.bytes(), layout.dtype());
@@ -236,7 +240,7 @@ impl Window {
     }
 }
 
-impl<S: StorageMut> Array<S> {
+impl<S: BackingMut> Array<S> {
     /// Whether writing would happen in place, without a copy being made first.
     #[inline]
     pub fn is_writable(&mut self) -> bool {
@@ -284,14 +288,14 @@ impl NdArray {
     #[inline]
     pub(crate) fn written_by(
         layout: Layout,
-        write: impl FnOnce(Target<'_>) -> Result<Written, ArrayError>,
+        write: impl FnOnce(Sink<'_>) -> Result<Written, ArrayError>,
     ) -> Result<Self, ArrayError> {
         assert!(layout.is_packed(), "a fresh array has no gaps");
         // SAFETY: the buffer is aligned for any dtype. `Written` says that every element of the
         // layout holds a valid value, and the layout covers every byte.
         let buffer = unsafe {
             Buffer::written_by(layout.byte_len(), |bytes| {
-                write(Target::new(bytes, 0, &layout)).map(drop)
+                write(Sink::new(bytes, 0, &layout)).map(drop)
             })?
         };
         let storage = Shared::new(buffer, layout.byte_len());
@@ -312,7 +316,7 @@ impl<'a> View<'a> {
     #[inline]
     pub(crate) fn over(storage: &'a [u8], window: &Window) -> Self {
         // This checks the rule.
-        let offset = Source::over(storage, window).offset();
+        let offset = Source::over(storage, window.offset, &window.layout).offset();
         Self { layout: window.layout.clone(), storage, offset, device_base: None }
     }
 

@@ -1,7 +1,7 @@
 //! Conversions that may round a float, and refuse any other loss.
 
 use super::{
-    Array, ArrayError, Element, NdArray, SPECIALISED, Scalar, Storage,
+    Array, ArrayError, Backing, Element, NdArray, SPECIALISED, Scalar,
     engine::{Positions, Source},
 };
 use crate::{DType, match_dtype};
@@ -18,7 +18,7 @@ pub enum Conversion {
     Lossy,
 }
 
-impl<S: Storage> Array<S> {
+impl<S: Backing> Array<S> {
     /// As [`cast`](Self::cast), but that a [checked](Conversion::Checked) conversion refuses to
     /// lose more than a float's last digits.
     ///
@@ -82,6 +82,7 @@ impl Guard {
     #[inline(always)]
     pub fn admits(self, value: Scalar) -> bool {
         match value {
+            Scalar::Bool(value) => self.admits_integer(false, value.into()),
             Scalar::Signed(value) => self.admits_integer(value < 0, value.unsigned_abs()),
             Scalar::Unsigned(value) => self.admits_integer(false, value),
             Scalar::Single(value) => self.admits_float(value.into()),

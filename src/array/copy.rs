@@ -3,13 +3,13 @@
 use core::ops::Range;
 
 use super::{
-    Array, ArrayError, Element, NdArray, SPECIALISED, Storage, StorageMut, View,
-    engine::{self, Cost, Source, Target, Written},
+    Array, ArrayError, Backing, BackingMut, Element, NdArray, SPECIALISED, View,
+    engine::{self, Cost, Sink, Source, Written},
     layout::Layout,
 };
 use crate::{DType, Order, match_dtype};
 
-impl<S: Storage> Array<S> {
+impl<S: Backing> Array<S> {
     /// A contiguous copy in a buffer of its own.
     ///
     /// # Errors
@@ -35,7 +35,7 @@ impl<S: Storage> Array<S> {
     }
 }
 
-impl<S: StorageMut> Array<S> {
+impl<S: BackingMut> Array<S> {
     /// Overwrites every element from `source`, which is broadcast and [converted](Element::cast).
     ///
     /// To assign from an [`NdArray`]'s own elements, pass a clone: they are read as they were.
@@ -50,7 +50,7 @@ impl<S: StorageMut> Array<S> {
     /// # Errors
     /// If `source` cannot be broadcast to this array's dims, or as [`view_mut`](Self::view_mut).
     #[inline]
-    pub fn assign(&mut self, source: &Array<impl Storage>) -> Result<(), ArrayError> {
+    pub fn assign(&mut self, source: &Array<impl Backing>) -> Result<(), ArrayError> {
         convert(self.target()?.into(), source.source()).map(drop)
     }
 
@@ -79,7 +79,7 @@ impl<S: StorageMut> Array<S> {
     /// If either array is not contiguous or too short, or as [`view_mut`](Self::view_mut).
     pub fn copy_buffer(
         &mut self,
-        source: &Array<impl Storage>,
+        source: &Array<impl Backing>,
         from: Range<usize>,
         to: usize,
     ) -> Result<(), ArrayError> {
@@ -105,7 +105,7 @@ impl<S: StorageMut> Array<S> {
     }
 }
 
-impl<S: Storage> Array<S> {
+impl<S: Backing> Array<S> {
     fn check_memory_range(&self, range: &Range<usize>) -> Result<(), ArrayError> {
         self.run(self.layout().nearest_order())?;
         if range.start > range.end || range.end > self.len() {
@@ -126,7 +126,7 @@ fn converted(source: Source<'_>, dtype: DType, order: Order) -> Result<NdArray, 
     NdArray::written_by(source.layout().to_dense(dtype, order)?, |target| convert(target, source))
 }
 
-pub(crate) fn convert(target: Target<'_>, source: Source<'_>) -> Result<Written, ArrayError> {
+pub(crate) fn convert(target: Sink<'_>, source: Source<'_>) -> Result<Written, ArrayError> {
     let (from, to) = (source.layout().dtype(), target.layout().dtype());
     if from == to {
         return engine::copy(target, source);

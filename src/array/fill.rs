@@ -1,12 +1,12 @@
 //! Random fills and dropouts of arrays.
 
-use super::{Array, ArrayError, Element, StorageMut, ViewMut};
+use super::{Array, ArrayError, BackingMut, Element, ViewMut};
 use crate::{
     Order, match_dtype,
     random::{Algorithm, Distribution, Draw, Generator},
 };
 
-impl<S: StorageMut> Array<S> {
+impl<S: BackingMut> Array<S> {
     /// As [`Generator::fill_uniform`], with the same values for any number of threads.
     ///
     /// Elements are counted in row-major sequence, so that strides do not matter either. Only

@@ -34,9 +34,9 @@ pub(crate) struct Layout {
     /// The words of higher ranks. Shared, so that cloning never allocates.
     spilled: Option<Arc<[i64]>>,
     len: usize,
-    key: Key,
+    key: HandleHint,
     rank: u8,
-    kind: Kind,
+    kind: Inherited,
     row_major: bool,
     column_major: bool,
 }
@@ -58,7 +58,7 @@ fn release(_words: Arc<[i64]>) {}
 
 impl Clone for Layout {
     /// The words are copied last, which lets the compiler copy them straight into the result.
-    #[cfg_attr(target_pointer_width = "64", inline(always))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn clone(&self) -> Self {
         let (spilled, key) = (self.spilled.clone(), self.key.clone());
         Self { spilled, key, ..*self }
@@ -67,7 +67,7 @@ impl Clone for Layout {
 
 /// What a new layout takes over from the one it is derived from.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Kind {
+pub(super) struct Inherited {
     pub dtype: DType,
     /// The order to declare where the strides allow either, or neither.
     pub order: Order,
@@ -81,7 +81,8 @@ impl Layout {
         if let Some(&flag) = UNSUPPORTED_KINDS.iter().find(|&&flag| shape.flags().contains(flag)) {
             return Err(ArrayError::UnsupportedKind { flag });
         }
-        let kind = Kind { dtype: shape.dtype(), order: shape.order(), hollow: shape.is_empty() };
+        let kind =
+            Inherited { dtype: shape.dtype(), order: shape.order(), hollow: shape.is_empty() };
         check_size(kind.dtype, shape.len())?;
         Ok(Self::from_words(shape.rank(), kind.dtype, |_, words| {
             words.copy_from_slice(shape.words());
@@ -90,10 +91,10 @@ impl Layout {
     }
 
     pub fn dense(dtype: DType, order: Order, dims: &[i64]) -> Result<Self, ArrayError> {
-        Self::dense_of(Kind { dtype, order, hollow: false }, dims)
+        Self::dense_of(Inherited { dtype, order, hollow: false }, dims)
     }
 
-    pub(super) fn dense_of(kind: Kind, dims: &[i64]) -> Result<Self, ArrayError> {
+    pub(super) fn dense_of(kind: Inherited, dims: &[i64]) -> Result<Self, ArrayError> {
         check_size(kind.dtype, count_elements(dims)? * i64::from(!kind.hollow))?;
         Ok(Self::derive(
             dims.len(),
@@ -112,7 +113,7 @@ impl Layout {
     #[inline]
     pub fn to_dense(&self, dtype: DType, order: Order) -> Result<Self, ArrayError> {
         if self.len == 0 {
-            return Self::dense_of(Kind { dtype, order, ..self.kind }, self.dims());
+            return Self::dense_of(Inherited { dtype, order, ..self.kind }, self.dims());
         }
         check_size(dtype, self.len as i64)?;
         Ok(Self::packed(dtype, order, self.dims(), self.len))
@@ -120,7 +121,7 @@ impl Layout {
 
     /// The dense layout of dims that have been checked, and that hold `len` elements. `len` is not
     /// 0.
-    #[cfg_attr(target_pointer_width = "64", inline(always))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn packed(dtype: DType, order: Order, dims: &[i64], len: usize) -> Self {
         Self::derive_knowing(
             dims.len(),
@@ -166,7 +167,7 @@ impl Layout {
     #[inline(always)]
     pub(super) fn derive(
         rank: usize,
-        kind: Kind,
+        kind: Inherited,
         mut fill: impl FnMut(&mut [i64], &mut [i64]),
     ) -> Self {
         Self::derive_knowing(
@@ -252,7 +253,8 @@ impl Layout {
             }
         };
         let Facts { len, order, hollow, row_major, column_major, .. } = facts;
-        let (key, rank, kind) = (Key::default(), rank as u8, Kind { dtype, order, hollow });
+        let (key, rank, kind) =
+            (HandleHint::default(), rank as u8, Inherited { dtype, order, hollow });
         Self { inline, spilled, len, key, rank, kind, row_major, column_major }
     }
 
@@ -323,7 +325,7 @@ impl Layout {
     }
 
     #[inline(always)]
-    pub(super) fn kind(&self) -> Kind {
+    pub(super) fn kind(&self) -> Inherited {
         self.kind
     }
 
@@ -465,7 +467,7 @@ impl Facts {
     }
 
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    fn of(dims: &[i64], strides: &[i64], kind: Kind) -> Self {
+    fn of(dims: &[i64], strides: &[i64], kind: Inherited) -> Self {
         let axes = dims.iter().copied().zip(strides.iter().copied());
         let (ews, order) = strides::infer_ews_and_order(axes, kind.order);
         let len = if kind.hollow { 0 } else { dims.iter().product() };
@@ -485,9 +487,9 @@ impl Facts {
 /// The handle last issued for a layout. Its halves are Relaxed and may tear, which is harmless:
 /// it is only a guess, checked against the interner before every use.
 #[derive(Debug, Default)]
-struct Key([AtomicU32; 2]);
+struct HandleHint([AtomicU32; 2]);
 
-impl Key {
+impl HandleHint {
     #[inline]
     fn halves(&self) -> [u32; 2] {
         [self.0[0].load(Relaxed), self.0[1].load(Relaxed)]
@@ -504,7 +506,7 @@ impl Key {
     }
 }
 
-impl Clone for Key {
+impl Clone for HandleHint {
     #[inline]
     fn clone(&self) -> Self {
         Self(self.halves().map(AtomicU32::new))

@@ -39,17 +39,17 @@ impl Live {
     }
 }
 
-pub(super) static ARRAYS: Tally = Tally::new();
-pub(super) static BUFFERS: Tally = Tally::new();
+pub(super) static ARRAYS: Census = Census::new();
+pub(super) static BUFFERS: Census = Census::new();
 
 /// A count and a size. Every access is Relaxed: they are statistics, and order nothing.
 #[derive(Debug)]
-pub(super) struct Tally {
+pub(super) struct Census {
     count: AtomicUsize,
     bytes: AtomicUsize,
 }
 
-impl Tally {
+impl Census {
     const fn new() -> Self {
         Self { count: AtomicUsize::new(0), bytes: AtomicUsize::new(0) }
     }
@@ -62,14 +62,14 @@ impl Tally {
     pub fn enter(&'static self, bytes: usize) -> Counted {
         self.count.add(1, Relaxed);
         self.bytes.add(bytes, Relaxed);
-        Counted { tally: self, bytes }
+        Counted { census: self, bytes }
     }
 }
 
-/// One entry in a [`Tally`], taken out again on drop.
+/// One entry in a [`Census`], taken out again on drop.
 #[derive(Debug)]
 pub(super) struct Counted {
-    tally: &'static Tally,
+    census: &'static Census,
     bytes: usize,
 }
 
@@ -77,7 +77,7 @@ impl Counted {
     #[inline]
     pub fn resize(&mut self, bytes: usize) {
         if bytes != self.bytes {
-            self.tally.bytes.add(bytes.wrapping_sub(self.bytes), Relaxed);
+            self.census.bytes.add(bytes.wrapping_sub(self.bytes), Relaxed);
             self.bytes = bytes;
         }
     }
@@ -86,14 +86,14 @@ impl Counted {
 impl Clone for Counted {
     #[inline]
     fn clone(&self) -> Self {
-        self.tally.enter(self.bytes)
+        self.census.enter(self.bytes)
     }
 }
 
 impl Drop for Counted {
     #[inline]
     fn drop(&mut self) {
-        self.tally.count.sub(1, Relaxed);
-        self.tally.bytes.sub(self.bytes, Relaxed);
+        self.census.count.sub(1, Relaxed);
+        self.census.bytes.sub(self.bytes, Relaxed);
     }
 }

@@ -1,13 +1,13 @@
 //! Running a caller's function over arrays, vectorised and on several threads.
 
 use super::{
-    Array, ArrayError, Element, NdArray, Storage, StorageMut,
+    Array, ArrayError, Backing, BackingMut, Element, NdArray,
     engine::{self, Cost},
-    layout::{Kind, Layout},
+    layout::{Inherited, Layout},
 };
 use crate::{DType, Order, shape::MAX_RANK};
 
-impl<S: Storage> Array<S> {
+impl<S: Backing> Array<S> {
     /// A new array of what `f` makes of each element. The calls come in no fixed sequence.
     ///
     /// ```
@@ -33,7 +33,7 @@ impl<S: Storage> Array<S> {
     /// As [`map`](Self::map), or if the dims cannot be broadcast together.
     pub fn zip_map<A: Element, B: Element, T: Element>(
         &self,
-        other: &Array<impl Storage>,
+        other: &Array<impl Backing>,
         f: impl Fn(A, B) -> T + Sync,
     ) -> Result<NdArray, ArrayError> {
         NdArray::written_by(self.layout().joined(other.layout(), T::DTYPE)?, |target| {
@@ -42,14 +42,14 @@ impl<S: Storage> Array<S> {
     }
 }
 
-impl<S: StorageMut> Array<S> {
+impl<S: BackingMut> Array<S> {
     /// Replaces each element with what `f` makes of it and of the broadcast `other`'s.
     ///
     /// # Errors
     /// If a type is not its array's, or as [`assign`](Self::assign).
     pub fn zip_assign<T: Element, A: Element>(
         &mut self,
-        other: &Array<impl Storage>,
+        other: &Array<impl Backing>,
         f: impl Fn(T, A) -> T + Sync,
     ) -> Result<(), ArrayError> {
         engine::update(self.target()?, other.source(), Cost::Full, f)
@@ -96,6 +96,6 @@ impl Layout {
             .check_broadcast(&dims, 0)
             .map_err(|_| ArrayError::broadcast(short.dims(), long.dims()))?;
         let hollow = self.kind().hollow || other.kind().hollow;
-        Self::dense_of(Kind { dtype, order: Order::RowMajor, hollow }, &dims)
+        Self::dense_of(Inherited { dtype, order: Order::RowMajor, hollow }, &dims)
     }
 }

@@ -54,6 +54,7 @@ mod access;
 #[cfg(feature = "arbitrary")]
 mod arbitrary;
 mod arithmetic;
+mod backing;
 mod base;
 mod brief;
 mod buffer;
@@ -73,13 +74,13 @@ mod print;
 pub(crate) mod room;
 mod scalar;
 mod slice;
-mod storage;
 mod tad;
 mod view;
 mod window;
 
 pub use crate::kernels::Element;
 pub use access::Elements;
+pub use backing::{Aliasable, Backing, BackingMut, Shared};
 pub use base::{Array, NdArray, View, ViewMut};
 pub use brief::BriefDims;
 pub use buffer::Buffer;
@@ -91,15 +92,14 @@ pub use half::{bf16, f16};
 pub use live::Live;
 pub use scalar::Scalar;
 pub use slice::Slice;
-pub use storage::{Aliasable, Shared, Storage, StorageMut};
 pub use tad::{TadPack, Tads};
 pub(crate) use {
+    base::Window,
     cache::Bounded,
     cache::hashing,
     checked::Guard,
     copy::convert,
     layout::{Layout, check_rank},
-    window::Window,
 };
 
 /// The most bytes that an array's elements, or a buffer, can take. A broadcast array counts in full.

@@ -8,7 +8,7 @@ use ndarray::{
 };
 
 use super::{
-    Array, ArrayError, Element, NdArray, Storage, View, ViewMut,
+    Array, ArrayError, Backing, Element, NdArray, View, ViewMut,
     layout::{Layout, check_rank},
 };
 use crate::{ShapeBuf, shape::MAX_RANK};
@@ -84,7 +84,7 @@ impl<'a, T: Element, D: Dimension> TryFrom<ArrayViewMut<'a, T, D>> for ViewMut<'
 }
 
 /// An array's layout as `ndarray` takes it, and the position of its lowest element.
-fn stride_shape(array: &Array<impl Storage>) -> Result<(StrideShape<IxDyn>, usize), ArrayError> {
+fn stride_shape(array: &Array<impl Backing>) -> Result<(StrideShape<IxDyn>, usize), ArrayError> {
     let dims = array.dims().iter().map(|&dim| usize::try_from(dim).or(Err(ArrayError::Empty)));
     let dims = IxDyn(&dims.collect::<Result<Vec<_>, _>>()?);
     if array.is_empty() {

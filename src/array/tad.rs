@@ -6,7 +6,7 @@ use core::{fmt, iter::FusedIterator};
 use portable_atomic_util::Arc;
 
 use super::{
-    Array, ArrayError, Storage, StorageMut, View, ViewMut,
+    Array, ArrayError, Backing, BackingMut, View, ViewMut,
     engine::Positions,
     layout::{Layout, check_size},
 };
@@ -15,7 +15,7 @@ use crate::{
     shape::{Tad, axes::AxisSet},
 };
 
-impl<S: Storage> Array<S> {
+impl<S: Backing> Array<S> {
     /// The sub-arrays that span `axes`, cut as [`Shape::tad`] cuts them.
     ///
     /// ```
@@ -47,7 +47,7 @@ impl<S: Storage> Array<S> {
     }
 }
 
-impl<S: StorageMut> Array<S> {
+impl<S: BackingMut> Array<S> {
     /// Lends each of the [`tads`](Self::tads) in turn to `visit`, with its index, until that fails.
     ///
     /// # Errors

@@ -1,8 +1,8 @@
 //! Other layouts over the same memory. Up to rank 4, none of these allocates.
 
 use super::{
-    Aliasable, Array, ArrayError, BriefDims, MAX_BYTES, Slice, Storage,
-    layout::{Kind, Layout, check_rank, check_size, count_elements},
+    Aliasable, Array, ArrayError, Backing, BriefDims, MAX_BYTES, Slice,
+    layout::{Inherited, Layout, check_rank, check_size, count_elements},
     slice::resolve_index,
 };
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     shape::axes::{self, AxisSet},
 };
 
-impl<S: Storage> Array<S> {
+impl<S: Backing> Array<S> {
     /// Takes part of each axis, as NumPy's basic indexing does. Axes left over are kept whole.
     ///
     /// ```
@@ -185,7 +185,7 @@ impl Layout {
             let (from, to) = (BriefDims::new(self.dims()), BriefDims::new(new_dims));
             return Err(ArrayError::Reshape { from, to });
         }
-        let kind = Kind { dtype: self.dtype(), order: Order::RowMajor, hollow: false };
+        let kind = Inherited { dtype: self.dtype(), order: Order::RowMajor, hollow: false };
         if self.len() == 0 {
             return Self::dense_of(kind, new_dims);
         }
@@ -196,7 +196,7 @@ impl Layout {
     }
 
     /// The layout that gives other dims to the same elements, when those are not contiguous.
-    fn restrided(&self, new_dims: &[i64], kind: Kind) -> Result<Self, ArrayError> {
+    fn restrided(&self, new_dims: &[i64], kind: Inherited) -> Result<Self, ArrayError> {
         let mut outcome = Ok(());
         let layout = Self::derive(
             new_dims.len(),

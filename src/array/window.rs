@@ -1,27 +1,11 @@
 //! Layouts that are worked out before there is any memory to lay them over.
 
 use super::{
-    Aliasable, Array, ArrayError, Storage,
+    ArrayError, Window,
+    engine::{Existing, Source},
     layout::{Layout, check_size, count_elements},
-    storage::sealed,
 };
 use crate::{DType, Order};
-
-/// An array without memory, on which only changes of layout make sense. Its offset counts from the
-/// first element of whichever array it is later laid over, and wraps if that is backwards.
-pub(crate) type Window = Array<Nowhere>;
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Nowhere;
-
-impl Storage for Nowhere {}
-impl Aliasable for Nowhere {}
-
-impl sealed::Bytes for Nowhere {
-    fn bytes(&self) -> &[u8] {
-        &[]
-    }
-}
 
 impl Window {
     /// All of a row-major array.
@@ -51,5 +35,32 @@ impl Window {
             Some(Ok(vector)) => vector,
             _ => Self::whole(layout.clone()),
         }
+    }
+}
+
+impl<'a> Source<'a> {
+    /// The elements that `window` picks, moved on by `shift`.
+    #[inline]
+    pub(crate) fn through<'b>(
+        &self,
+        window: &'b Window,
+        shift: isize,
+    ) -> Result<Source<'b>, ArrayError>
+    where
+        'a: 'b,
+    {
+        self.relaid(window.offset().wrapping_add_signed(shift), window.layout())
+    }
+}
+
+impl Existing<'_> {
+    /// The elements that `window` picks, moved on by `shift`.
+    #[inline]
+    pub(crate) fn through<'b>(
+        &'b mut self,
+        window: &'b Window,
+        shift: isize,
+    ) -> Result<Existing<'b>, ArrayError> {
+        self.relaid(window.offset().wrapping_add_signed(shift), window.layout())
     }
 }

@@ -4,6 +4,7 @@ use super::{
     boundary::{Id, In, Kind, Out, Outcome, call, give, objects, wrong_kind},
     contexts::Context,
     handles::st_object,
+    limits::{conversion, st_limits},
     random::st_generator,
     requests::st_request,
     sessions::Runner,
@@ -20,32 +21,6 @@ use crate::{
 pub type st_flag = u64;
 
 objects::kinds!(Flag => Cancel);
-
-/// What one run may use. 0 stands for the default.
-#[repr(C)]
-pub struct st_limits {
-    /// Iterations of all loops together, and calls: 10,000,000.
-    pub iterations: u64,
-    /// How deep loops, scopes and calls may be within each other: 128. Each scope or call takes a
-    /// few kilobytes of stack, and only this limit keeps a recursive graph from overflowing it.
-    pub nesting: usize,
-    /// The bytes of the arrays alive at once: 4 GiB, or 2 GiB on 32-bit targets.
-    pub bytes: usize,
-}
-
-impl From<&st_limits> for Limits {
-    fn from(given: &st_limits) -> Self {
-        fn or<T: Default + PartialEq>(given: T, default: T) -> T {
-            if given == T::default() { default } else { given }
-        }
-        let Self { iterations, nesting, bytes } = Self::default();
-        Self {
-            iterations: or(given.iterations, iterations),
-            nesting: or(given.nesting, nesting),
-            bytes: or(given.bytes, bytes),
-        }
-    }
-}
 
 fn with_controls<R>(owner: st_object, body: impl FnOnce(&mut Controls) -> R) -> Outcome<R> {
     match Id::parse(owner)?.kind {
@@ -118,10 +93,6 @@ pub extern "C" fn st_set_resize(request: st_request, may_resize: bool) -> st_sta
             Ok(())
         })
     })
-}
-
-pub(super) fn conversion(is_lossy: bool) -> Conversion {
-    if is_lossy { Conversion::Lossy } else { Conversion::Checked }
 }
 
 /// Sets whether converting a request's inputs, or a context's results into given arrays, may change

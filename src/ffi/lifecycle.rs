@@ -1,4 +1,4 @@
-//! MindSpore's registry of live graphs, its managers and its sweeps.
+//! MindSpore's registry of live graphs, and its sweeps.
 
 use core::ffi::c_char;
 
@@ -6,23 +6,19 @@ use super::{
     boundary::{
         In, Out, Outcome, call, give,
         interners::lease,
-        objects::{self, Exclusive, Ref},
+        objects::{self, Ref},
         offer,
     },
-    functions::{Function, st_function},
     handles::st_interner,
     status::st_status,
 };
-use crate::graph::lifecycle::{Lifecycle, Manager};
+use crate::graph::lifecycle::Lifecycle;
 
 /// The registry of function and meta graphs: MindSpore's `FuncGraphLoopBreaker`. It owns none of
 /// them, and they may outlive it. Threads may share it. It keeps its interner alive.
 pub type st_lifecycle = u64;
-/// Keeps graphs alive until it is destroyed, and safe from every sweep but
-/// `st_lifecycle_drop_unused`. For one call at a time.
-pub type st_manager = u64;
 
-objects::kinds!(Lifecycle => Lifecycle, Manager => Exclusive<Manager>);
+objects::kinds!(Lifecycle => Lifecycle);
 
 fn get(lifecycle: st_lifecycle) -> Outcome<Ref<Lifecycle>> {
     objects::get(lifecycle)
@@ -106,22 +102,4 @@ pub extern "C" fn st_lifecycle_clear_cells(
     dropped: Out<usize>,
 ) -> st_status {
     offer(dropped, || Ok(get(lifecycle)?.clear_cells(phase.text()?)))
-}
-
-/// A manager of nothing.
-#[unsafe(no_mangle)]
-pub extern "C" fn st_manager_create(manager: Out<st_manager>) -> st_status {
-    give(manager, || objects::insert_exclusive(Manager::new()))
-}
-
-/// Takes on a function graph, and every graph that its links lead to at this moment.
-#[unsafe(no_mangle)]
-pub extern "C" fn st_manager_manage(manager: st_manager, function: st_function) -> st_status {
-    call(|| {
-        let function = objects::get::<Function>(function)?;
-        objects::with(manager, |manager: &mut Manager| {
-            manager.manage(&function.graph);
-            Ok(())
-        })
-    })
 }

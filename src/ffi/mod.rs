@@ -11,6 +11,9 @@
 // In the sequence of the header, which the blank lines keep rustfmt from sorting.
 pub mod status;
 
+#[cfg(feature = "std")]
+pub mod errors;
+
 pub mod handles;
 
 pub mod boundary;
@@ -72,6 +75,9 @@ pub mod sessions;
 pub mod scopes;
 
 #[cfg(feature = "alloc")]
+pub mod limits;
+
+#[cfg(feature = "alloc")]
 pub mod controls;
 
 #[cfg(feature = "alloc")]
@@ -82,3 +88,6 @@ pub mod functions;
 
 #[cfg(feature = "alloc")]
 pub mod lifecycle;
+
+#[cfg(feature = "alloc")]
+pub mod managers;

@@ -13,9 +13,9 @@ use super::{
         objects::{self, Exclusive, Ref},
         st_memory,
     },
-    controls::{conversion, st_limits},
     graphs::st_graph,
     handles::st_interner,
+    limits::{conversion, st_limits},
     requests::{insert_results, st_results},
     status::{ST_BAD_OUTPUT, st_status},
 };

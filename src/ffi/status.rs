@@ -1,9 +1,6 @@
-//! Status codes, and the last failure of each thread.
+//! Status codes, and the library's version.
 
 use core::ffi::c_char;
-
-#[cfg(feature = "std")]
-use super::boundary::message;
 
 /// What a call returns: `ST_OK`, or why it failed. The codes below 200 are libnd4j's.
 pub type st_status = i32;
@@ -109,26 +106,4 @@ pub extern "C" fn st_status_name(status: st_status) -> *const c_char {
 #[unsafe(no_mangle)]
 pub extern "C" fn st_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
-}
-
-/// The status of the last call that failed on this thread, or `ST_OK` if none has.
-#[cfg(feature = "std")]
-#[unsafe(no_mangle)]
-pub extern "C" fn st_error_status() -> st_status {
-    message::status()
-}
-
-/// Why the last call that failed on this thread did, or "". The text is the library's. It lasts
-/// until the thread exits, and the thread's next failure overwrites it.
-#[cfg(feature = "std")]
-#[unsafe(no_mangle)]
-pub extern "C" fn st_error_message() -> *const c_char {
-    message::text()
-}
-
-/// Forgets this thread's last failure.
-#[cfg(feature = "std")]
-#[unsafe(no_mangle)]
-pub extern "C" fn st_error_clear() {
-    message::record(ST_OK, &"");
 }

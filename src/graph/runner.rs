@@ -27,7 +27,7 @@ pub struct Runner<'w> {
     key: Vec<Handle>,
     plan: Option<Arc<Plan>>,
     /// Where it counts its repeated runs in the session.
-    tally_part: usize,
+    stripe: usize,
     /// The results of the last run, if that had no plan.
     unplanned: Vec<(usize, NdArray)>,
 }
@@ -73,8 +73,8 @@ impl Session {
 
     fn runner_over<'w>(&self, workspace: Workspace<'w>) -> Runner<'w> {
         let (controls, key, plan, unplanned) = Default::default();
-        let tally_part = self.0.repeats.next_part();
-        Runner { controls, session: self.clone(), workspace, key, plan, tally_part, unplanned }
+        let stripe = self.0.repeats.next_stripe();
+        Runner { controls, session: self.clone(), workspace, key, plan, stripe, unplanned }
     }
 }
 
@@ -97,7 +97,7 @@ impl Runner<'_> {
         self.unplanned.clear();
         if self.controls.trace.is_none() {
             if self.plan.as_ref().is_some_and(|last| last.suits(inputs)) {
-                shared.repeats.increment(self.tally_part);
+                shared.repeats.increment(self.stripe);
             } else {
                 self.plan = Some(shared.plan_for(inputs, &mut self.key, &self.controls)?);
             }

@@ -13,7 +13,7 @@ use crate::{
     Handle, Shape,
     array::{Bounded, CacheStats, Conversion, View, hashing::FixedState},
     ops::Target,
-    sync::Tally,
+    sync::StripedCount,
 };
 
 /// A graph with a fixed list of inputs and outputs, which keeps a *plan* for each set of input
@@ -56,7 +56,7 @@ pub(super) struct Shared {
     interner: SharedInterner,
     plans: Bounded<Arc<Plan>>,
     /// The runs that took their runner's last plan, and so never came to the cache.
-    pub repeats: Tally,
+    pub repeats: StripedCount,
 }
 
 /// The choices that make a [`Session`].
@@ -142,7 +142,7 @@ impl SessionBuilder {
             setting,
             interner: interner.into(),
             plans,
-            repeats: Tally::default(),
+            repeats: StripedCount::default(),
         })))
     }
 }

@@ -1,6 +1,9 @@
 //! What can be wrong with an npy image.
 
-use super::{MAX_HEADER_LEN, Unsupported};
+use super::Unsupported;
+
+/// The longest header that is read, in bytes. NumPy's own limit is 10,000.
+pub const MAX_HEADER_LEN: u32 = 1 << 20;
 use crate::{DType, ShapeError};
 
 /// Why an npy image could not be parsed or viewed. Offsets count from the start of the image.

@@ -1,12 +1,9 @@
 //! The header of an npy image.
 
-use super::{ByteOrder, Fault, dictionary::Dictionary};
+use super::{ByteOrder, Fault, MAX_HEADER_LEN, dictionary::Dictionary};
 use crate::{Order, Shape, ShapeBuf};
 
 pub(super) const MAGIC: &[u8; 6] = b"\x93NUMPY";
-
-/// The longest header that is read, in bytes. NumPy's own limit is 10,000.
-pub const MAX_HEADER_LEN: u32 = 1 << 20;
 
 /// What the start of an npy image says about the values that follow.
 ///

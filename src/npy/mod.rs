@@ -28,8 +28,8 @@ mod header;
 mod image;
 
 pub use descr::{ByteOrder, Unsupported};
-pub use fault::Fault;
+pub use fault::{Fault, MAX_HEADER_LEN};
 #[cfg(feature = "std")]
 pub use file::*;
-pub use header::{Header, MAX_HEADER_LEN};
+pub use header::Header;
 pub use image::{Image, Stored};

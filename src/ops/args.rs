@@ -1,9 +1,8 @@
 //! The arguments of one use of an op.
 
 use alloc::{string::String, vec::Vec};
-use core::fmt;
 
-use super::OpError;
+use super::{ArgKind, OpError};
 use crate::{DType, NdArray};
 
 /// What an op is given besides its inputs. `docs/ops.md` says what each op reads from them.
@@ -32,25 +31,6 @@ pub struct Args {
     pub axes: Vec<i64>,
     /// The operand of a legacy scalar op.
     pub scalar: Option<NdArray>,
-}
-
-/// One of the lists in [`Args`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ArgKind {
-    /// [`Args::floats`].
-    Float,
-    /// [`Args::ints`].
-    Int,
-}
-
-impl fmt::Display for ArgKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Float => "float",
-            Self::Int => "integer",
-        })
-    }
 }
 
 impl Args {

@@ -3,10 +3,9 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 use core::fmt;
 
-use super::{ArgKind, Tensor};
 use crate::{
     ArrayError, DType, ShapeError,
-    array::{Array, Conversion, Storage},
+    array::{Array, Backing, Conversion},
     ir::Fault,
 };
 
@@ -113,27 +112,32 @@ pub enum OpError {
     Other(Box<str>),
 }
 
+/// One of the lists in [`Args`](super::Args).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ArgKind {
+    /// [`Args::floats`](super::Args::floats).
+    Float,
+    /// [`Args::ints`](super::Args::ints).
+    Int,
+}
+
+impl fmt::Display for ArgKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Float => "float",
+            Self::Int => "integer",
+        })
+    }
+}
+
 impl OpError {
-    /// An [`OpError::Shapes`] about these tensors.
-    pub fn shapes<'a>(expected: &'static str, found: impl IntoIterator<Item = &'a Tensor>) -> Self {
-        Self::Shapes { expected, found: found.into_iter().map(|it| it.dims().to_vec()).collect() }
-    }
-
-    /// The same error, but if it is about dims then about those of these tensors. A rule that has
-    /// rearranged its inputs shows the user's own in this way.
-    pub(crate) fn about<'a>(self, inputs: impl IntoIterator<Item = &'a Tensor>) -> Self {
-        match self {
-            Self::Shapes { expected, .. } => Self::shapes(expected, inputs),
-            other => other,
-        }
-    }
-
     /// Checks that the result at `index` can be written into `output`.
     #[inline]
     pub(crate) fn check_output(
         index: usize,
-        result: &Array<impl Storage>,
-        output: &Array<impl Storage>,
+        result: &Array<impl Backing>,
+        output: &Array<impl Backing>,
         conversion: Conversion,
     ) -> Result<(), Self> {
         if result.dims() != output.dims() {
@@ -146,25 +150,11 @@ impl OpError {
     #[cold]
     pub(crate) fn output(
         index: usize,
-        result: &Array<impl Storage>,
+        result: &Array<impl Backing>,
         given: Option<&[i64]>,
     ) -> Self {
         let (dtype, dims) = (result.dtype(), result.dims().to_vec());
         Self::Output { index, dtype, dims, given: given.map(Vec::from) }
-    }
-
-    /// Adds the other inputs' dims to an error about those of one, which they may have ruled out.
-    #[cold]
-    pub(super) fn beside(mut self, inputs: &[Tensor]) -> Self {
-        /// More would be no help to a reader.
-        const MOST: usize = 8;
-        if let Self::Shapes { found, .. } = &mut self
-            && let [only] = &found[..]
-        {
-            let others = inputs.iter().map(Tensor::dims).filter(|dims| dims != only);
-            found.extend(others.take(MOST).map(Vec::from).collect::<Vec<_>>());
-        }
-        self
     }
 
     /// An [`OpError::Argument`].

@@ -86,6 +86,16 @@ impl<T> Distribution<T> {
     }
 }
 
+impl Generator {
+    /// Fills `values` from a distribution, or applies a dropout to them, then rewinds by the
+    /// length.
+    pub fn fill<T: Real>(&mut self, values: &mut [T], distribution: Distribution<T>) {
+        let len = values.len() as u64;
+        distribution.fill_part(self, values, 0, len);
+        self.rewind(len);
+    }
+}
+
 impl<T: Real> Distribution<T> {
     /// The part of a fill of `len` elements that starts at element `first`.
     pub(crate) fn fill_part(self, generator: &Generator, part: &mut [T], first: u64, len: u64) {

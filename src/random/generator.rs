@@ -1,7 +1,7 @@
 //! The generator: its state, single draws and fills of slices.
 
 use super::{
-    Algorithm, Distribution, Draw, Real,
+    Algorithm, Draw,
     cpu::vectorized,
     mix::{self, Bits},
 };
@@ -13,7 +13,7 @@ const DEFAULT_NODE: i64 = 1_298_567_341;
 const SALT: u32 = 0xDEAD_BEEF;
 
 /// Indices mixed at a time: enough to pay for the call, and little stack on a microcontroller.
-const RUN: usize = if cfg!(feature = "std") { 256 } else { 16 };
+const RUN: usize = if cfg!(target_os = "none") { 16 } else { 256 };
 
 /// A random generator whose state is two words, the *root* and the *node*.
 ///
@@ -146,14 +146,6 @@ impl Generator {
     pub fn fill_uniform<T: Draw>(&mut self, values: &mut [T], from: T, to: T) {
         self.uniform_part(values, 0, from, to);
         self.rewind(values.len() as u64);
-    }
-
-    /// Fills `values` from a distribution, or applies a dropout to them, then rewinds by the
-    /// length.
-    pub fn fill<T: Real>(&mut self, values: &mut [T], distribution: Distribution<T>) {
-        let len = values.len() as u64;
-        distribution.fill_part(self, values, 0, len);
-        self.rewind(len);
     }
 
     /// The part of a uniform fill that starts at element `first`.

@@ -2,11 +2,11 @@
 
 use core::{cmp::Ordering, fmt};
 
-use super::{DType, Flags, Order, ShapeBuf};
+use super::{DType, Flags, Order};
 
 /// A tensor's dtype, dims, strides, order and flags, held as libnd4j shape-info words.
 ///
-/// A `&Shape` comes from a [`ShapeBuf`] or straight from an interner's arena. It is always
+/// A `&Shape` comes from a [`ShapeBuf`](super::ShapeBuf) or straight from an interner's arena. It is always
 /// valid: no dim is negative, and neither the element count nor any element's offset overflows.
 /// Two shapes are equal when all their words are. They sort as libnd4j's descriptors do: by
 /// flags, rank, dtype, ews, order, dims and strides.
@@ -137,11 +137,6 @@ impl Shape {
         let step = |step: i64, (dim, stride)| (stride == step).then(|| step.wrapping_mul(dim));
         (options >> 32, ews, order) == (0, 1, Order::RowMajor.word())
             && self.axes().rev().try_fold(1, step).is_some()
-    }
-
-    /// Copies the shape into a buffer of its own.
-    pub fn to_buf(&self) -> ShapeBuf {
-        ShapeBuf::from(self)
     }
 
     /// The dim and stride of each axis.

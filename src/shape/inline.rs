@@ -222,6 +222,13 @@ impl<const WORDS: usize> InlineShape<WORDS> {
     }
 }
 
+impl Shape {
+    /// Copies the shape into a buffer of its own.
+    pub fn to_buf(&self) -> ShapeBuf {
+        ShapeBuf::from(self)
+    }
+}
+
 impl From<&Shape> for ShapeBuf {
     fn from(shape: &Shape) -> Self {
         // Every valid shape fits, so the fallback is never taken.

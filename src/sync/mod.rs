@@ -5,8 +5,8 @@
 
 mod lock;
 mod shared_cell;
-mod tally;
+mod striped_count;
 
 pub(crate) use lock::Lock;
 pub(crate) use shared_cell::SharedCell;
-pub(crate) use tally::Tally;
+pub(crate) use striped_count::StripedCount;

@@ -66,7 +66,7 @@ pub enum LineError {
 }
 
 #[derive(serde::Deserialize)]
-struct Request {
+struct TraceLine {
     dtype: String,
     shape: Vec<Whole>,
     strides: Option<Vec<Whole>>,
@@ -175,7 +175,7 @@ fn parse_line(line: &[u8]) -> Result<Option<ShapeBuf>, LineError> {
         Some(b'{') => {}
         Some(_) => return Err(LineError::NotAnObject),
     }
-    let request: Request = serde_json::from_slice(line.trim_ascii_end()).map_err(|error| {
+    let request: TraceLine = serde_json::from_slice(line.trim_ascii_end()).map_err(|error| {
         let place = format!(" at line {} column {}", error.line(), error.column());
         LineError::Json {
             column: error.column(),

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use shapetrie::{
     NdArray, ShapeBuf,
-    array::{Array, Buffer, Element, Storage},
+    array::{Array, Backing, Buffer, Element},
 };
 
 /// Every index of these dims, in row-major sequence.
@@ -35,7 +35,7 @@ impl Model {
     }
 
     /// Reads a real array one index at a time, which does not involve the loop engine.
-    pub fn of<T: Element>(array: &Array<impl Storage>) -> Self {
+    pub fn of<T: Element>(array: &Array<impl Backing>) -> Self {
         Self::from_fn(array.dims(), |index| array.get::<T>(index).unwrap().cast())
     }
 

@@ -4,8 +4,8 @@ use std::{fs, io::Cursor};
 
 use shapetrie::{
     DType, NdArray, ShapeBuf,
-    array::{Slice, bf16, f16},
-    npy::{self, ErrorKind, Format, Number, Reader, Summary},
+    array::{Scalar, Slice, bf16, f16},
+    npy::{self, ErrorKind, Format, Reader, Summary},
 };
 
 use crate::{encoded, files_in, fixture, image, read_all, refusal, vector};
@@ -207,13 +207,13 @@ fn summaries_are_right_at_the_extremes() {
     let huge = Summary::of(&vector(&[f64::MAX; 4]));
     assert_eq!(huge.mean, Some(f64::MAX));
     let exact = Summary::of(&vector(&[i64::MAX - 1, i64::MAX]));
-    assert_eq!(exact.min, Some(Number::Signed(i64::MAX - 1)));
+    assert_eq!(exact.min, Some(Scalar::Signed(i64::MAX - 1)));
     let nans = Summary::of(&vector(&[f16::NAN; 3]));
     assert_eq!((nans.min, nans.mean, nans.nans), (None, None, 3));
     assert_eq!(Summary::of(&vector::<bool>(&[])), Summary::default());
 
     let columns = NdArray::from_fn(&[5, 2], |place| place as u8).unwrap().transpose();
-    assert_eq!(Summary::of(&columns).first, [0, 2, 4, 6, 8, 1, 3, 5].map(Number::Unsigned));
+    assert_eq!(Summary::of(&columns).first, [0, 2, 4, 6, 8, 1, 3, 5].map(Scalar::Unsigned));
 }
 
 #[test]

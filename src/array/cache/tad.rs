@@ -5,7 +5,7 @@ use core::{fmt, hash::BuildHasher, ops::Deref};
 use super::bounded::{Bounded, CacheStats};
 use crate::{
     Handle, Interner,
-    array::{Array, ArrayError, Storage, TadPack, hashing::FixedState, layout::Layout},
+    array::{Array, ArrayError, Backing, TadPack, hashing::FixedState, layout::Layout},
     interner::{self, Epochs, ShapeHasher},
     shape::axes::AxisSet,
 };
@@ -71,7 +71,7 @@ where
     ///
     /// # Errors
     /// If an axis is out of range, or memory runs out.
-    pub fn pack(&self, array: &Array<impl Storage>, axes: &[i64]) -> Result<TadPack, ArrayError> {
+    pub fn pack(&self, array: &Array<impl Backing>, axes: &[i64]) -> Result<TadPack, ArrayError> {
         self.find(array.layout(), axes, false)
     }
 
@@ -81,7 +81,7 @@ where
     /// As [`pack`](Self::pack).
     pub fn pack_keeping_rank(
         &self,
-        array: &Array<impl Storage>,
+        array: &Array<impl Backing>,
         axes: &[i64],
     ) -> Result<TadPack, ArrayError> {
         self.find(array.layout(), axes, true)

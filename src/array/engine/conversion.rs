@@ -7,7 +7,7 @@
 use core::mem::MaybeUninit;
 
 use super::{
-    Byte, Cost, Source, Target, Written,
+    Byte, Cost, Sink, Source, Written,
     operand::{elements, elements_mut},
     runs::{self, Access},
 };
@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// Writes each element of a broadcast source, converted.
-pub(crate) fn convert(target: Target<'_>, source: Source<'_>) -> Result<Written, ArrayError> {
+pub(crate) fn convert(target: Sink<'_>, source: Source<'_>) -> Result<Written, ArrayError> {
     let (from, to) = (source.layout.dtype(), target.layout.dtype());
     let load: fn(&[Byte]) -> Scalar = match_dtype!(from,
         // SAFETY: it is given one element of the source, which `runs` keeps aligned.

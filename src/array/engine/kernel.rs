@@ -8,20 +8,20 @@
 use core::mem::MaybeUninit;
 
 use super::{
-    Cost, Existing, Source, Target,
+    Cost, Existing, Sink, Source,
+    nest::LoopNest,
     operand::{elements, elements_mut},
-    plan::Plan,
     runs::{self, Access},
     threads, vectorized,
 };
 use crate::array::{ArrayError, Element};
 
-/// Says that every element of a [`Target`] now holds a valid value.
+/// Says that every element of a [`Sink`] now holds a valid value.
 pub(crate) struct Written(pub(super) ());
 
 /// Copies a broadcast source of the same dtype.
 #[inline]
-pub(crate) fn copy(target: Target<'_>, source: Source<'_>) -> Result<Written, ArrayError> {
+pub(crate) fn copy(target: Sink<'_>, source: Source<'_>) -> Result<Written, ArrayError> {
     source.layout.check_dtype(target.layout.dtype())?;
     runs::copy(target, source).map(Written)
 }
@@ -29,7 +29,7 @@ pub(crate) fn copy(target: Target<'_>, source: Source<'_>) -> Result<Written, Ar
 /// Writes `f` of each element of a broadcast source.
 #[inline]
 pub(crate) fn map<A: Element, T: Element>(
-    target: Target<'_>,
+    target: Sink<'_>,
     source: Source<'_>,
     cost: Cost,
     f: impl Fn(A) -> T + Sync,
@@ -50,7 +50,7 @@ pub(crate) fn map<A: Element, T: Element>(
 /// Writes `f` of each pair of elements of two broadcast sources.
 #[inline]
 pub(crate) fn zip<A: Element, B: Element, T: Element>(
-    target: Target<'_>,
+    target: Sink<'_>,
     sources: [Source<'_>; 2],
     cost: Cost,
     f: impl Fn(A, B) -> T + Sync,
@@ -101,17 +101,17 @@ pub(crate) fn fill_indexed<T: Element>(
     runs::indexed(target, &|first, run| fill(first as u64, unsafe { elements_mut(run) }))
 }
 
-/// Runs `work` on about `parts` pieces of a plan, each with its piece of the target as elements.
+/// Runs `work` on about `parts` pieces of a nest, each with its piece of the target as elements.
 pub(super) fn split<T: Element>(
     Existing(target): Existing<'_>,
-    plan: &Plan,
+    nest: &LoopNest,
     parts: usize,
-    work: impl Fn(&Plan, &mut [T]) + Sync,
+    work: impl Fn(&LoopNest, &mut [T]) + Sync,
 ) -> Result<(), ArrayError> {
     target.layout.check_dtype(T::DTYPE)?;
-    threads::split(plan, target.bytes, size_of::<T>(), parts, &|plan, out| {
+    threads::split(nest, target.bytes, size_of::<T>(), parts, &|nest, out| {
         // SAFETY: the existing target's memory is cut between elements.
-        work(plan, unsafe { elements_mut(out) });
+        work(nest, unsafe { elements_mut(out) });
     });
     Ok(())
 }

@@ -3,9 +3,9 @@
 //! An operation supplies a *kernel*, which sees only contiguous runs and is the only part compiled
 //! for each dtype. The rest is compiled once:
 //!
-//! 1. A [`plan`] sorts the operands' axes and merges those that have a single step.
-//! 2. [`threads`] halves the plan along the target's coarsest axis, which halves its memory too.
-//! 3. The plan is walked in blocks of rows and columns.
+//! 1. A [`nest`] of loops is made by sorting the operands' axes and merging those that have a single step.
+//! 2. [`threads`] halves the nest along the target's coarsest axis, which halves its memory too.
+//! 3. The nest is walked in blocks of rows and columns.
 //! 4. [`runs`] hands the kernel whatever is contiguous in place, and passes the rest through tiles
 //!    on the stack, by way of [`grid`].
 //!
@@ -15,19 +15,17 @@
 mod conversion;
 mod grid;
 mod kernel;
+mod nest;
 mod operand;
-mod plan;
 mod positions;
 mod reduce;
 mod runs;
 mod threads;
-#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-mod turn;
 
 use crate::kernels::vectorized;
 pub(crate) use conversion::convert;
 pub(crate) use kernel::{Written, copy, fill_indexed, map, update, zip};
-pub(crate) use operand::{Existing, Source, Target};
+pub(crate) use operand::{Existing, Sink, Source};
 pub(crate) use positions::Positions;
 pub(crate) use reduce::{Reducer, count, reduce};
 pub use threads::Thresholds;

@@ -7,7 +7,7 @@ use core::slice;
 use super::Byte;
 use crate::{
     DType,
-    array::{ArrayError, Element, Window, layout::Layout},
+    array::{ArrayError, Element, layout::Layout},
 };
 
 /// An array to read.
@@ -19,14 +19,14 @@ pub(crate) struct Source<'a> {
 }
 
 /// An array to overwrite, which may hold nothing yet.
-pub(crate) struct Target<'a> {
+pub(crate) struct Sink<'a> {
     pub(super) bytes: &'a mut [Byte],
     pub(super) offset: usize,
     pub(super) layout: &'a Layout,
 }
 
-/// A [`Target`] that holds valid elements, and so can be read too.
-pub(crate) struct Existing<'a>(pub(super) Target<'a>);
+/// A [`Sink`] that holds valid elements, and so can be read too.
+pub(crate) struct Existing<'a>(pub(super) Sink<'a>);
 
 impl<'a> Source<'a> {
     /// # Safety
@@ -38,16 +38,16 @@ impl<'a> Source<'a> {
         Self { bytes, offset, layout }
     }
 
-    /// Lays a window over plain bytes.
+    /// Takes plain bytes for elements.
     ///
     /// # Panics
     /// If they are not aligned to 8, or are meant as bools and are not.
     #[inline]
-    pub fn over(bytes: &'a [u8], window: &'a Window) -> Self {
-        let is_valid = window.dtype() != DType::Bool || bytes.iter().fold(0, |a, b| a | b) <= 1;
+    pub fn over(bytes: &'a [u8], offset: usize, layout: &'a Layout) -> Self {
+        let is_valid = layout.dtype() != DType::Bool || bytes.iter().fold(0, |a, b| a | b) <= 1;
         assert!(suits_any_dtype(bytes) && is_valid, "the bytes are not elements");
         // SAFETY: just checked; any bits are valid for the other dtypes.
-        unsafe { Self::new(bytes, window.offset(), window.layout()) }
+        unsafe { Self::new(bytes, offset, layout) }
     }
 
     #[inline]
@@ -85,19 +85,19 @@ impl<'a> Source<'a> {
         bytes.unwrap_or_default()
     }
 
-    /// The elements that `window` picks, moved on by `shift`.
+    /// The same memory under another layout, from `shift` elements further on, which may wrap.
     #[inline]
-    pub fn through<'b>(&self, window: &'b Window, shift: isize) -> Result<Source<'b>, ArrayError>
+    pub fn relaid<'b>(&self, shift: usize, layout: &'b Layout) -> Result<Source<'b>, ArrayError>
     where
         'a: 'b,
     {
-        window.layout().check_dtype(self.layout.dtype())?;
-        let offset = self.offset.wrapping_add(window.offset()).wrapping_add_signed(shift);
-        Ok(Source { bytes: self.bytes, offset, layout: window.layout() })
+        layout.check_dtype(self.layout.dtype())?;
+        let offset = self.offset.wrapping_add(shift);
+        Ok(Source { bytes: self.bytes, offset, layout })
     }
 }
 
-impl<'a> Target<'a> {
+impl<'a> Sink<'a> {
     /// # Safety
     /// `bytes` must be aligned for the layout's dtype.
     #[inline]
@@ -118,24 +118,21 @@ impl<'a> Existing<'a> {
     pub unsafe fn new(bytes: &'a mut [u8], offset: usize, layout: &'a Layout) -> Self {
         // SAFETY: a `Byte` is laid out as a `u8`, and the engine writes only valid elements.
         let bytes = unsafe { slice::from_raw_parts_mut(bytes.as_mut_ptr().cast(), bytes.len()) };
-        Self(Target { bytes, offset, layout })
+        Self(Sink { bytes, offset, layout })
     }
 
-    /// Lays a dense window over plain bytes, whose values do not matter.
+    /// Takes plain bytes, whose values do not matter, for the elements of a dense layout.
     ///
     /// # Panics
     /// If they are not aligned to 8.
     #[inline]
-    pub fn over(bytes: &'a mut [u8], window: &'a Window) -> Self {
-        assert!(
-            suits_any_dtype(bytes) && window.layout().is_packed(),
-            "the bytes are not elements"
-        );
-        if window.dtype() == DType::Bool {
+    pub fn over(bytes: &'a mut [u8], offset: usize, layout: &'a Layout) -> Self {
+        assert!(suits_any_dtype(bytes) && layout.is_packed(), "the bytes are not elements");
+        if layout.dtype() == DType::Bool {
             bytes.fill(0);
         }
         // SAFETY: they are aligned, and bools are now false; any bits are valid for the others.
-        unsafe { Self::new(bytes, window.offset(), window.layout()) }
+        unsafe { Self::new(bytes, offset, layout) }
     }
 
     #[inline]
@@ -143,18 +140,17 @@ impl<'a> Existing<'a> {
         self.0.layout
     }
 
-    /// The elements that `window` picks, moved on by `shift`.
+    /// The same memory under another layout, from `shift` elements further on, which may wrap.
     #[inline]
-    pub fn through<'b>(
+    pub fn relaid<'b>(
         &'b mut self,
-        window: &'b Window,
-        shift: isize,
+        shift: usize,
+        layout: &'b Layout,
     ) -> Result<Existing<'b>, ArrayError> {
-        let layout = window.layout();
         layout.check_dtype(self.layout().dtype())?;
         layout.check_nested()?;
-        let offset = self.0.offset.wrapping_add(window.offset()).wrapping_add_signed(shift);
-        Ok(Existing(Target { bytes: self.0.bytes, offset, layout }))
+        let offset = self.0.offset.wrapping_add(shift);
+        Ok(Existing(Sink { bytes: self.0.bytes, offset, layout }))
     }
 
     /// Sets the whole storage to zeros, which are valid in every dtype.
@@ -173,12 +169,12 @@ impl<'a> Existing<'a> {
     /// The elements of a contiguous array, in memory order.
     #[inline]
     pub fn into_run<T: Element>(self) -> Result<&'a mut [T], ArrayError> {
-        let Target { offset, layout, .. } = self.0;
+        let Sink { offset, layout, .. } = self.0;
         Ok(&mut self.into_memory()?[offset..][..layout.len()])
     }
 }
 
-impl<'a> From<Existing<'a>> for Target<'a> {
+impl<'a> From<Existing<'a>> for Sink<'a> {
     #[inline]
     fn from(existing: Existing<'a>) -> Self {
         existing.0

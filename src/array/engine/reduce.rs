@@ -6,7 +6,7 @@ use super::{
     Cost, Existing, Source, TILE_BYTES, Thresholds,
     grid::Grid,
     kernel,
-    plan::{Axis, Block, Plan},
+    nest::{Block, Loop, LoopNest},
     threads, vectorized,
 };
 use crate::{
@@ -145,35 +145,35 @@ fn check_output(output: &Layout, source: &Layout, axes: AxisSet) -> Result<(), A
 }
 
 /// The loops over the results, with the source as second operand.
-fn kept_loops((offset, layout): (usize, &Layout), source: Source<'_>, axes: AxisSet) -> Plan {
+fn kept_loops((offset, layout): (usize, &Layout), source: Source<'_>, axes: AxisSet) -> LoopNest {
     // The strides of a source without elements are not bounded by its memory.
     let reads = isize::from(source.layout.len() != 0);
     let loops = layout.axes().zip(source.layout.axes_outside(axes));
-    let loops = loops.map(|((dim, to), (_, from))| Axis {
+    let loops = loops.map(|((dim, to), (_, from))| Loop {
         len: dim as usize,
         steps: [to as isize, from as isize * reads, 0, 0],
     });
-    Plan::new([offset, source.offset, 0, 0], loops)
+    LoopNest::new([offset, source.offset, 0, 0], loops)
 }
 
 /// The loops over what goes into one result, from position 0.
-fn folded_loops(source: &Layout, axes: AxisSet) -> Plan {
+fn folded_loops(source: &Layout, axes: AxisSet) -> LoopNest {
     let loops = source.axes().enumerate().filter(|&(axis, _)| axes.contains(axis));
     let loops =
-        loops.map(|(_, (dim, from))| Axis { len: dim as usize, steps: [from as isize, 0, 0, 0] });
-    Plan::new([0; _], loops)
+        loops.map(|(_, (dim, from))| Loop { len: dim as usize, steps: [from as isize, 0, 0, 0] });
+    LoopNest::new([0; _], loops)
 }
 
 /// Whether to finish one result after another. The alternative advances many results side by side.
-fn folds_along(kept: &Plan, folded: &Plan, results: usize) -> bool {
-    let Axis { len, steps: [step, ..] } = folded.innermost();
+fn folds_along(kept: &LoopNest, folded: &LoopNest, results: usize) -> bool {
+    let Loop { len, steps: [step, ..] } = folded.innermost();
     let is_finest = kept.axes.iter().all(|axis| axis.steps[1].unsigned_abs() > step.unsigned_abs());
     len >= 8 && (is_finest || results < 8)
 }
 
 /// Visits the results in strips that run along the source's finest axis. `visit` gets where a
 /// strip's results go, where their elements start, and how many results there are.
-fn for_each_strip(kept: &Plan, visit: &mut dyn FnMut(Grid, Grid, usize)) {
+fn for_each_strip(kept: &LoopNest, visit: &mut dyn FnMut(Grid, Grid, usize)) {
     kept.for_each_block(&mut |&block| {
         let block = if block.grids[1].is_crosswise() { block.transposed() } else { block };
         let [to, from, ..] = block.grids;
@@ -362,14 +362,14 @@ fn count_lines(source: Source<'_>, cost: Cost, count: &LineCounter<'_>) -> usize
     } else if source.layout.is_packed() && !threads::may_split(len, cost) {
         count(Grid { start: source.offset, ..Grid::packed(len) }, len)
     } else {
-        let plan = Plan::broadcasting(&[(source.offset, source.layout)]);
-        count_planned(&plan, threads::parts(len, cost), count)
+        let nest = LoopNest::broadcasting(&[(source.offset, source.layout)]);
+        count_planned(&nest, threads::parts(len, cost), count)
     }
 }
 
-fn count_planned(plan: &Plan, parts: usize, count: &LineCounter<'_>) -> usize {
-    if plan.is_divisible(parts) {
-        let [(head, head_parts), (tail, tail_parts)] = plan.divide(parts);
+fn count_planned(nest: &LoopNest, parts: usize, count: &LineCounter<'_>) -> usize {
+    if nest.is_divisible(parts) {
+        let [(head, head_parts), (tail, tail_parts)] = nest.divide(parts);
         let (head, tail) = threads::join(
             || count_planned(&head, head_parts, count),
             || count_planned(&tail, tail_parts, count),
@@ -377,7 +377,7 @@ fn count_planned(plan: &Plan, parts: usize, count: &LineCounter<'_>) -> usize {
         return head + tail;
     }
     let mut total = 0;
-    plan.for_each_block(&mut |&Block { rows, columns, grids: [grid, ..] }| {
+    nest.for_each_block(&mut |&Block { rows, columns, grids: [grid, ..] }| {
         total += (0..rows).map(|row| count(grid.moved(row, 0), columns)).sum::<usize>();
     });
     total

@@ -4,9 +4,9 @@
 //! are equally long, aligned as their operands are, and made of whole elements.
 
 use super::{
-    Byte, Cost, Source, TILE_BYTES, Target,
+    Byte, Cost, Sink, Source, TILE_BYTES,
     grid::{self, Grid},
-    plan::{Block, OPERANDS, Plan},
+    nest::{Block, LoopNest, OPERANDS},
     threads,
 };
 use crate::{
@@ -41,7 +41,7 @@ impl Tile {
 /// Runs `kernel` over the target and the sources, which are broadcast to it.
 #[cfg_attr(not(target_os = "none"), inline(always))]
 pub(super) fn apply(
-    target: Target<'_>,
+    target: Sink<'_>,
     sources: &[Source<'_>],
     access: Access,
     cost: Cost,
@@ -63,33 +63,33 @@ pub(super) fn apply(
 }
 
 /// The loops over the target and the broadcast sources; `None` if there are no elements.
-fn plan(target: &Target<'_>, sources: &[Source<'_>]) -> Result<Option<Plan>, ArrayError> {
+fn nest(target: &Sink<'_>, sources: &[Source<'_>]) -> Result<Option<LoopNest>, ArrayError> {
     let mut operands = [(target.offset, target.layout); OPERANDS];
     for (operand, source) in operands[1..].iter_mut().zip(sources) {
         source.layout.check_broadcast(target.layout.dims(), target.layout.len())?;
         *operand = (source.offset, source.layout);
     }
-    Ok((target.layout.len() != 0).then(|| Plan::broadcasting(&operands[..=sources.len()])))
+    Ok((target.layout.len() != 0).then(|| LoopNest::broadcasting(&operands[..=sources.len()])))
 }
 
 /// Not inlined, as its tiles would then be on the stack of every call.
 #[inline(never)]
 fn apply_planned(
-    target: Target<'_>,
+    target: Sink<'_>,
     sources: &[Source<'_>],
     access: Access,
     cost: Cost,
     kernel: &Kernel<'_>,
 ) -> Result<(), ArrayError> {
-    let Some(plan) = plan(&target, sources)? else { return Ok(()) };
+    let Some(nest) = nest(&target, sources)? else { return Ok(()) };
     let size = target.layout.dtype().size();
     let widest = sources.iter().map(|source| source.layout.dtype().size()).fold(size, usize::max);
     let parts = threads::parts(target.layout.len(), cost);
-    threads::split(&plan, target.bytes, size, parts, &|plan, out| {
+    threads::split(&nest, target.bytes, size, parts, &|nest, out| {
         let mut tiles = [Tile::UNWRITTEN; OPERANDS];
         let held = [None; OPERANDS - 1];
         let mut feeder = Feeder { out, size, sources, access, kernel, tiles: &mut tiles, held };
-        plan.for_each_block(&mut |block| feeder.feed(block, TILE_BYTES / widest));
+        nest.for_each_block(&mut |block| feeder.feed(block, TILE_BYTES / widest));
     });
     Ok(())
 }
@@ -187,7 +187,7 @@ fn with_run(
 }
 
 /// Copies a broadcast source whose elements are the size of the target's.
-pub(super) fn copy(target: Target<'_>, source: Source<'_>) -> Result<(), ArrayError> {
+pub(super) fn copy(target: Sink<'_>, source: Source<'_>) -> Result<(), ArrayError> {
     if source.layout.runs_with(target.layout) {
         let kernel: &Kernel<'_> = &|out, inputs| out.copy_from_slice(inputs[0]);
         return apply(target, &[source], Access::Write, Cost::Light, kernel);
@@ -196,12 +196,12 @@ pub(super) fn copy(target: Target<'_>, source: Source<'_>) -> Result<(), ArrayEr
 }
 
 #[inline(never)]
-fn copy_planned(target: Target<'_>, source: Source<'_>) -> Result<(), ArrayError> {
-    let Some(plan) = plan(&target, &[source])? else { return Ok(()) };
+fn copy_planned(target: Sink<'_>, source: Source<'_>) -> Result<(), ArrayError> {
+    let Some(nest) = nest(&target, &[source])? else { return Ok(()) };
     let (size, parts) =
         (target.layout.dtype().size(), threads::parts(target.layout.len(), Cost::Light));
-    threads::split(&plan, target.bytes, size, parts, &|plan, out| {
-        plan.for_each_block(&mut |&Block { rows, columns, grids }| {
+    threads::split(&nest, target.bytes, size, parts, &|nest, out| {
+        nest.for_each_block(&mut |&Block { rows, columns, grids }| {
             grid::copy(size, (rows, columns), (out, grids[0]), (source.bytes, grids[1]));
         });
     });
@@ -210,20 +210,20 @@ fn copy_planned(target: Target<'_>, source: Source<'_>) -> Result<(), ArrayError
 
 /// Updates runs that are consecutive in row-major sequence, given the place of each one's first.
 pub(super) fn indexed(
-    target: Target<'_>,
+    target: Sink<'_>,
     kernel: &(dyn Fn(usize, &mut [Byte]) + Sync),
 ) -> Result<(), ArrayError> {
-    let Target { bytes, offset, layout } = target;
+    let Sink { bytes, offset, layout } = target;
     if layout.len() == 0 {
         return Ok(());
     }
     // An element's place is its position in a row-major array, so that is the second operand.
     let places: Layout = layout.to_dense(layout.dtype(), Order::RowMajor)?;
-    let plan = Plan::broadcasting(&[(offset, layout), (0, &places)]);
+    let nest = LoopNest::broadcasting(&[(offset, layout), (0, &places)]);
     let size = layout.dtype().size();
-    threads::split(&plan, bytes, size, threads::parts(layout.len(), Cost::Full), &|plan, out| {
+    threads::split(&nest, bytes, size, threads::parts(layout.len(), Cost::Full), &|nest, out| {
         let mut tile = Tile::UNWRITTEN;
-        plan.for_each_block(&mut |&block| {
+        nest.for_each_block(&mut |&block| {
             let block = if block.grids[1].column == 1 { block } else { block.transposed() };
             let [to, place, ..] = block.grids;
             let width = match (place.column, to.column) {

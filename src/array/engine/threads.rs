@@ -4,7 +4,7 @@ use portable_atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{
     Byte,
-    plan::{Axis, Plan},
+    nest::{Loop, LoopNest},
 };
 
 // Relaxed throughout: each is a setting by itself, and any value gives the same results.
@@ -174,31 +174,31 @@ fn share_pieces<T: Send>(
     );
 }
 
-/// Runs `work` on about `parts` pieces of a plan, each with its own piece of the leading
+/// Runs `work` on about `parts` pieces of a nest, each with its own piece of the leading
 /// operand's memory. That operand's axes must nest, and its elements have `size` bytes.
 pub(super) fn split(
-    plan: &Plan,
+    nest: &LoopNest,
     out: &mut [Byte],
     size: usize,
     parts: usize,
-    work: &(dyn Fn(&Plan, &mut [Byte]) + Sync),
+    work: &(dyn Fn(&LoopNest, &mut [Byte]) + Sync),
 ) {
-    if plan.is_divisible(parts) {
-        split_in_two(plan, out, size, parts, work);
+    if nest.is_divisible(parts) {
+        split_in_two(nest, out, size, parts, work);
     } else {
-        work(plan, out);
+        work(nest, out);
     }
 }
 
 #[inline(never)]
 fn split_in_two(
-    plan: &Plan,
+    nest: &LoopNest,
     out: &mut [Byte],
     size: usize,
     parts: usize,
-    work: &(dyn Fn(&Plan, &mut [Byte]) + Sync),
+    work: &(dyn Fn(&LoopNest, &mut [Byte]) + Sync),
 ) {
-    let mut halves = plan.divide(parts);
+    let mut halves = nest.divide(parts);
     halves.sort_unstable_by_key(|(half, _)| half.starts[0]);
     let [(low, low_parts), (mut high, high_parts)] = halves;
     let back: isize =
@@ -212,7 +212,7 @@ fn split_in_two(
     );
 }
 
-impl Plan {
+impl LoopNest {
     #[inline]
     pub(super) fn is_divisible(&self, parts: usize) -> bool {
         cfg!(feature = "std") && parts > 1 && !self.axes.is_empty()
@@ -228,7 +228,7 @@ impl Plan {
             for (start, step) in piece.starts.iter_mut().zip(axis.steps) {
                 *start = start.wrapping_add_signed(turns.start as isize * step);
             }
-            piece.axes.extend((turns.len() > 1).then_some(Axis { len: turns.len(), ..axis }));
+            piece.axes.extend((turns.len() > 1).then_some(Loop { len: turns.len(), ..axis }));
             (piece, parts)
         })
     }

@@ -5,7 +5,7 @@ mod float;
 use alloc::string::{String, ToString};
 use core::fmt::{self, Write};
 
-use super::{Array, Element, Storage, View};
+use super::{Array, Backing, Element, View};
 use crate::{DType, match_dtype};
 use float::{Float, FloatStyle};
 
@@ -23,14 +23,14 @@ const DEFAULT_PRECISION: usize = 8;
 /// assert_eq!(format!("{ratios:.3}"), "[[ 1.     0.5  ]\n [-0.333    nan]]");
 /// # Ok::<(), shapetrie::ArrayError>(())
 /// ```
-impl<S: Storage> fmt::Display for Array<S> {
+impl<S: Backing> fmt::Display for Array<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         print(&self.view(), f)
     }
 }
 
 /// The shape, and then the elements.
-impl<S: Storage> fmt::Debug for Array<S> {
+impl<S: Backing> fmt::Debug for Array<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.shape())?;
         print(&self.view(), f)

@@ -10,7 +10,7 @@ use shapetrie::{
 
 use crate::{
     file_kind, graph,
-    numpy_input::{Limits, explain},
+    numpy_input::{InflateLimit, explain},
     output::{Force, refusal},
     terminal::warn,
 };
@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "npy|npz")]
     format: Option<Format>,
     #[command(flatten)]
-    limits: Limits,
+    limits: InflateLimit,
     #[command(flatten)]
     force: Force,
 }

@@ -7,11 +7,14 @@ use std::{
 
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
-use shapetrie::npy::{ByteOrder, Entry, Error, Format, Header, Number, Summary};
+use shapetrie::{
+    array::Scalar,
+    npy::{ByteOrder, Entry, Error, Format, Header, Summary},
+};
 
 use crate::{
     file_kind, graph,
-    numpy_input::{Limits, explain},
+    numpy_input::{InflateLimit, explain},
     terminal::print_json,
 };
 
@@ -26,7 +29,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "json")]
     dot: bool,
     #[command(flatten)]
-    limits: Limits,
+    limits: InflateLimit,
 }
 
 /// What is shown of an array, once its values have been let go.
@@ -77,12 +80,12 @@ fn print(out: &mut impl Write, format: Format, arrays: &[Shown]) -> io::Result<(
         let place = offset.map_or("compressed".into(), |offset| format!("at byte {offset}"));
         writeln!(out, "  stored  {} bytes, {}-endian, {place}", header.data_len(), endian(header))?;
         if let (Some(min), Some(max), Some(mean)) = (summary.min, summary.max, summary.mean) {
-            writeln!(out, "  values  min {min}, max {max}, mean {}", Number::Double(mean))?;
+            writeln!(out, "  values  min {min}, max {max}, mean {}", text(Scalar::Double(mean)))?;
         }
         if summary.nans > 0 {
             writeln!(out, "  nans    {} of {}", summary.nans, shape.len())?;
         }
-        let first: Vec<_> = summary.first.iter().map(Number::to_string).collect();
+        let first: Vec<_> = summary.first.iter().copied().map(text).collect();
         let more = if shape.len() > first.len() as i64 { ", ..." } else { "" };
         writeln!(out, "  first   [{}{more}]", first.join(", "))?;
     }
@@ -102,7 +105,7 @@ fn to_json(format: Format, arrays: &[Shown], refused: &[Error]) -> Value {
             "offset": offset,
             "min": summary.min.map(number),
             "max": summary.max.map(number),
-            "mean": summary.mean.map(Number::Double).map(number),
+            "mean": summary.mean.map(Scalar::Double).map(number),
             "nans": summary.nans,
             "first": Value::from_iter(summary.first.iter().copied().map(number)),
         })
@@ -117,15 +120,20 @@ fn to_json(format: Format, arrays: &[Shown], refused: &[Error]) -> Value {
 }
 
 /// JSON has no NaN or infinity, so those are strings.
-fn number(number: Number) -> Value {
+fn number(number: Scalar) -> Value {
     match number {
-        Number::Bool(value) => value.into(),
-        Number::Signed(value) => value.into(),
-        Number::Unsigned(value) => value.into(),
-        Number::Single(value) if value.is_finite() => f64::from(value).into(),
-        Number::Double(value) if value.is_finite() => value.into(),
-        other => other.to_string().into(),
+        Scalar::Bool(value) => value.into(),
+        Scalar::Signed(value) => value.into(),
+        Scalar::Unsigned(value) => value.into(),
+        Scalar::Single(value) if value.is_finite() => f64::from(value).into(),
+        Scalar::Double(value) if value.is_finite() => value.into(),
+        other => text(other).into(),
     }
+}
+
+/// As NumPy spells it, with `nan` in lower case.
+fn text(number: Scalar) -> String {
+    number.to_string().to_lowercase()
 }
 
 fn endian(header: &Header) -> &'static str {

@@ -8,13 +8,13 @@ use shapetrie::npy::{Error, ErrorKind, Reader};
 use crate::{file_kind, terminal::warn};
 
 #[derive(clap::Args)]
-pub struct Limits {
+pub struct InflateLimit {
     /// The most bytes that a compressed archive may inflate to
     #[arg(long, value_name = "BYTES", default_value_t = Reader::DEFAULT_INFLATE_LIMIT)]
     inflate_limit: u64,
 }
 
-impl Limits {
+impl InflateLimit {
     pub fn open(&self, path: &Path) -> anyhow::Result<Reader<'static>> {
         let reader = Reader::open(path).map_err(|error| match file_kind::foreign_model(path) {
             Some(kind) => anyhow!("{path:?} is {kind}; only NumPy files and FlatGraphs are read"),

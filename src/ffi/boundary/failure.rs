@@ -2,7 +2,6 @@
 
 use core::fmt::Display;
 
-use super::Out;
 use crate::ffi::status::{ST_OK, st_status};
 
 /// A status other than `ST_OK`, whose message has been recorded for this thread.
@@ -32,24 +31,6 @@ pub fn call(body: impl FnOnce() -> Outcome) -> st_status {
     body().map_or_else(|failure| failure.0, |()| ST_OK)
 }
 
-/// As [`call`], for a body with a result. It is not run unless that can be delivered.
-#[inline(always)]
-pub fn give<T>(out: Out<T>, body: impl FnOnce() -> Outcome<T>) -> st_status {
-    call(|| {
-        out.check()?;
-        out.write(body()?)
-    })
-}
-
-/// As [`give`], for a result that the caller may decline with a null pointer.
-#[inline(always)]
-pub fn offer<T>(out: Out<T>, body: impl FnOnce() -> Outcome<T>) -> st_status {
-    call(|| {
-        out.check_optional()?;
-        out.write_optional(body()?)
-    })
-}
-
 #[cfg(feature = "std")]
 #[cold]
 fn panicked(payload: alloc::boxed::Box<dyn core::any::Any + Send>) -> Outcome {
@@ -63,7 +44,7 @@ mod tests {
     use core::ffi::CStr;
 
     use super::{call, fail};
-    use crate::ffi::status::*;
+    use crate::ffi::{errors::*, status::*};
 
     fn message() -> &'static str {
         // SAFETY: the text ends with a NUL, and each test is done with it before failing again.

@@ -12,13 +12,15 @@ pub(super) mod message;
 #[cfg(feature = "alloc")]
 pub(super) mod objects;
 mod pointers;
+mod results;
 #[cfg(all(feature = "ffi-panic", not(feature = "std"), not(test)))]
 mod runtime;
 
-pub(super) use failure::{Failure, Outcome, call, fail, give, offer};
+pub(super) use failure::{Failure, Outcome, call, fail};
 pub(super) use id::{Id, Kind, wrong_kind};
 #[cfg(feature = "alloc")]
 pub(super) use loan::Context;
 pub(super) use loan::Loan;
 pub use loan::{st_memory, st_release};
 pub use pointers::{In, Out};
+pub(super) use results::{give, offer};

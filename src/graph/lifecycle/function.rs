@@ -1,51 +1,23 @@
 //! Graphs that are called like functions.
 
-use alloc::{string::String, vec::Vec};
+use alloc::vec::Vec;
 use core::fmt;
 
 use portable_atomic_util::Arc;
 
 use super::{
-    Checkers, GraphId, GraphKind, Lifecycle,
-    registry::{Member, Registration},
-    residency::Residency,
+    Checkers, FunctionGraph, GraphId, GraphKind, Lifecycle,
+    registry::{Body, Function, Hold, Member},
 };
 use crate::{
     NdArray,
     graph::{
-        Controls, Graph, Map, Outputs, RunError, Session, SessionBuilder,
+        Controls, Graph, Outputs, RunError, Session, SessionBuilder,
         execute::{Linker, Run},
     },
     ops::Tensor,
     sync::{Lock, SharedCell},
 };
-
-/// A graph with parameters and results, which can [call](crate::graph::GraphBuilder::call) others.
-/// Clones share it.
-#[derive(Clone)]
-pub struct FunctionGraph(pub(super) Arc<Function>);
-
-pub(super) struct Function {
-    registration: Registration,
-    name: String,
-    pub kind: GraphKind,
-    phase: String,
-    checkers: Checkers,
-    /// They outlast the body, for the runs that are under way when that is dropped.
-    links: SharedCell<Map<String, GraphId>>,
-    pub state: Lock<State>,
-}
-
-pub(super) struct State {
-    /// `None` once a sweep has dropped the graph.
-    body: Option<Body>,
-    pub managers: usize,
-}
-
-struct Body {
-    session: Session,
-    _residency: Option<Arc<Residency>>,
-}
 
 impl Lifecycle {
     /// Makes a function graph in the current phase. The inputs of `signature` are its parameters,
@@ -86,7 +58,7 @@ impl Lifecycle {
             phase,
             checkers: Checkers::default(),
             links: SharedCell::default(),
-            state: Lock::new(State { body, managers: 0 }),
+            state: Lock::new(Hold { body, managers: 0 }),
         }));
         self.seat(&Member::Function(function.clone()));
         Ok(function)
@@ -168,7 +140,7 @@ impl FunctionGraph {
     /// Releases its body and checkers, and says whether it had a body. Runs under way keep that.
     pub(super) fn drop_body(&self, even_if_managed: bool) -> bool {
         let take =
-            |state: &mut State| (state.managers == 0 || even_if_managed).then(|| state.body.take());
+            |state: &mut Hold| (state.managers == 0 || even_if_managed).then(|| state.body.take());
         let Some(body) = self.0.state.with(take) else { return false };
         // Even without a body: checkers can be added to a graph that is dropped.
         self.0.checkers.clear();

@@ -1,54 +1,19 @@
 //! Graphs that generate function graphs for the shapes they are called with.
 
-use alloc::{boxed::Box, string::String, vec::Vec};
+use alloc::{boxed::Box, vec::Vec};
 use core::{fmt, hash::BuildHasher};
 
 use portable_atomic_util::Arc;
 
 use super::{
-    Checkers, FunctionGraph, GraphId, Lifecycle,
-    registry::{Member, Registration},
+    Checkers, FunctionGraph, GraphId, Lifecycle, MetaGraph,
+    registry::{Member, Meta, Registration},
 };
 use crate::{
     Handle, NdArray, Shape,
     array::{Bounded, CacheStats, Layout, hashing::FixedState},
     graph::{Node, Outputs, RunError, Variable},
 };
-
-type Generate = dyn Fn(&Lifecycle, &[&Shape]) -> Result<FunctionGraph, RunError> + Send + Sync;
-
-/// Generates a [`FunctionGraph`] for each set of input shapes, and caches them by handle. Clones
-/// share it.
-///
-/// ```
-/// use shapetrie::graph::{Graph, GraphBuilder, lifecycle::Lifecycle};
-/// use shapetrie::{NdArray, ops::Registry};
-///
-/// let lifecycle = Lifecycle::new(shapetrie::global());
-/// let count = lifecycle.meta("count", 1 << 20, |lifecycle, shapes| {
-///     let registry = Registry::standard();
-///     let mut builder = GraphBuilder::new(&registry);
-///     builder.placeholder("x", shapes[0].dtype(), shapes[0].dims());
-///     let count = builder.scalar(shapes[0].len());
-///     builder.name(count, "count");
-///     let graph = Graph::new(builder.finish()?, &registry)?;
-///     lifecycle.function("count", graph.session().input("x").output("count"))
-/// });
-/// let x = NdArray::full(&[2, 3], 0_u8)?;
-/// assert_eq!(count.run(&[x.clone()])?[0].get::<i64>(&[])?, 6);
-/// assert_eq!(count.specialize(&[x.shape()])?.id(), count.specialize(&[x.shape()])?.id());
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone)]
-pub struct MetaGraph(pub(super) Arc<Meta>);
-
-pub(super) struct Meta {
-    registration: Registration,
-    name: String,
-    checkers: Checkers,
-    generate: Box<Generate>,
-    cache: Bounded<(Arc<[Handle]>, FunctionGraph)>,
-}
 
 impl Lifecycle {
     /// Makes a meta graph, which keeps up to `cache_bytes` of what `generate` gives, counting the

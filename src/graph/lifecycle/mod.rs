@@ -40,8 +40,6 @@ mod residency;
 mod sweep;
 
 pub use checker::{Checker, Checkers, WrongArgument};
-pub use function::FunctionGraph;
 pub use manager::Manager;
-pub use meta::MetaGraph;
-pub use registry::{GraphId, Lifecycle};
-pub use sweep::{GraphInfo, GraphKind, Report};
+pub use registry::{FunctionGraph, GraphId, GraphKind, Lifecycle, MetaGraph};
+pub use sweep::{GraphInfo, Report};

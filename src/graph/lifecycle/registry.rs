@@ -1,13 +1,19 @@
-//! Knowing every live graph without owning it.
+//! Knowing every live graph without owning it. The registry and its graphs refer to each other, so
+//! the types of both are here.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
 use core::fmt;
 
 use portable_atomic::{AtomicUsize, Ordering::Relaxed};
 use portable_atomic_util::{Arc, Weak};
 
-use super::{FunctionGraph, MetaGraph, function::Function, meta::Meta, residency::Residency};
-use crate::{graph::SharedInterner, sync::SharedCell};
+use super::{Checkers, residency::Residency};
+use crate::{
+    Handle, Shape,
+    array::Bounded,
+    graph::{Map, RunError, Session, SharedInterner},
+    sync::{Lock, SharedCell},
+};
 
 /// Names a graph of one [`Lifecycle`]. It keeps nothing alive, and never names a later graph or one
 /// of another registry.
@@ -56,6 +62,81 @@ enum Occupant {
     Function(Weak<Function>),
     Meta(Weak<Meta>),
 }
+
+/// What sort of graph one is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GraphKind {
+    /// Made by [`Lifecycle::function`].
+    Function,
+    /// Made by [`Lifecycle::cell`].
+    Cell,
+    /// Made by [`Lifecycle::meta`].
+    Meta,
+}
+
+/// A graph with parameters and results, which can [call](crate::graph::GraphBuilder::call) others.
+/// Clones share it.
+#[derive(Clone)]
+pub struct FunctionGraph(pub(super) Arc<Function>);
+
+pub(super) struct Function {
+    pub registration: Registration,
+    pub name: String,
+    pub kind: GraphKind,
+    pub phase: String,
+    pub checkers: Checkers,
+    /// They outlast the body, for the runs that are under way when that is dropped.
+    pub links: SharedCell<Map<String, GraphId>>,
+    pub state: Lock<Hold>,
+}
+
+/// What a sweep takes from a function graph, and what may keep it from that.
+pub(super) struct Hold {
+    /// `None` once a sweep has dropped the graph.
+    pub body: Option<Body>,
+    pub managers: usize,
+}
+
+pub(super) struct Body {
+    pub session: Session,
+    pub _residency: Option<Arc<Residency>>,
+}
+
+/// Generates a [`FunctionGraph`] for each set of input shapes, and caches them by handle. Clones
+/// share it.
+///
+/// ```
+/// use shapetrie::graph::{Graph, GraphBuilder, lifecycle::Lifecycle};
+/// use shapetrie::{NdArray, ops::Registry};
+///
+/// let lifecycle = Lifecycle::new(shapetrie::global());
+/// let count = lifecycle.meta("count", 1 << 20, |lifecycle, shapes| {
+///     let registry = Registry::standard();
+///     let mut builder = GraphBuilder::new(&registry);
+///     builder.placeholder("x", shapes[0].dtype(), shapes[0].dims());
+///     let count = builder.scalar(shapes[0].len());
+///     builder.name(count, "count");
+///     let graph = Graph::new(builder.finish()?, &registry)?;
+///     lifecycle.function("count", graph.session().input("x").output("count"))
+/// });
+/// let x = NdArray::full(&[2, 3], 0_u8)?;
+/// assert_eq!(count.run(&[x.clone()])?[0].get::<i64>(&[])?, 6);
+/// assert_eq!(count.specialize(&[x.shape()])?.id(), count.specialize(&[x.shape()])?.id());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct MetaGraph(pub(super) Arc<Meta>);
+
+pub(super) struct Meta {
+    pub registration: Registration,
+    pub name: String,
+    pub checkers: Checkers,
+    pub generate: Box<Generate>,
+    pub cache: Bounded<(Arc<[Handle]>, FunctionGraph)>,
+}
+
+type Generate = dyn Fn(&Lifecycle, &[&Shape]) -> Result<FunctionGraph, RunError> + Send + Sync;
 
 /// A graph of either kind.
 pub(super) enum Member {
@@ -172,8 +253,10 @@ impl Lifecycle {
 
     pub(super) fn seat(&self, member: &Member) {
         let (id, occupant) = match member {
-            Member::Function(it) => (it.id(), Occupant::Function(Arc::downgrade(&it.0))),
-            Member::Meta(it) => (it.id(), Occupant::Meta(Arc::downgrade(&it.0))),
+            Member::Function(it) => {
+                (it.0.registration.id, Occupant::Function(Arc::downgrade(&it.0)))
+            }
+            Member::Meta(it) => (it.0.registration.id, Occupant::Meta(Arc::downgrade(&it.0))),
         };
         self.0.state.update(|state| state.seats[id.index].occupant = Some(occupant.clone()));
     }

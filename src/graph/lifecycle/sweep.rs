@@ -5,19 +5,7 @@ use core::fmt;
 
 use portable_atomic_util::Arc;
 
-use super::{FunctionGraph, GraphId, Lifecycle, registry::Member};
-
-/// What sort of graph one is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum GraphKind {
-    /// Made by [`Lifecycle::function`].
-    Function,
-    /// Made by [`Lifecycle::cell`].
-    Cell,
-    /// Made by [`Lifecycle::meta`].
-    Meta,
-}
+use super::{FunctionGraph, GraphId, GraphKind, Lifecycle, registry::Member};
 
 /// A live graph, at the moment of a [`Report`].
 #[derive(Clone, Debug, PartialEq, Eq)]

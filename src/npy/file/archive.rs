@@ -11,7 +11,7 @@ use std::io;
 use zip::{CompressionMethod, ZipArchive, read::read_zipfile_from_stream, result::ZipError};
 
 use super::{
-    Entry, Error, ErrorKind, Source,
+    Entry, Error, ErrorKind, Stream,
     values::{self, Extent},
 };
 use crate::array::Buffer;
@@ -20,7 +20,7 @@ use crate::array::Buffer;
 const MAX_DEFLATE_RATIO: u64 = 1032;
 
 pub(super) struct Archive<'a> {
-    zip: ZipArchive<Source<'a>>,
+    zip: ZipArchive<Stream<'a>>,
     file_len: u64,
     /// Each array's name and its index in the archive.
     members: Vec<(String, usize)>,
@@ -28,7 +28,7 @@ pub(super) struct Archive<'a> {
 }
 
 impl<'a> Archive<'a> {
-    pub fn open(source: Source<'a>, file_len: u64) -> Result<Self, Error> {
+    pub fn open(source: Stream<'a>, file_len: u64) -> Result<Self, Error> {
         let zip = ZipArchive::new(source).map_err(from_zip)?;
         if zip.has_duplicate_names() {
             return Err(name_duplicate(zip.into_inner()));
@@ -122,7 +122,7 @@ fn check_distinct<N: AsRef<str> + Ord>(names: impl Iterator<Item = N>) -> Result
 }
 
 /// Walks the members themselves, as a [`ZipArchive`] remembers only the last of each name.
-fn name_duplicate(mut source: Source<'_>) -> Error {
+fn name_duplicate(mut source: Stream<'_>) -> Error {
     let mut named = || {
         source.rewind().ok()?;
         check_distinct(iter::from_fn(|| {

@@ -4,8 +4,11 @@ use alloc::{format, string::String, vec::Vec};
 use core::fmt;
 use std::path::Path;
 
-use super::{Entry, Error, ErrorKind, Format, NpzWriter, Number, Reader, save, writer};
-use crate::{ArrayError, DType, NdArray, array::Conversion};
+use super::{Entry, Error, ErrorKind, Format, NpzWriter, Reader, save, values::scalars, writer};
+use crate::{
+    ArrayError, DType, NdArray,
+    array::{Conversion, Scalar},
+};
 
 /// The values of one array that its new dtype could not hold: those that became infinite, and the
 /// integers and bools, old or new, that differ from their source. Rounding a float is no loss.
@@ -19,7 +22,7 @@ pub struct Loss {
     /// How many values were lost.
     pub count: usize,
     /// The first of them, and what it became.
-    pub example: (Number, Number),
+    pub example: (Scalar, Scalar),
 }
 
 /// Rewrites a file's arrays as [`save`] or [`save_npz`](super::save_npz) would, one at a time and
@@ -113,17 +116,25 @@ impl Loss {
     pub fn between(before: &NdArray, after: &NdArray, name: Option<String>) -> Option<Self> {
         let (before, after) = (before.view(), after.view());
         let mut lost =
-            Number::each(&before).zip(Number::each(&after)).filter(|&(old, new)| {
-                match (old, new) {
-                    (
-                        Number::Single(_) | Number::Double(_),
-                        Number::Single(_) | Number::Double(_),
-                    ) => old.is_finite() && !new.is_finite(),
-                    _ => old.whole() != new.whole(),
+            scalars(&before).zip(scalars(&after)).filter(|&(old, new)| match (old, new) {
+                (Scalar::Single(_) | Scalar::Double(_), Scalar::Single(_) | Scalar::Double(_)) => {
+                    old.is_finite() && !new.is_finite()
                 }
+                _ => whole(old) != whole(new),
             });
         let example = lost.next()?;
         Some(Self { name, dtype: after.dtype(), count: 1 + lost.count(), example })
+    }
+}
+
+/// The value, if it is whole. Floats beyond 2^127 saturate.
+fn whole(value: Scalar) -> Option<i128> {
+    match value {
+        Scalar::Bool(value) => Some(value.into()),
+        Scalar::Signed(value) => Some(value.into()),
+        Scalar::Unsigned(value) => Some(value.into()),
+        Scalar::Single(value) => whole(Scalar::Double(value.into())),
+        Scalar::Double(value) => (value.fract() == 0.0).then_some(value as i128),
     }
 }
 

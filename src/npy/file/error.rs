@@ -4,8 +4,10 @@ use alloc::{string::String, vec::Vec};
 use core::fmt;
 use std::io;
 
-use super::writer::MAX_NAME_LEN;
 use crate::{ArrayError, DType, npy::Fault};
+
+/// The longest name that is written, in bytes.
+pub(super) const MAX_NAME_LEN: usize = 4096;
 
 /// Why a file could not be read or written, and at which of its arrays. The message shows names
 /// from the file quoted and escaped.

@@ -6,7 +6,6 @@ mod error;
 mod format;
 mod fuse;
 mod map;
-mod number;
 mod reader;
 mod sequence;
 mod summary;
@@ -16,13 +15,13 @@ mod writer;
 pub use convert::{Loss, convert, convert_lossy};
 pub use error::{Error, ErrorKind};
 pub use format::Format;
-pub use number::Number;
-pub use reader::{Entry, Reader, load, load_all};
+pub use reader::{Reader, load, load_all};
 pub use summary::Summary;
+pub use values::Entry;
 pub use writer::{NpzWriter, save, save_npz, write};
 
 /// Whatever a [`Reader`] reads. One boxed type keeps one copy of the zip code in a program.
-type Source<'a> = alloc::boxed::Box<dyn Seekable + 'a>;
+type Stream<'a> = alloc::boxed::Box<dyn Seekable + 'a>;
 
 trait Seekable: std::io::Read + std::io::Seek + Send {}
 

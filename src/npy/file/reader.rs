@@ -8,8 +8,8 @@ use std::{
     path::Path,
 };
 
-use super::{Error, ErrorKind, Format, Source, archive::Archive, sequence::Sequence};
-use crate::{NdArray, array::Buffer, npy::Header};
+use super::{Entry, Error, ErrorKind, Format, Stream, archive::Archive, sequence::Sequence};
+use crate::{NdArray, array::Buffer};
 
 /// Reads the only array of an npy or npz file.
 ///
@@ -35,20 +35,6 @@ pub fn load(path: impl AsRef<Path>) -> Result<NdArray, Error> {
 /// As [`Reader::open`] and [`Reader::read`].
 pub fn load_all(path: impl AsRef<Path>) -> Result<Vec<Entry>, Error> {
     Reader::open(path)?.entries().collect()
-}
-
-/// An array from a file.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Entry {
-    /// In an npz, the member's name less one `.npy`. It is text from the file, not a safe path.
-    pub name: Option<String>,
-    /// The values, in native byte order and in the stored memory order.
-    pub array: NdArray,
-    /// How the values were stored.
-    pub header: Header,
-    /// The byte of the file at which the values start, unless they are compressed.
-    pub offset: Option<u64>,
 }
 
 /// An open npy or npz file, whose arrays are read one at a time. The format is told from the
@@ -101,7 +87,7 @@ impl<'a> Reader<'a> {
         Self::from_source(Box::new(source))
     }
 
-    fn from_source(mut source: Source<'a>) -> Result<Self, Error> {
+    fn from_source(mut source: Stream<'a>) -> Result<Self, Error> {
         let (format, file_len) = probe(&mut source).map_err(ErrorKind::Read)?;
         let contents = match format {
             Some(Format::Npz) => Contents::Npz(Archive::open(source, file_len)?),
@@ -205,7 +191,7 @@ impl fmt::Debug for Reader<'_> {
 }
 
 /// The format and length of a file.
-fn probe(source: &mut Source<'_>) -> io::Result<(Option<Format>, u64)> {
+fn probe(source: &mut Stream<'_>) -> io::Result<(Option<Format>, u64)> {
     let mut start = Vec::new();
     source.rewind()?;
     source.take(6).read_to_end(&mut start)?;

@@ -4,13 +4,13 @@ use alloc::vec::Vec;
 use std::io::SeekFrom;
 
 use super::{
-    Entry, Error, ErrorKind, Source,
+    Entry, Error, ErrorKind, Stream,
     values::{self, Extent},
 };
 use crate::{array::Buffer, npy::Fault};
 
 pub(super) struct Sequence<'a> {
-    source: Source<'a>,
+    source: Stream<'a>,
     file_len: u64,
     /// Where each image starts. The last may be faulty, which shows when it is read.
     starts: Vec<u64>,
@@ -18,7 +18,7 @@ pub(super) struct Sequence<'a> {
 }
 
 impl<'a> Sequence<'a> {
-    pub fn open(source: Source<'a>, file_len: u64) -> Result<Self, Error> {
+    pub fn open(source: Stream<'a>, file_len: u64) -> Result<Self, Error> {
         let mut file = Self { source, file_len, starts: Vec::new(), trailing: 0 };
         let mut start = 0;
         loop {

@@ -2,35 +2,35 @@
 
 use alloc::vec::Vec;
 
-use super::Number;
+use super::values::scalars;
 use crate::{
     Order,
-    array::{Array, Element, Storage, View},
+    array::{Array, Backing, Element, Scalar, View},
     match_dtype,
 };
 
 /// The range, mean and first values of an array. NaNs are counted, and left out of the rest.
 ///
 /// ```
-/// use shapetrie::{NdArray, npy::{Number, Summary}};
+/// use shapetrie::{NdArray, array::Scalar, npy::Summary};
 ///
 /// let summary = Summary::of(&NdArray::from_slice(&[3], &[1.0, f64::NAN, 4.0])?);
-/// assert_eq!((summary.max, summary.mean, summary.nans), (Some(Number::Double(4.0)), Some(2.5), 1));
+/// assert_eq!((summary.max, summary.mean, summary.nans), (Some(Scalar::Double(4.0)), Some(2.5), 1));
 /// # Ok::<(), shapetrie::ArrayError>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Summary {
     /// The least value, if there is any.
-    pub min: Option<Number>,
+    pub min: Option<Scalar>,
     /// The greatest value, if there is any.
-    pub max: Option<Number>,
+    pub max: Option<Scalar>,
     /// The mean, if there is any value. With both infinities among them it is NaN.
     pub mean: Option<f64>,
     /// The number of NaNs.
     pub nans: usize,
     /// Up to [`FIRST`](Self::FIRST) elements, in row-major sequence.
-    pub first: Vec<Number>,
+    pub first: Vec<Scalar>,
 }
 
 impl Summary {
@@ -38,12 +38,12 @@ impl Summary {
     pub const FIRST: usize = 8;
 
     /// Summarises an array in one pass.
-    pub fn of(array: &Array<impl Storage>) -> Self {
+    pub fn of(array: &Array<impl Backing>) -> Self {
         Self::of_view(array.view())
     }
 
     fn of_view(array: View<'_>) -> Self {
-        let first = Number::each(&array).take(Self::FIRST).collect();
+        let first = scalars(&array).take(Self::FIRST).collect();
         let along_memory =
             if array.is_contiguous(Order::ColumnMajor) { array.transpose() } else { array };
         let summary = match_dtype!(along_memory.dtype(), T => {
@@ -68,7 +68,7 @@ impl Summary {
             scaled += value.cast::<f64>() * SCALE;
         }
         let mean = if sum.is_finite() { sum / count as f64 } else { scaled / count as f64 / SCALE };
-        let [min, max] = [min, max].map(|bound| Some(Number::new(bound)));
+        let [min, max] = [min, max].map(|bound| Some(Scalar::of(bound)));
         Self { min, max, mean: Some(mean), nans: len - count, first: Vec::new() }
     }
 }

@@ -1,14 +1,29 @@
 //! Reading one npy image from a stream.
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, string::String, vec::Vec};
 use std::io::Read;
 
-use super::{Entry, ErrorKind};
+use super::ErrorKind;
 use crate::{
     DType, NdArray,
-    array::Buffer,
+    array::{Buffer, Scalar, View},
+    match_dtype,
     npy::{ByteOrder, Fault, Header},
 };
+
+/// An array from a file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Entry {
+    /// In an npz, the member's name less one `.npy`. It is text from the file, not a safe path.
+    pub name: Option<String>,
+    /// The values, in native byte order and in the stored memory order.
+    pub array: NdArray,
+    /// How the values were stored.
+    pub header: Header,
+    /// The byte of the file at which the values start, unless they are compressed.
+    pub offset: Option<u64>,
+}
 
 /// Reads a header and no more, and checks that the stream's `available` bytes hold its values.
 pub(super) fn read_header(stream: &mut dyn Read, available: u64) -> Result<Header, ErrorKind> {
@@ -85,4 +100,11 @@ pub(super) fn swap_bytes(bytes: &mut [u8], dtype: DType) {
         8 => reverse_each::<8>(bytes),
         _ => {}
     }
+}
+
+/// The elements of an array, in row-major sequence.
+pub(super) fn scalars<'a>(array: &'a View<'_>) -> Box<dyn Iterator<Item = Scalar> + 'a> {
+    match_dtype!(array.dtype(), T => {
+        Box::new(array.iter::<T>().into_iter().flatten().map(Scalar::of))
+    }, _ => Box::new(core::iter::empty()))
 }

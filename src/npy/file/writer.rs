@@ -10,17 +10,14 @@ use std::{
 
 use zip::{CompressionMethod, ZipWriter, result::ZipError, write::SimpleFileOptions};
 
-use super::{Error, ErrorKind, Format, fuse::Fuse, values::swap_bytes};
+use super::{Error, ErrorKind, Format, error::MAX_NAME_LEN, fuse::Fuse, values::swap_bytes};
 use crate::{
     DType, Order,
-    array::{Array, Storage, View},
+    array::{Array, Backing, View},
     npy::{ByteOrder, descr, header::MAGIC},
 };
 
 const ALIGN: usize = 64;
-
-/// The longest name that is written, in bytes.
-pub(super) const MAX_NAME_LEN: usize = 4096;
 
 /// The most bytes of a strided array that are gathered at a time.
 const SLAB: usize = 8 << 20;
@@ -30,7 +27,7 @@ const SLAB: usize = 8 << 20;
 ///
 /// # Errors
 /// As [`write`](fn@write), or as [`check_target`](crate::file::check_target).
-pub fn save(path: impl AsRef<Path>, array: &Array<impl Storage>) -> Result<(), Error> {
+pub fn save(path: impl AsRef<Path>, array: &Array<impl Backing>) -> Result<(), Error> {
     replace(path.as_ref(), Format::Npy, |file| write(file, array))
 }
 
@@ -38,7 +35,7 @@ pub fn save(path: impl AsRef<Path>, array: &Array<impl Storage>) -> Result<(), E
 ///
 /// # Errors
 /// As [`save`] and [`NpzWriter::add`].
-pub fn save_npz<'a, S: Storage + 'a>(
+pub fn save_npz<'a, S: Backing + 'a>(
     path: impl AsRef<Path>,
     arrays: impl IntoIterator<Item = (impl AsRef<str>, &'a Array<S>)>,
 ) -> Result<(), Error> {
@@ -70,7 +67,7 @@ pub(super) fn replace(
 ///
 /// # Errors
 /// If writing fails, or the dtype is bfloat16, which NumPy lacks.
-pub fn write(mut out: impl Write, array: &Array<impl Storage>) -> Result<(), Error> {
+pub fn write(mut out: impl Write, array: &Array<impl Backing>) -> Result<(), Error> {
     let array = array.view();
     Ok(write_image(&mut out, &header(&array)?, array)?)
 }
@@ -113,7 +110,7 @@ impl<W: Write + Seek> NpzWriter<W> {
     ///
     /// # Errors
     /// As [`write`](fn@write), or if the name is taken or invalid.
-    pub fn add(&mut self, name: &str, array: &Array<impl Storage>) -> Result<(), Error> {
+    pub fn add(&mut self, name: &str, array: &Array<impl Backing>) -> Result<(), Error> {
         self.add_view(name, array.view()).map_err(|cause| cause.in_member(name))
     }
 

@@ -3,10 +3,7 @@
 use portable_atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use portable_atomic_util::Arc;
 
-use crate::{
-    array::room,
-    ops::{OpError, Tensor},
-};
+use crate::ops::OpError;
 
 /// The bytes held by one run. Accesses are Relaxed: only that run's thread acts on the count.
 #[derive(Debug)]
@@ -64,18 +61,13 @@ impl Drop for Charge {
 }
 
 impl super::Program<'_> {
+    /// Checks that so many bytes would fit the run's limit if nothing else were held.
+    pub(in crate::ops) fn check_room_alone(&self, bytes: usize) -> Result<(), OpError> {
+        self.budget.check_alone(bytes)
+    }
+
     /// Checks that `count` values of `T` fit the run's limit, before a rule collects so many.
     pub(crate) fn check_room<T>(&self, count: u64) -> Result<(), OpError> {
         self.budget.check(count.saturating_mul(size_of::<T>() as u64))
-    }
-
-    /// The same for tensors. Each has a window of its own, whose small allocation cannot report a
-    /// failure, so this also asks the allocator whether it has room for them all.
-    pub(crate) fn check_room_for_tensors(&self, count: u64) -> Result<(), OpError> {
-        type Whole = (Tensor, [u8; Tensor::WINDOW_BYTES]);
-        self.check_room::<Whole>(count)?;
-        // The optimiser would take an allocation that is not used for one that succeeds.
-        drop(core::hint::black_box(room::with_capacity::<Whole>(count as usize)?));
-        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::{cell::RefCell, ops::Range};
 
-use super::{Io, Origin, Program, Step, Tensor, fuse, placement, step::Kept, tensor::Place};
+use super::{Io, Origin, Program, Step, Tensor, fuse, io::Kept, placement, tensor::Place};
 use crate::{
     array::{Buffer, View, hashing::FixedState, room},
     ops::OpError,
@@ -86,7 +86,7 @@ impl Compiled {
         let step_bytes = |(step, _): &(Kept, _)| {
             size_of_val(&*step.kernel)
                 + step.reads.capacity() * size_of::<Tensor>()
-                + step.writes.capacity() * size_of::<super::step::Written>()
+                + step.writes.capacity() * size_of::<super::io::Written>()
         };
         // A window that several share is counted for each.
         let written = self.steps.iter().flat_map(|(step, _)| &step.writes).map(|it| &*it.window);

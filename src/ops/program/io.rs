@@ -1,25 +1,76 @@
-//! The memory that a kernel is handed.
+//! A kernel that is ready to run, and the memory that it is handed.
 
+use alloc::{boxed::Box, vec::Vec};
 use core::{
     cell::{Cell, RefCell, RefMut},
     fmt,
+    marker::PhantomData,
     ops::Range,
 };
 
-use super::{Activation, Read, Step, Strided, Tensor, Write, step::Kept, tensor::Place};
+use portable_atomic_util::Arc;
+
+use super::{Activation, Origin, Role, Tensor, role::Epilogue, tensor::Place};
 use crate::{
     NdArray,
     array::{
-        Element, View,
+        Element, View, Window,
         engine::{Existing, Source},
     },
     ops::OpError,
     random::Generator,
 };
 
-const MAX_WRITES: usize = Step::MAX_WRITES;
+pub(super) const MAX_WRITES: usize = 12;
 
-/// Turns the keys that a [`Step`] gave out into elements. Its methods may panic on a key of another
+/// The key to elements that a kernel [reads](Io::read).
+#[derive(Clone, Copy, Debug)]
+pub struct Read<T>(pub(super) usize, pub(super) PhantomData<T>);
+
+/// The key to elements that a kernel [writes](Io::write).
+#[derive(Clone, Copy, Debug)]
+pub struct Write<T>(pub(super) usize, pub(super) PhantomData<T>);
+
+/// In place of an element type: any dtype and, for a read, any strides.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Strided;
+
+/// A row-major array that a step writes.
+#[derive(Debug)]
+pub(super) struct Written {
+    pub window: Arc<Window>,
+    pub is_scratch: bool,
+    /// Its slot, once the step is kept.
+    pub slot: usize,
+}
+
+pub(super) type Kernel = Box<dyn Fn(&Io<'_>) -> Result<(), OpError> + Send + Sync>;
+
+/// A step that is ready to run.
+pub(super) struct Kept {
+    pub reads: Vec<Tensor>,
+    pub writes: Vec<Written>,
+    pub kernel: Kernel,
+    pub role: Role,
+    pub can_fail: bool,
+    pub epilogue: Epilogue,
+    pub origin: Origin,
+    pub is_impure: bool,
+}
+
+impl fmt::Debug for Kept {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Kept").field("reads", &self.reads).finish_non_exhaustive()
+    }
+}
+
+impl Kept {
+    pub fn results(&self) -> impl Iterator<Item = &Written> {
+        self.writes.iter().filter(|written| !written.is_scratch)
+    }
+}
+
+/// Turns the keys that a [`Step`](super::Step) gave out into elements. Its methods may panic on a key of another
 /// step.
 pub struct Io<'a> {
     step: &'a Kept,
@@ -49,7 +100,8 @@ impl<'a> Memory<'a> {
                 let &(from, bytes) = part.expect("the first part starts at 0");
                 Source::over(
                     if start == end { &[] } else { &bytes[start - from..end - from] },
-                    window,
+                    window.offset(),
+                    window.layout(),
                 )
             }
         }
@@ -92,7 +144,8 @@ impl<'a> Io<'a> {
                 io.memory.readable.extend([(passed, &*before)]);
                 passed = slot.end;
             }
-            io.targets[usize::from(index)].set(Some(Existing::over(own, &written.window)));
+            let target = Existing::over(own, written.window.offset(), written.window.layout());
+            io.targets[usize::from(index)].set(Some(target));
         }
         io.memory.readable.extend([(passed, &*workspace)]);
         (step.kernel)(&io)

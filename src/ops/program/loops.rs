@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Activation, Program, Role, Tensor};
+use super::{Activation, Program, Role, Tensor, list};
 use crate::{
     ArrayError, DType,
     array::{
@@ -10,7 +10,7 @@ use crate::{
         engine::{self, Cost, Reducer},
     },
     ir::{self, Cast, Dims, Reshape},
-    ops::{OpError, typed::list},
+    ops::OpError,
     shape::axes::AxisSet,
 };
 

@@ -14,6 +14,8 @@ mod fuse;
 mod io;
 mod loops;
 mod placement;
+mod recorder;
+mod role;
 mod step;
 mod tensor;
 
@@ -25,17 +27,19 @@ use portable_atomic_util::Arc;
 
 pub(crate) use compiled::{Compiled, Halt};
 pub(crate) use derived::Derived;
-pub(crate) use fuse::{Activation, Role};
-pub use io::Io;
-pub(crate) use step::Strided;
-pub use step::{Read, Step, Write};
+pub(crate) use io::Strided;
+pub use io::{Io, Read, Write};
+pub(crate) use recorder::{Recorder, TracedStep, TracedValue};
+pub(crate) use role::{Activation, Role};
+pub use step::Step;
 pub use tensor::Tensor;
+pub(crate) use tensor::list;
 
-use self::{budget::Budget, folding::Folding, step::Kept, tensor::Place};
-use super::{Args, Call, OpError, Spelling, typed::Recorder};
+use self::{budget::Budget, folding::Folding, io::Kept, tensor::Place};
+use super::OpError;
 use crate::{
     DType, Shape,
-    array::{Layout, Window, room},
+    array::{Layout, Window},
     random::Generator,
 };
 
@@ -99,7 +103,7 @@ pub struct Program<'a> {
     slots: Vec<usize>,
     inputs: usize,
     /// Whether the op at work is [impure](super::Op::impure).
-    is_impure: bool,
+    pub(super) is_impure: bool,
     /// The caller's name for the op at work, which a plan gives back with its errors.
     pub(crate) origin: Origin,
     pub(crate) lists: Lists,
@@ -197,37 +201,5 @@ impl<'a> Program<'a> {
 
     pub(crate) fn into_generator(self) -> Generator {
         self.generator.map_or(Generator::seeded(1), RefCell::into_inner)
-    }
-
-    /// Applies an op, as a rule may to build on others.
-    ///
-    /// # Errors
-    /// Whatever the op's rule or kernel gives.
-    pub fn apply(
-        &mut self,
-        spelling: &Spelling,
-        inputs: &[Tensor],
-        args: &Args,
-    ) -> Result<Vec<Tensor>, OpError> {
-        let op = spelling.op();
-        if !op.takes_strings && inputs.iter().any(|input| input.text().is_some()) {
-            return Err(OpError::Strings);
-        }
-        let within_impure = self.is_impure;
-        self.is_impure |= !op.is_pure;
-        let outputs = (op.rule)(&Call { inputs, args, is_legacy: spelling.is_legacy() }, self);
-        self.is_impure = within_impure;
-
-        let mut outputs = outputs.map_err(|error| error.beside(inputs))?;
-        let dtypes: Vec<DType> = room::collect(inputs.iter().map(Tensor::dtype))?;
-        for (index, output) in outputs.iter_mut().enumerate() {
-            // A broadcast takes no memory, but whatever reads it takes the time.
-            self.budget.check_alone(output.window.layout().byte_len())?;
-            match op.output_dtype(&dtypes, args, index) {
-                Some(dtype) if dtype != output.dtype() => *output = self.cast(output, dtype)?,
-                _ => {}
-            }
-        }
-        Ok(outputs)
     }
 }

@@ -2,7 +2,7 @@
 
 use alloc::{collections::BinaryHeap, vec::Vec};
 
-use super::{Tensor, step::Kept, tensor::Place};
+use super::{Tensor, io::Kept, tensor::Place};
 use crate::array::{ArrayError, room};
 
 /// The steps from the one that writes a slot to the last that reads it.

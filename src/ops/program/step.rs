@@ -1,13 +1,14 @@
-//! One kernel, with what it reads and writes.
+//! Setting out one kernel, with what it reads and writes.
 
 use alloc::{boxed::Box, vec::Vec};
-use core::{fmt, marker::PhantomData};
+use core::marker::PhantomData;
 
 use portable_atomic_util::Arc;
 
 use super::{
-    Io, Origin, Program, Tensor,
-    fuse::{Epilogue, Role},
+    Io, Program, Read, Role, Strided, Tensor, Write,
+    io::{Kept, Kernel, MAX_WRITES, Written},
+    role::Epilogue,
     tensor::Place,
 };
 use crate::{
@@ -27,47 +28,6 @@ pub struct Step<'p, 'a> {
     can_fail: bool,
 }
 
-/// The key to elements that a kernel [reads](Io::read).
-#[derive(Clone, Copy, Debug)]
-pub struct Read<T>(pub(super) usize, PhantomData<T>);
-
-/// The key to elements that a kernel [writes](Io::write).
-#[derive(Clone, Copy, Debug)]
-pub struct Write<T>(pub(super) usize, PhantomData<T>);
-
-/// In place of an element type: any dtype and, for a read, any strides.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Strided;
-
-/// A row-major array that a step writes.
-#[derive(Debug)]
-pub(super) struct Written {
-    pub window: Arc<Window>,
-    pub is_scratch: bool,
-    /// Its slot, once the step is kept.
-    pub slot: usize,
-}
-
-type Kernel = Box<dyn Fn(&Io<'_>) -> Result<(), OpError> + Send + Sync>;
-
-/// A step that is ready to run.
-pub(super) struct Kept {
-    pub reads: Vec<Tensor>,
-    pub writes: Vec<Written>,
-    pub kernel: Kernel,
-    pub role: Role,
-    pub can_fail: bool,
-    pub epilogue: Epilogue,
-    pub origin: Origin,
-    pub is_impure: bool,
-}
-
-impl fmt::Debug for Kept {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Kept").field("reads", &self.reads).finish_non_exhaustive()
-    }
-}
-
 impl<'a> Program<'a> {
     /// Begins a step.
     pub fn step(&mut self) -> Step<'_, 'a> {
@@ -83,7 +43,7 @@ impl<'a> Program<'a> {
 
 impl Step<'_, '_> {
     /// The most arrays that a step writes, scratch included.
-    pub const MAX_WRITES: usize = 12;
+    pub const MAX_WRITES: usize = MAX_WRITES;
 
     /// Has the kernel read a tensor as row-major elements of `T`, converted or copied if need be.
     ///
@@ -205,12 +165,6 @@ impl Step<'_, '_> {
         } else {
             program.keep(step)
         }
-    }
-}
-
-impl Kept {
-    pub fn results(&self) -> impl Iterator<Item = &Written> {
-        self.writes.iter().filter(|written| !written.is_scratch)
     }
 }
 

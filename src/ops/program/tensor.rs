@@ -8,7 +8,7 @@ use portable_atomic_util::Arc;
 use super::budget::Charge;
 use crate::{
     ArrayError, DType, NdArray, Order, Shape,
-    array::{Element, Slice, Window},
+    array::{Element, Slice, Window, room},
     ir::Operand,
     match_dtype,
     ops::{OpError, working::is_integer},
@@ -263,5 +263,52 @@ impl fmt::Debug for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let state = if self.held().is_some() { "known" } else { "pending" };
         write!(f, "{state} {} {:?}", self.dtype(), self.dims())
+    }
+}
+
+impl OpError {
+    /// An [`OpError::Shapes`] about these tensors.
+    pub fn shapes<'a>(expected: &'static str, found: impl IntoIterator<Item = &'a Tensor>) -> Self {
+        Self::Shapes { expected, found: found.into_iter().map(|it| it.dims().to_vec()).collect() }
+    }
+
+    /// The same error, but if it is about dims then about those of these tensors. A rule that has
+    /// rearranged its inputs shows the user's own in this way.
+    pub(crate) fn about<'a>(self, inputs: impl IntoIterator<Item = &'a Tensor>) -> Self {
+        match self {
+            Self::Shapes { expected, .. } => Self::shapes(expected, inputs),
+            other => other,
+        }
+    }
+
+    /// Adds the other inputs' dims to an error about those of one, which they may have ruled out.
+    #[cold]
+    pub(in crate::ops) fn beside(mut self, inputs: &[Tensor]) -> Self {
+        /// More would be no help to a reader.
+        const MOST: usize = 8;
+        if let Self::Shapes { found, .. } = &mut self
+            && let [only] = &found[..]
+        {
+            let others = inputs.iter().map(Tensor::dims).filter(|dims| dims != only);
+            found.extend(others.take(MOST).map(Vec::from).collect::<Vec<_>>());
+        }
+        self
+    }
+}
+
+/// A constant vector of `i64`.
+pub(crate) fn list(ints: &[i64]) -> Result<Tensor, OpError> {
+    Ok(NdArray::from_slice(&[ints.len() as i64], ints)?.into())
+}
+
+impl super::Program<'_> {
+    /// As [`check_room`](Self::check_room), for tensors. Each has a window of its own, whose small allocation cannot report a
+    /// failure, so this also asks the allocator whether it has room for them all.
+    pub(crate) fn check_room_for_tensors(&self, count: u64) -> Result<(), OpError> {
+        type Whole = (Tensor, [u8; Tensor::WINDOW_BYTES]);
+        self.check_room::<Whole>(count)?;
+        // The optimiser would take an allocation that is not used for one that succeeds.
+        drop(core::hint::black_box(room::with_capacity::<Whole>(count as usize)?));
+        Ok(())
     }
 }

@@ -1,10 +1,8 @@
 //! A product whose layouts are settled, and the choice of its kernel.
 
-use alloc::vec::Vec;
-
-use super::Finish;
 #[cfg(not(target_os = "none"))]
 use super::tiled::Tiled;
+use super::{Finish, helpers::batch_strides};
 use crate::{
     array::{Element, Window, engine::Source},
     ir::Product,
@@ -21,12 +19,6 @@ impl<'a, T: Element> Factor<'a, T> {
     pub fn of(source: Source<'a>) -> Result<Self, OpError> {
         Ok(Self { memory: source.memory()?, start: source.offset() })
     }
-}
-
-/// The strides of a right operand's batch axes, once they are stretched to the result's.
-pub(super) fn batch_strides(right: &Window, op: Product) -> Vec<i64> {
-    let axes = right.layout().axes().take(op.batch as usize);
-    axes.map(|(dim, stride)| if dim == 1 { 0 } else { stride }).collect()
 }
 
 impl Loops {

@@ -1,20 +1,21 @@
 //! Short ways for a rule to emit the typed ops that most rules need.
 
+use alloc::vec::Vec;
+
+use super::list;
 use crate::{
-    DType, NdArray,
-    array::Element,
-    ir::{Binary, Broadcast, Concat, ExpandDims, Reshape, ShapeOf, StridedSlice, Transpose, Unary},
+    DType,
+    array::{Element, Window},
+    ir::{
+        Binary, Broadcast, Concat, ExpandDims, Product, Reshape, ShapeOf, StridedSlice, Transpose,
+        Unary,
+    },
     ops::{
         OpError, Program, Tensor,
         working::{common, is_integer},
     },
     shape::MAX_RANK,
 };
-
-/// A constant vector of `i64`.
-pub(crate) fn list(ints: &[i64]) -> Result<Tensor, OpError> {
-    Ok(NdArray::from_slice(&[ints.len() as i64], ints)?.into())
-}
 
 /// The dtype that kernels compute this one in.
 pub(crate) fn working(dtype: DType) -> DType {
@@ -156,4 +157,10 @@ impl Program<'_> {
         let dims = self.emit(Concat { axis: 0 }, &[&kept, &list(dims)?])?;
         self.emit(Reshape, &[x, &dims])
     }
+}
+
+/// The strides of a right operand's batch axes, once they are stretched to the result's.
+pub(super) fn batch_strides(right: &Window, op: Product) -> Vec<i64> {
+    let axes = right.layout().axes().take(op.batch as usize);
+    axes.map(|(dim, stride)| if dim == 1 { 0 } else { stride }).collect()
 }

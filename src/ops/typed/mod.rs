@@ -21,10 +21,10 @@ use alloc::{vec, vec::Vec};
 
 pub(crate) use contraction::Contraction;
 pub(crate) use finish::Finish;
-pub(crate) use helpers::{list, working};
-pub(crate) use record::{Recorder, TracedValue};
+pub(crate) use helpers::working;
 pub(crate) use softmax::ELEMENTS_PER_ELEMENT;
 
+pub(crate) use super::program::{Recorder, TracedValue, list};
 use super::{OpError, Program, Tensor};
 use crate::{
     DType,

@@ -19,7 +19,7 @@ use shapetrie::{
 use super::profile;
 use crate::{
     file_kind,
-    numpy_input::{Limits, explain},
+    numpy_input::{InflateLimit, explain},
     output::Force,
     terminal::warn,
 };
@@ -60,7 +60,7 @@ pub struct Args {
     #[arg(long, value_name = "BYTES", default_value_t = shapetrie::graph::Limits::default().bytes)]
     max_bytes: usize,
     #[command(flatten)]
-    limits: Limits,
+    limits: InflateLimit,
     #[command(flatten)]
     force: Force,
 }

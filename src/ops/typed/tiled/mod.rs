@@ -18,7 +18,7 @@ use self::{
     lanes::{Lane, Widths},
     tile::{After, Depth, Panel, ROW_VECTORS, TILE_ROWS},
 };
-use super::{Finish, contraction::batch_strides};
+use super::{Finish, helpers::batch_strides};
 use crate::{
     DType,
     array::{Element, Window, engine},

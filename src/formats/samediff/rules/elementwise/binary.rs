@@ -2,7 +2,6 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::unary::rounded;
 use crate::{
     ir::{Binary, Unary},
     ops::{
@@ -73,4 +72,14 @@ pub(super) fn add_all(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<
         sum = add(program, &sum, term)?;
     }
     Ok(vec![sum])
+}
+
+/// Integers are left alone.
+#[inline(always)]
+pub(super) fn rounded(
+    program: &mut Program<'_>,
+    how: Unary,
+    x: &Tensor,
+) -> Result<Tensor, OpError> {
+    if is_float(x.dtype()) { program.unary(how, x) } else { Ok(x.clone()) }
 }

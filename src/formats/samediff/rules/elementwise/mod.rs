@@ -42,7 +42,7 @@ macro_rules! rule {
         rule!(one |program: &mut crate::ops::Program<'_>, x| program.unary(Unary::$function, x))
     };
     (rounding $function:ident) => {
-        rule!(one |program, x| unary::rounded(program, Unary::$function, x))
+        rule!(one |program, x| binary::rounded(program, Unary::$function, x))
     };
     (one $function:expr) => {
         |call, program| Ok(alloc::vec![$function(program, &call.exactly::<1>()?[0])?])

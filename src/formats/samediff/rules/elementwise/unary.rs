@@ -5,7 +5,7 @@ use alloc::{vec, vec::Vec};
 use super::{constant, divide, subtract};
 use crate::{
     ir::{Binary, Unary},
-    ops::{Call, OpError, Program, Tensor, working::is_float},
+    ops::{Call, OpError, Program, Tensor},
 };
 
 pub(crate) fn magnitude(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, OpError> {
@@ -18,16 +18,6 @@ pub(crate) fn square(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, Op
 
 pub(crate) fn square_root(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, OpError> {
     program.unary(Unary::Sqrt, x)
-}
-
-/// Integers are left alone.
-#[inline(always)]
-pub(super) fn rounded(
-    program: &mut Program<'_>,
-    how: Unary,
-    x: &Tensor,
-) -> Result<Tensor, OpError> {
-    if is_float(x.dtype()) { program.unary(how, x) } else { Ok(x.clone()) }
 }
 
 pub(super) fn reciprocal(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, OpError> {

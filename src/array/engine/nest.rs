@@ -8,19 +8,19 @@ pub(super) const OPERANDS: usize = 4;
 
 /// One loop: how often it turns, and how many elements each operand moves a turn.
 #[derive(Clone, Copy)]
-pub(super) struct Axis {
+pub(super) struct Loop {
     pub len: usize,
     pub steps: [isize; OPERANDS],
 }
 
-impl Axis {
+impl Loop {
     const UNIT: Self = Self { len: 1, steps: [0; OPERANDS] };
 }
 
 /// Loops that visit at least one element, from the leading operand's finest step to its coarsest.
 #[derive(Clone)]
-pub(super) struct Plan {
-    pub axes: heapless::Vec<Axis, MAX_RANK>,
+pub(super) struct LoopNest {
+    pub axes: heapless::Vec<Loop, MAX_RANK>,
     pub starts: [usize; OPERANDS],
 }
 
@@ -38,13 +38,13 @@ impl Block {
     }
 }
 
-impl Plan {
-    pub fn new(starts: [usize; OPERANDS], axes: impl Iterator<Item = Axis>) -> Self {
-        let mut plan = Self { axes: axes.filter(|axis| axis.len > 1).collect(), starts };
-        let axes = &mut plan.axes[..];
+impl LoopNest {
+    pub fn new(starts: [usize; OPERANDS], axes: impl Iterator<Item = Loop>) -> Self {
+        let mut nest = Self { axes: axes.filter(|axis| axis.len > 1).collect(), starts };
+        let axes = &mut nest.axes[..];
         // An insertion sort: there are few axes, and `sort_unstable` costs kilobytes of flash.
         for sorted in 1..axes.len() {
-            let coarseness = |axis: &Axis| axis.steps[0].unsigned_abs();
+            let coarseness = |axis: &Loop| axis.steps[0].unsigned_abs();
             let new = coarseness(&axes[sorted]);
             let coarser = axes[..sorted].iter().rev().take_while(|axis| coarseness(axis) > new);
             for place in (sorted - coarser.count()..sorted).rev() {
@@ -61,8 +61,8 @@ impl Plan {
                 axes[last] = outer;
             }
         }
-        plan.axes.truncate(last + 1);
-        plan
+        nest.axes.truncate(last + 1);
+        nest
     }
 
     /// Loops over the first operand, which has elements, with the others broadcast to it. Each
@@ -77,25 +77,25 @@ impl Plan {
                     *step = stride as isize;
                 }
             }
-            Axis { len: dim as usize, steps }
+            Loop { len: dim as usize, steps }
         });
         Self::new(starts, axes)
     }
 
-    pub fn innermost(&self) -> Axis {
-        self.axes.first().copied().unwrap_or(Axis::UNIT)
+    pub fn innermost(&self) -> Loop {
+        self.axes.first().copied().unwrap_or(Loop::UNIT)
     }
 
     /// Visits every element once, in blocks. Columns follow the leading operand's finest axis.
     /// Rows follow another operand's if that differs, so that both can be read along their grain.
     pub fn for_each_block(&self, visit: &mut dyn FnMut(&Block)) {
         let columns = self.innermost();
-        let crosses = |axis: &Axis| {
+        let crosses = |axis: &Loop| {
             let mut steps = axis.steps.iter().zip(columns.steps);
             steps.any(|(&step, across)| step == 1 && across.unsigned_abs() > 1)
         };
         let row_axis = self.axes.iter().position(crosses).unwrap_or(1);
-        let rows = self.axes.get(row_axis).copied().unwrap_or(Axis::UNIT);
+        let rows = self.axes.get(row_axis).copied().unwrap_or(Loop::UNIT);
         let grids = core::array::from_fn(|operand| Grid {
             start: self.starts[operand],
             row: rows.steps[operand],

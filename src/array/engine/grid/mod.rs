@@ -1,5 +1,8 @@
 //! Copying a rectangle of elements between any two strided places.
 
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod turn;
+
 use core::array;
 
 use super::{Byte, vectorized};
@@ -91,7 +94,7 @@ fn copy_sized<const SIZE: usize, const SIDE: usize>(
     }
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     if turns && rows >= SIDE && columns >= SIDE {
-        return super::turn::transpose::<SIZE, SIDE>(extent, (out, to), (input, from));
+        return turn::transpose::<SIZE, SIDE>(extent, (out, to), (input, from));
     }
     match (to.column, from.column) {
         _ if SPECIALISED && columns < NARROW && rows > columns => {

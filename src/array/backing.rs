@@ -7,13 +7,13 @@ use super::{
 
 /// The memory of an [`Array`](super::Array): [`Shared`], `&[u8]` or `&mut [u8]`. Other crates
 /// cannot implement this.
-pub trait Storage: sealed::Bytes + Send + Sync {}
+pub trait Backing: sealed::Bytes + Send + Sync {}
 
 /// Memory that can be written.
-pub trait StorageMut: Storage + sealed::BytesMut {}
+pub trait BackingMut: Backing + sealed::BytesMut {}
 
 /// Memory that is never written while it is seen twice, so that it can be broadcast.
-pub trait Aliasable: Storage + Clone {}
+pub trait Aliasable: Backing + Clone {}
 
 /// The storage of an [`NdArray`](super::NdArray): a share of a [`Buffer`].
 #[derive(Clone, Debug)]
@@ -47,8 +47,8 @@ pub(super) mod sealed {
     }
 }
 
-impl Storage for Shared {}
-impl StorageMut for Shared {}
+impl Backing for Shared {}
+impl BackingMut for Shared {}
 impl Aliasable for Shared {}
 
 impl sealed::Bytes for Shared {
@@ -74,7 +74,7 @@ impl sealed::BytesMut for Shared {
     }
 }
 
-impl Storage for &[u8] {}
+impl Backing for &[u8] {}
 impl Aliasable for &[u8] {}
 
 impl sealed::Bytes for &[u8] {
@@ -84,8 +84,8 @@ impl sealed::Bytes for &[u8] {
     }
 }
 
-impl Storage for &mut [u8] {}
-impl StorageMut for &mut [u8] {}
+impl Backing for &mut [u8] {}
+impl BackingMut for &mut [u8] {}
 
 impl sealed::Bytes for &mut [u8] {
     #[inline]
@@ -102,5 +102,18 @@ impl sealed::BytesMut for &mut [u8] {
 
     fn adopt(_: Shared) -> Option<Self> {
         None
+    }
+}
+
+/// The storage of a [`Window`](super::Window), which has no memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Nowhere;
+
+impl Backing for Nowhere {}
+impl Aliasable for Nowhere {}
+
+impl sealed::Bytes for Nowhere {
+    fn bytes(&self) -> &[u8] {
+        &[]
     }
 }

@@ -8,7 +8,7 @@ use core::arch::x86_64::{
     _mm_unpacklo_epi32, _mm_unpacklo_epi64,
 };
 
-use super::{Byte, grid::Grid};
+use super::{Byte, Grid};
 
 /// How many columns are taken together. The rows are then long enough to be written as streams, and
 /// the cache lines that were read are still there for the next rows.
