@@ -225,7 +225,10 @@ pub(super) fn map<A: Pod, T: Pod>(
 }
 
 #[inline(always)]
-fn map_frame<A: Pod, T: Pod>(frame: Frame<'_, '_>, f: impl Fn(A) -> T) -> Result<(), Fault> {
+pub(super) fn map_frame<A: Pod, T: Pod>(
+    frame: Frame<'_, '_>,
+    f: impl Fn(A) -> T,
+) -> Result<(), Fault> {
     let x = frame.input(0)?;
     frame.output()?.iter_mut().zip(x).for_each(|(y, &x)| *y = f(x));
     Ok(())
@@ -246,7 +249,7 @@ impl Operation for Binary {
 }
 
 #[inline(always)]
-fn zip_frame<A: Pod, T: Pod>(
+pub(super) fn zip_frame<A: Pod, T: Pod>(
     frame: Frame<'_, '_>,
     mut f: impl FnMut(A, A) -> T,
 ) -> Result<(), Fault> {

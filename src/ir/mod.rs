@@ -26,6 +26,7 @@
 mod convolution;
 mod elementwise;
 mod fault;
+mod int8;
 mod join;
 pub mod kernel;
 mod operand;
@@ -33,8 +34,10 @@ mod operation;
 mod operator;
 mod pool;
 mod product;
+mod quantization;
 mod rearrange;
 mod reshape;
+mod resize;
 mod slice;
 mod sliding;
 mod softmax;
@@ -44,6 +47,10 @@ pub use elementwise::{Binary, Cast, Clamp, Select, Unary};
 pub use fault::Fault;
 #[doc(hidden)]
 pub use half::{bf16, f16};
+pub use int8::{
+    Combination, ConvForm, Lookup, QuantizedBinary, QuantizedConv, QuantizedDense, QuantizedLstm,
+    QuantizedProduct, QuantizedSoftmax, QuantizedSum,
+};
 pub use join::{Border, Concat, Pad};
 pub use kernel::Kernel;
 pub use operand::{Dims, Frame, MAX_INPUTS, MAX_OUTPUTS, Operand, Output};
@@ -51,8 +58,10 @@ pub(crate) use operation::Operation;
 pub use operator::Operator;
 pub use pool::{Pool, PoolKind};
 pub use product::Product;
+pub use quantization::{Dequantize, Quantization, Quantize};
 pub use rearrange::{Broadcast, Repeat, Transpose};
 pub use reshape::{ExpandDims, Flatten, Reshape, ShapeOf, Squeeze};
+pub use resize::{Alignment, Interpolation, Resize};
 pub use slice::{Crop, Split, StridedSlice};
 pub use sliding::{Padding, Slide, Sliding};
 pub use softmax::Softmax;
@@ -63,4 +72,7 @@ pub(crate) use {
     sliding::Side,
 };
 
-pub use crate::kernels::Element;
+pub use crate::kernels::{
+    Element,
+    int8::{Levels, LstmScales, Rescale},
+};

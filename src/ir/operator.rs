@@ -94,6 +94,17 @@ operators! {
     Split,
     Concat,
     Pad,
+    Resize,
+    Quantize,
+    Dequantize,
+    Lookup,
+    QuantizedBinary,
+    QuantizedDense,
+    QuantizedProduct,
+    QuantizedConv,
+    QuantizedSum,
+    QuantizedSoftmax,
+    QuantizedLstm,
 }
 
 impl Operator {
@@ -102,7 +113,14 @@ impl Operator {
     pub fn is_elementwise(&self) -> bool {
         matches!(
             self,
-            Self::Unary(_) | Self::Binary(_) | Self::Clamp(_) | Self::Select(_) | Self::Cast(_)
+            Self::Unary(_)
+                | Self::Binary(_)
+                | Self::Clamp(_)
+                | Self::Select(_)
+                | Self::Cast(_)
+                | Self::Quantize(_)
+                | Self::Dequantize(_)
+                | Self::QuantizedBinary(_)
         )
     }
 }

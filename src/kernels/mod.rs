@@ -9,6 +9,7 @@ mod element;
 mod float;
 mod fold;
 pub(crate) mod functions;
+pub(crate) mod int8;
 mod narrowing;
 mod number;
 pub(crate) mod pooling;

@@ -202,4 +202,27 @@ kernels! { $
     Split(_) => rearrange, SPLIT Any;
     Concat(_) => Concat::run, CONCAT Any;
     Pad(_) => Pad::run, PAD Any;
+    Resize(Resize { interpolation: Interpolation::Nearest, .. }) => Resize::run_nearest,
+        RESIZE_NEAREST Any;
+    Resize(_) => Resize::run_linear, RESIZE_LINEAR_F32 f32;
+    Resize(_) => Resize::run_linear_int8, RESIZE_LINEAR_I8 i8;
+
+    Quantize(_) => Quantize::run, QUANTIZE f32;
+    Dequantize(_) => Dequantize::run, DEQUANTIZE i8;
+    Lookup(_) => Lookup::run, LOOKUP Any;
+    Pool(Pool { kind: PoolKind::Max, .. }) => Pool::run_int8::<false>, MAX_POOL_I8 i8;
+    Pool(Pool { kind: PoolKind::Mean, .. }) => Pool::run_int8::<true>, MEAN_POOL_I8 i8;
+    QuantizedBinary(QuantizedBinary { combination: Combination::Add, .. })
+        => QuantizedBinary::run_sum::<1>, QUANTIZED_ADD i8;
+    QuantizedBinary(QuantizedBinary { combination: Combination::Subtract, .. })
+        => QuantizedBinary::run_sum::<-1>, QUANTIZED_SUBTRACT i8;
+    QuantizedBinary(_) => QuantizedBinary::run_product, QUANTIZED_MULTIPLY i8;
+    QuantizedDense(_) => QuantizedDense::run::<true>, QUANTIZED_DENSE i8;
+    QuantizedProduct(_) => QuantizedProduct::run, QUANTIZED_PRODUCT i8;
+    QuantizedConv(QuantizedConv { form: ConvForm::Depthwise, .. })
+        => QuantizedConv::run::<true, true>, QUANTIZED_DEPTHWISE_CONV i8;
+    QuantizedConv(_) => QuantizedConv::run::<false, true>, QUANTIZED_CONV i8;
+    QuantizedSum(_) => QuantizedSum::run, QUANTIZED_SUM i8;
+    QuantizedSoftmax(_) => QuantizedSoftmax::run, QUANTIZED_SOFTMAX i8;
+    QuantizedLstm(_) => QuantizedLstm::run, QUANTIZED_LSTM i8;
 }

@@ -177,6 +177,9 @@ fn spread<T: Number>(
 
 impl Perform for Pool {
     fn perform(&self, program: &mut Program<'_>, job: &Job<'_>) -> Result<Tensor, OpError> {
+        if job.dtype == crate::DType::I8 {
+            return Ok(super::portable::perform((*self).into(), program, job)?.swap_remove(0));
+        }
         let loops = self.loops(job.operands)?;
         let work = (loops.row_len(), weight(program, &loops.sweep, job.dims));
         let counts_padding = self.kind == PoolKind::MeanWithPadding;

@@ -1,0 +1,57 @@
+//! Ops over quantised values, which give the same bits as TensorFlow Lite Micro's.
+//!
+//! Their parameters and constant inputs hold what the scales and zero points come to, so an op
+//! works on levels alone. Ops that only move or compare levels are the ordinary ones.
+
+mod elementwise;
+mod layers;
+mod lstm;
+mod product;
+mod reduce;
+
+pub use elementwise::{Combination, Lookup, QuantizedBinary, QuantizedSoftmax};
+pub use layers::{ConvForm, QuantizedConv, QuantizedDense};
+pub use lstm::QuantizedLstm;
+pub use product::QuantizedProduct;
+pub use reduce::QuantizedSum;
+
+use super::{Fault, Frame, Operand, Pool};
+use crate::{
+    DType,
+    kernels::{
+        int8,
+        sweep::{Axis, Sweep},
+    },
+};
+
+/// Checks the dtype of an input.
+pub(super) fn expect(found: DType, expected: DType) -> Result<(), Fault> {
+    let name = match expected {
+        DType::I8 => "int8",
+        DType::I16 => "int16",
+        DType::I32 => "int32",
+        _ => "float32",
+    };
+    if found == expected { Ok(()) } else { Err(Fault::DType { expected: name, found }) }
+}
+
+/// Checks that a constant input is int32 with these dims.
+fn expect_words(operand: &Operand<'_>, dims: &[i64]) -> Result<(), Fault> {
+    let fits = operand.dtype == DType::I32 && operand.dims.iter().eq(dims);
+    if fits { Ok(()) } else { Err(Fault::Shapes("packed weights, biases and factors that agree")) }
+}
+
+/// The height and width of a sweep that has no depth.
+fn plane(sweep: Sweep, rank: u32) -> Result<[Axis; 2], Fault> {
+    let Sweep([_, down, across]) = sweep;
+    if rank <= 2 { Ok([down, across]) } else { Err(Fault::Shapes("at most two spatial axes")) }
+}
+
+impl Pool {
+    pub(super) fn run_int8<const IS_MEAN: bool>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+        let pooling = self.loops(frame.inputs)?;
+        let shape = (&plane(pooling.sweep, self.sliding.rank)?, pooling.channels);
+        let pool = if IS_MEAN { int8::average_pool } else { int8::max_pool };
+        pool(shape, frame.input(0)?, frame.output()?).ok_or(Fault::Malformed)
+    }
+}
