@@ -373,7 +373,7 @@ typedef struct st_args {
   st_array scalar;
 } st_args;
 
-// A SameDiff graph that has been checked. It never changes, and threads may share it.
+// A graph that has been checked. It never changes, and threads may share it.
 typedef uint64_t st_graph;
 
 // The size of a graph.
@@ -1081,6 +1081,21 @@ st_status st_npy_parse_header(const void *image, size_t size, struct st_npy_head
 // `image`, and lasts as long as that does.
 st_status st_npy_data(const void *image, size_t size, const void **data);
 
+// Writes the nearest int8 level of each of `count` numbers, as TensorFlow Lite rounds. Numbers
+// beyond the levels give the nearest end. The two lists must not overlap.
+st_status st_quantize(float scale,
+                      int32_t zero_point,
+                      const float *reals,
+                      int8_t *levels,
+                      size_t count);
+
+// Writes `scale * (level - zero_point)` for each of `count` levels. The two lists must not overlap.
+st_status st_dequantize(float scale,
+                        int32_t zero_point,
+                        const int8_t *levels,
+                        float *reals,
+                        size_t count);
+
 #if defined(ST_HAS_HEAP)
 // A writable array of zeros with exactly this shape. One of rank 1 serves as libnd4j's data buffer.
 st_status st_array_create(const int64_t *words, st_array *array);
@@ -1298,13 +1313,13 @@ st_status st_context_infer(st_context context,
                            int64_t *words,
                            size_t capacity);
 
-// Reads a FlatGraph in lent memory, which must not change. Weights that are aligned and
-// little-endian are used where they lie, such as in flash.
+// Reads a model in lent memory, which must not change. Weights that are aligned and little-endian
+// are used where they lie, such as in flash. Without an operating system it must be a FlatGraph.
 st_status st_graph_load(const struct st_memory *file, st_graph *graph);
 #endif
 
 #if (defined(ST_HAS_HEAP) && defined(ST_HAS_STD))
-// Reads a FlatGraph file.
+// Reads a model's file, whose format is known by its content.
 st_status st_graph_open(const char *path, st_graph *graph);
 
 // Writes a FlatGraph file, which is replaced whole or left as it was. Of a graph from
@@ -1325,6 +1340,13 @@ st_status st_graph_placeholder_name(st_graph graph,
                                     char *text,
                                     size_t capacity,
                                     size_t *length);
+
+// The scale and zero point of a variable, for `st_quantize` and `st_dequantize`. Fails with
+// `ST_NOT_FOUND` unless there is a variable of that name with one scale.
+st_status st_graph_quantization(st_graph graph,
+                                const char *name,
+                                float *scale,
+                                int32_t *zero_point);
 
 // A sentence on a variable that the graph cannot compute, as it needs a loss or gradient op that is
 // not supported. An `index` past the last such variable fails with `ST_NOT_FOUND`.
@@ -1442,6 +1464,9 @@ st_status st_runner_create(st_session session, st_runner *runner);
 st_status st_runner_create_in(const struct st_memory *workspace,
                               st_session session,
                               st_runner *runner);
+
+// Sets the values that last from run to run, such as an LSTM's, back to their initial ones.
+st_status st_runner_reset(st_runner runner);
 
 // Runs on the session's inputs, in order, and gives copies of the results.
 st_status st_runner_run(st_runner runner,

@@ -51,7 +51,7 @@ pub mod ffi;
 #[cfg(feature = "std")]
 pub mod file;
 #[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
-mod formats;
+pub mod formats;
 #[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
 pub mod graph;
 pub mod interner;

@@ -13,7 +13,7 @@ use crate::{
     graph::{Graph, VarId, Variable},
 };
 
-/// A SameDiff graph that has been checked. It never changes, and threads may share it.
+/// A graph that has been checked. It never changes, and threads may share it.
 pub type st_graph = u64;
 
 objects::kinds!(Graph => Graph);
@@ -40,15 +40,15 @@ impl From<VarId> for st_address {
     }
 }
 
-/// Reads a FlatGraph in lent memory, which must not change. Weights that are aligned and
-/// little-endian are used where they lie, such as in flash.
+/// Reads a model in lent memory, which must not change. Weights that are aligned and little-endian
+/// are used where they lie, such as in flash. Without an operating system it must be a FlatGraph.
 #[unsafe(no_mangle)]
 pub extern "C" fn st_graph_load(file: In<st_memory>, graph: Out<st_graph>) -> st_status {
     let loan = Loan::take(&file);
     give(graph, || objects::insert(Graph::load(&loan?.into_buffer(), registry())?))
 }
 
-/// Reads a FlatGraph file.
+/// Reads a model's file, whose format is known by its content.
 #[cfg(feature = "std")]
 #[unsafe(no_mangle)]
 pub extern "C" fn st_graph_open(path: In<c_char>, graph: Out<st_graph>) -> st_status {
@@ -137,6 +137,25 @@ pub extern "C" fn st_graph_placeholder_name(
     length: Out<usize>,
 ) -> st_status {
     call(|| text.write_text(capacity, &length, &placeholder(&*objects::get(graph)?, index)?.name))
+}
+
+/// The scale and zero point of a variable, for `st_quantize` and `st_dequantize`. Fails with
+/// `ST_NOT_FOUND` unless there is a variable of that name with one scale.
+#[unsafe(no_mangle)]
+pub extern "C" fn st_graph_quantization(
+    graph: st_graph,
+    name: In<c_char>,
+    scale: Out<f32>,
+    zero_point: Out<i32>,
+) -> st_status {
+    call(|| {
+        let (graph, name) = (objects::get::<Graph>(graph)?, name.text()?);
+        let absent = || fail(ST_NOT_FOUND, format_args!("no variable {name:?} has one scale"));
+        let found = graph.model().quantization(name).ok_or_else(absent)?;
+        zero_point.check()?;
+        scale.write(found.scale)?;
+        zero_point.write(found.zero_point)
+    })
 }
 
 /// A sentence on a variable that the graph cannot compute, as it needs a loss or gradient op that is

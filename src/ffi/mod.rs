@@ -35,6 +35,8 @@ pub mod random;
 
 pub mod npy;
 
+pub mod quantization;
+
 #[cfg(feature = "alloc")]
 pub mod arrays;
 

@@ -191,6 +191,17 @@ pub extern "C" fn st_runner_create_in(
     })
 }
 
+/// Sets the values that last from run to run, such as an LSTM's, back to their initial ones.
+#[unsafe(no_mangle)]
+pub extern "C" fn st_runner_reset(runner: st_runner) -> st_status {
+    call(|| {
+        objects::with(runner, |it: &mut Runner| {
+            it.runner.reset();
+            Ok(())
+        })
+    })
+}
+
 /// Runs on the session's inputs, in order, and gives copies of the results.
 #[unsafe(no_mangle)]
 pub extern "C" fn st_runner_run(

@@ -30,6 +30,16 @@ pub enum LoadError {
          write the bytes of SameDiff.asFlatBuffers to a file instead"
     )]
     Sdz,
+    /// The file is a TFLite model that is damaged or makes no sense.
+    #[error("an invalid TFLite model: {0}")]
+    InvalidTflite(String),
+    /// The TFLite model has ops, types or options that are not supported. Each sentence names all
+    /// those of one kind, and says what to do.
+    #[error("the TFLite model has unsupported {}", .0.join("; and "))]
+    UnsupportedTflite(Vec<String>),
+    /// Firmware gave a TFLite model to [`Graph::load`](super::Graph::load).
+    #[error("this is a TFLite model; compile it into an image, or read it with Model::read")]
+    TfliteInFirmware,
     /// A FlatGraph cannot be as large as 2 GiB.
     #[error("a graph of {bytes} bytes is above the format's limit of 2 GiB")]
     TooLarge {
@@ -87,7 +97,7 @@ pub enum LoadError {
 
 /// Where and how the bytes of a file fail verification.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Damage(pub(super) Option<flatbuffers::InvalidFlatbuffer>);
+pub struct Damage(pub(crate) Option<flatbuffers::InvalidFlatbuffer>);
 
 impl fmt::Display for Damage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -49,11 +49,15 @@ impl Drop for Loaded {
 }
 
 impl Graph {
-    /// Reads and checks a FlatGraph file; see [`Model::read`].
+    /// Reads and checks a file; see [`Model::read`]. Without an operating system it reads only
+    /// FlatGraphs, so that firmware does not link the TFLite importer unasked.
     ///
     /// # Errors
     /// As [`Model::read`] and [`new`](Self::new).
     pub fn load(file: &Buffer, registry: &Registry) -> Result<Self, LoadError> {
+        if cfg!(not(target_os = "none")) && crate::formats::tflite::is_tflite(file) {
+            return Self::new(Model::read(file)?, registry);
+        }
         Self::new(Model::read_keeping(file, Keep::Needed)?, registry)
     }
 

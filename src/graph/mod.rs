@@ -32,6 +32,7 @@
 
 mod arguments;
 mod builder;
+mod carried;
 mod controls;
 mod dot;
 mod error;
@@ -66,7 +67,9 @@ pub use file::FileError;
 pub use interning::SharedInterner;
 pub use loaded::Graph;
 pub use logic::Logic;
-pub use model::{Model, Node, OpRef, OutputMode, Property, Stored, VarId, Variable, VariableKind};
+pub use model::{
+    Format, Model, Node, OpRef, OutputMode, Property, State, Stored, VarId, Variable, VariableKind,
+};
 pub use outputs::{Output, Outputs};
 pub use plan::Footprint;
 pub use request::{Request, VarRef};

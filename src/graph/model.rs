@@ -5,7 +5,7 @@ use core::fmt;
 
 use crate::{
     DType, NdArray,
-    ir::Operator,
+    ir::{Operator, Quantization},
     ops::{Args, OpClass, OpError, Program, Spelling, Tensor},
 };
 
@@ -14,16 +14,41 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Model {
+    /// The kind of file that it comes from.
+    pub format: Format,
     /// The weights, constants and placeholders, and the named outputs of nodes.
     pub variables: Vec<Variable>,
     /// The nodes, in any order.
     pub nodes: Vec<Node>,
-    /// The results under [`OutputMode::Explicit`].
+    /// The results of a TFLite model, and those of a FlatGraph under [`OutputMode::Explicit`].
     pub outputs: Vec<VarId>,
     /// What a [`GraphStore`](super::GraphStore) gives when nothing is asked for.
     pub output_mode: OutputMode,
     /// The names of the variables that training minimises.
     pub losses: Vec<String>,
+    /// The values that last from one run to the next.
+    pub states: Vec<State>,
+}
+
+/// A format of model files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// SameDiff's, which a model that is built in Rust has too.
+    #[default]
+    FlatGraph,
+    /// TensorFlow Lite's.
+    Tflite,
+}
+
+/// A value that a [`Runner`](super::Runner) or a compiled image carries from one run to the next,
+/// until it is reset. Any other run starts from the reset state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct State {
+    /// The constant that holds its value after a reset.
+    pub variable: VarId,
+    /// The result that takes its place in the next run.
+    pub next: VarId,
 }
 
 /// The address of a variable: output `index` of a node, or `(id, 0)` for one that no node makes.
@@ -64,6 +89,9 @@ pub struct Variable {
     /// The dims of a placeholder, with -1 or 0 for any, unless even its rank is open. An input that
     /// contradicts them is refused, unless the run may [resize](super::Request::resize).
     pub dims: Option<Vec<i64>>,
+    /// What its levels stand for: nothing if it is not quantised, one for all its elements, or
+    /// for weights one for each filter.
+    pub quantization: Vec<Quantization>,
     /// Its value, which for a placeholder is the default.
     pub value: Option<Stored>,
     /// The names of nodes that must have run for it to be live.
@@ -74,7 +102,16 @@ impl Variable {
     /// A variable with no dtype, dims or value.
     pub fn new(id: VarId, name: impl Into<String>, kind: VariableKind) -> Self {
         let name = name.into();
-        Self { id, name, kind, dtype: None, dims: None, value: None, control_deps: Vec::new() }
+        Self {
+            id,
+            name,
+            kind,
+            dtype: None,
+            dims: None,
+            quantization: Vec::new(),
+            value: None,
+            control_deps: Vec::new(),
+        }
     }
 
     /// Whether these dims agree with the [declared](Self::dims) ones.
@@ -310,6 +347,14 @@ pub enum OutputMode {
 }
 
 impl Model {
+    /// The scale and zero point of the variable with this name, if it has one for all its elements.
+    pub fn quantization(&self, name: &str) -> Option<Quantization> {
+        match self.variables.iter().find(|variable| variable.name == name)?.quantization[..] {
+            [only] => Some(only),
+            _ => None,
+        }
+    }
+
     /// The inputs.
     pub fn placeholders(&self) -> impl Iterator<Item = &Variable> {
         self.variables.iter().filter(|variable| variable.kind == VariableKind::Placeholder)

@@ -30,6 +30,8 @@ pub struct Runner<'w> {
     stripe: usize,
     /// The results of the last run, if that had no plan.
     unplanned: Vec<(usize, NdArray)>,
+    /// What the last run left of each state; nothing after a reset.
+    state: Vec<NdArray>,
 }
 
 #[derive(Debug)]
@@ -72,9 +74,9 @@ impl Session {
     }
 
     fn runner_over<'w>(&self, workspace: Workspace<'w>) -> Runner<'w> {
-        let (controls, key, plan, unplanned) = Default::default();
+        let (controls, key, plan, unplanned, state) = Default::default();
         let stripe = self.0.repeats.next_stripe();
-        Runner { controls, session: self.clone(), workspace, key, plan, stripe, unplanned }
+        Runner { controls, session: self.clone(), workspace, key, plan, stripe, unplanned, state }
     }
 }
 
@@ -89,9 +91,45 @@ impl Runner<'_> {
     /// If the inputs have the shapes of its last run, it takes the same plan, with no lock and
     /// whatever the interner or the cache has evicted.
     ///
+    /// The model's [states](super::State) go on from the last run that succeeded. A run that has
+    /// any copies them and its results to the heap.
+    ///
     /// # Errors
     /// If a node fails, a limit is reached, or the caller's workspace is too small.
     pub fn run<'a>(&'a mut self, inputs: &'a [View<'_>]) -> Result<Results<'a>, RunError> {
+        if self.session.0.schedule.carried == 0 {
+            self.run_on(inputs)
+        } else {
+            self.carry_on(inputs)
+        }
+    }
+
+    /// Sets the model's [states](super::State), such as an LSTM's, back to their initial values.
+    pub fn reset(&mut self) {
+        self.state.clear();
+    }
+
+    /// Runs with the state after the inputs, and keeps the next state back from the results.
+    fn carry_on<'a>(&'a mut self, inputs: &[View<'_>]) -> Result<Results<'a>, RunError> {
+        let initial = self.session.0.schedule.initial_state(inputs.len())?;
+        let state = if self.state.is_empty() { initial } else { self.state.clone() };
+        let views =
+            Vec::from_iter(inputs.iter().map(View::view).chain(state.iter().map(NdArray::view)));
+        let outputs = self.run_on(&views)?.to_outputs()?;
+        let mut arrays = Vec::from_iter(outputs.into_iter().map(|output| output.array));
+        self.state = arrays.split_off(arrays.len() - state.len());
+        self.unplanned = arrays.into_iter().enumerate().collect();
+        let Shared { schedule, setting, .. } = &*self.session.0;
+        Ok(Results {
+            schedule,
+            byte_limit: setting.0.bytes,
+            held: Held::Unplanned(&self.unplanned),
+        })
+    }
+
+    /// Runs on all the schedule's inputs, states included.
+    #[inline]
+    fn run_on<'a>(&'a mut self, inputs: &'a [View<'_>]) -> Result<Results<'a>, RunError> {
         let shared = &*self.session.0;
         let (schedule, byte_limit) = (&shared.schedule, shared.setting.0.bytes);
         self.unplanned.clear();
@@ -179,7 +217,7 @@ impl<'a> Results<'a> {
         self.len() == 0
     }
 
-    /// Whether the run followed a plan.
+    /// Whether they are where a plan left them, and not copies.
     pub fn is_planned(&self) -> bool {
         matches!(self.held, Held::Planned(..))
     }

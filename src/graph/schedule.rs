@@ -3,7 +3,7 @@
 use alloc::{string::ToString, vec, vec::Vec};
 
 use super::{
-    Graph, LeftOut, RunError, VarRef,
+    Format, Graph, LeftOut, RunError, VarRef,
     loaded::Loaded,
     request::Leeway,
     results::{self, Defaults},
@@ -18,6 +18,8 @@ pub(super) struct Schedule {
     /// Whether the results were left to us, so that those without a value are simply left out.
     pub is_lenient: bool,
     pub leeway: Leeway,
+    /// How many of the last inputs and outputs are states and their next values.
+    pub carried: usize,
     pub lines: Vec<Line>,
     /// By frame.
     pub loops: Vec<Loop>,
@@ -75,7 +77,9 @@ impl Schedule {
         for variable in wanted {
             slots.push(outermost(loaded.find(variable).ok_or_else(|| unknown(loaded, variable))?)?);
         }
-        if wanted.is_empty() {
+        if wanted.is_empty() && loaded.model.format == Format::Tflite {
+            slots.extend(loaded.model.outputs.iter().filter_map(|&id| loaded.find(&id.into())));
+        } else if wanted.is_empty() {
             let choice = results::choose(loaded, &is_fed, defaults);
             let is_computed = |&slot: &Slot| loaded.wiring.values[slot].producer.is_some();
             if !choice.results.iter().any(is_computed) && !choice.missing.is_empty() {
@@ -90,6 +94,7 @@ impl Schedule {
             wanted: slots,
             is_lenient: wanted.is_empty(),
             leeway: Leeway::default(),
+            carried: 0,
             lines: Vec::new(),
             loops: vec![Loop::default(); loaded.frames.len()],
             next_freed: vec![None; is_fed.len()],

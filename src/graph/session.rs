@@ -135,7 +135,7 @@ impl SessionBuilder {
     /// If a variable is unknown or inside a loop, or the outputs need more inputs.
     pub fn build(self, interner: impl Into<SharedInterner>) -> Result<Session, RunError> {
         let schedule = Schedule::new(&self.graph, &self.inputs, &self.outputs, self.defaults)?;
-        let schedule = Schedule { leeway: self.leeway, ..schedule };
+        let schedule = Schedule { leeway: self.leeway, ..schedule.carrying_state()? };
         let (setting, plans) = ((self.limits, self.target), Bounded::new(self.plan_cache_bytes));
         Ok(Session(Arc::new(Shared {
             schedule,
@@ -155,12 +155,12 @@ impl Session {
 
     /// The names of the inputs, in order.
     pub fn inputs(&self) -> impl ExactSizeIterator<Item = String> {
-        self.0.schedule.fed.iter().map(|&slot| self.graph().0.name(slot))
+        self.0.schedule.given().iter().map(|&slot| self.graph().0.name(slot))
     }
 
     /// The names of the outputs, in order.
     pub fn outputs(&self) -> impl ExactSizeIterator<Item = String> {
-        self.0.schedule.wanted.iter().map(|&slot| self.graph().0.name(slot))
+        self.0.schedule.results().iter().map(|&slot| self.graph().0.name(slot))
     }
 
     /// The memory that a run with inputs of these shapes needs, found without running.
@@ -169,6 +169,9 @@ impl Session {
     /// If the shapes do not suit the graph, or it has no plan because its shapes or control flow
     /// depend on values.
     pub fn footprint(&self, inputs: &[&Shape]) -> Result<Footprint, RunError> {
+        let state = self.0.schedule.initial_state(inputs.len())?;
+        let inputs =
+            &Vec::from_iter(inputs.iter().copied().chain(state.iter().map(|it| it.shape())));
         let shapes = &mut inputs.iter().copied();
         let planned = self.0.schedule.plan(shapes, self.0.setting, &Controls::default())?;
         Ok(Footprint::of(inputs, &planned))

@@ -29,6 +29,11 @@ impl Model {
     /// The outputs of nodes that no node reads, or none but loss ops. Those that only put ops in
     /// order, such as an `Assert`'s, and the unread sides of switches are left out.
     pub fn final_variables(&self) -> Vec<&Variable> {
+        if self.format == super::Format::Tflite {
+            let by_id: Map<VarId, &Variable> =
+                self.variables.iter().map(|it| (it.id, it)).collect();
+            return self.outputs.iter().filter_map(|id| by_id.get(id).copied()).collect();
+        }
         let readers = self.nodes.iter().filter(|node| !node.is_loss());
         let read: Map<VarId, ()> =
             readers.flat_map(|node| &node.inputs).map(|&id| (id, ())).collect();

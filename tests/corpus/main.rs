@@ -17,6 +17,11 @@ mod graph_cases;
 mod graphs;
 #[cfg(feature = "std")]
 mod npy;
+#[cfg(feature = "cli")]
+mod tflite;
+#[cfg(feature = "cli")]
+#[path = "../support/tflite_cases.rs"]
+mod tflite_cases;
 #[cfg(feature = "trace")]
 mod traces;
 mod vectors_random;

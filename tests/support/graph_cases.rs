@@ -33,10 +33,15 @@ pub fn arrays(path: &Path) -> Vec<(String, NdArray)> {
 
 /// Runs `check` on every case in `root`, and then fails if any did.
 pub fn for_each_case(root: &Path, check: impl Fn(&Case)) {
+    for_each_folder(root, |folder| check(&Case::read(folder)));
+}
+
+/// The same for any folders.
+pub fn for_each_folder(root: &Path, check: impl Fn(&Path)) {
     let entries = fs::read_dir(root).unwrap().map(|entry| entry.unwrap().path());
     let mut folders: Vec<PathBuf> = entries.filter(|path| path.is_dir()).collect();
     assert!(!folders.is_empty(), "{root:?} has no graphs");
-    folders.retain(|it| panic::catch_unwind(AssertUnwindSafe(|| check(&Case::read(it)))).is_err());
+    folders.retain(|it| panic::catch_unwind(AssertUnwindSafe(|| check(it))).is_err());
     assert!(folders.is_empty(), "failed: {folders:?}");
 }
 
@@ -44,11 +49,22 @@ impl Case {
     pub fn read(folder: &Path) -> Self {
         let case: Value =
             serde_json::from_slice(&fs::read(folder.join("case.json")).unwrap()).unwrap();
-        let inputs = folder.join("inputs.npz");
+        let tolerances = ["rtol", "atol"].map(|name| case[name].as_f64().unwrap());
+        let files = Self::of_files(folder, ["inputs.npz", "expected.npz"], tolerances);
+        Self { resize: case["resize"] == true, ..files }
+    }
+
+    pub fn of_files(folder: &Path, files: [impl AsRef<Path>; 2], [rtol, atol]: [f64; 2]) -> Self {
+        let [inputs, expected] = files.map(|file| folder.join(file));
         let inputs = if inputs.exists() { arrays(&inputs) } else { Vec::new() };
-        let (rtol, atol) = (case["rtol"].as_f64().unwrap(), case["atol"].as_f64().unwrap());
-        let expected = arrays(&folder.join("expected.npz"));
-        Self { folder: folder.into(), inputs, expected, resize: case["resize"] == true, rtol, atol }
+        Self {
+            folder: folder.into(),
+            inputs,
+            expected: arrays(&expected),
+            resize: false,
+            rtol,
+            atol,
+        }
     }
 
     pub fn model(&self) -> Model {

@@ -15,12 +15,15 @@ fn start(path: &Path) -> Vec<u8> {
 
 fn has_graph_extension(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    ["fb", "sdz", "sdnb"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    ["fb", "sdz", "sdnb", "tflite"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// A FlatGraph has no magic number, but starts with a small 32-bit offset.
 fn starts_as_graph(start: &[u8]) -> bool {
-    matches!(start, [_, _, 0, 0, ..] | [b'S', b'D', b'N', b'B', ..])
+    matches!(
+        start,
+        [_, _, 0, 0, ..] | [b'S', b'D', b'N', b'B', ..] | [_, _, _, _, b'T', b'F', b'L', b'3', ..]
+    )
 }
 
 /// The name of a zip archive's first member.
@@ -38,7 +41,7 @@ pub fn foreign_model(path: &Path) -> Option<&'static str> {
     let is_foreign = Format::of_contents(&start(path)).is_none() && path.is_file();
     let kind = match &*path.extension()?.to_str()?.to_ascii_lowercase() {
         "onnx" => "an ONNX model",
-        "pb" | "tflite" => "a TensorFlow model",
+        "pb" => "a TensorFlow model",
         "safetensors" => "a safetensors file",
         _ => return None,
     };

@@ -2,18 +2,22 @@
 
 use alloc::{string::String, vec::Vec};
 
-use flatbuffers::{Follow, ForwardsUOffset, Vector, VerifierOptions};
+use flatbuffers::{Follow, ForwardsUOffset, Vector};
 
 use super::{
     MAX_BYTES, arrays,
-    schema::{AnyGraph, AnyTable, FlatGraph, FlatNode, FlatProperties, FlatVariable, IntPair},
+    schema::{AnyGraph, FlatGraph, FlatNode, FlatProperties, FlatVariable, IntPair},
 };
 use crate::{
     DType,
     array::Buffer,
+    formats::{
+        flatbuffer::{self, AnyTable},
+        tflite,
+    },
     graph::{
-        Damage, LoadError, Logic, Model, Node, OpRef, OutputMode, Property, Stored, ValueFault,
-        VarId, Variable, VariableKind,
+        Damage, Format, LoadError, Logic, Model, Node, OpRef, OutputMode, Property, Stored,
+        ValueFault, VarId, Variable, VariableKind,
     },
     ops::{Args, OpClass},
 };
@@ -27,7 +31,8 @@ pub enum Keep {
 }
 
 impl Model {
-    /// Reads a FlatGraph file, which holds the bytes of ND4J's `SameDiff.asFlatBuffers`.
+    /// Reads a `.tflite` file, or a FlatGraph, which holds the bytes of ND4J's
+    /// `SameDiff.asFlatBuffers`. The contents tell which it is.
     ///
     /// Arrays that are little-endian and aligned, as [`to_bytes`](Self::to_bytes) writes them, stay
     /// in `file`. With [`Buffer::from_static`] they are used in place from flash.
@@ -38,7 +43,11 @@ impl Model {
     /// # Errors
     /// If the file is damaged, is of an unsupported generation, or holds unsupported data.
     pub fn read(file: &Buffer) -> Result<Self, LoadError> {
-        Self::read_keeping(file, Keep::All)
+        if tflite::is_tflite(file) {
+            tflite::read(file)
+        } else {
+            Self::read_keeping(file, Keep::All)
+        }
     }
 
     /// Whether a FlatGraph file has parts that [`read`](Self::read) skips, and that saving the model
@@ -50,10 +59,13 @@ impl Model {
         /// The slot after the last one of the root table that is read.
         const FIRST_SKIPPED: u16 = 7;
         verified(file)?;
-        Ok(flatbuffers::root::<AnyTable>(file).is_ok_and(|root| root.has_slot_from(FIRST_SKIPPED)))
+        Ok(flatbuffer::root::<AnyTable>(file).is_ok_and(|root| root.has_slot_from(FIRST_SKIPPED)))
     }
 
     pub(in crate::graph) fn read_keeping(file: &Buffer, keep: Keep) -> Result<Self, LoadError> {
+        if tflite::is_tflite(file) {
+            return Err(LoadError::TfliteInFirmware);
+        }
         let graph = verified(file)?;
         let output_mode = match graph.configuration().and_then(|it| it.output_mode()) {
             Some(1) => OutputMode::Explicit,
@@ -71,6 +83,8 @@ impl Model {
             })?,
             outputs: list(graph.outputs(), pair),
             output_mode,
+            format: Format::FlatGraph,
+            states: Vec::new(),
             losses: texts(graph.loss_variables()),
         };
         model.keep_output_types(graph);
@@ -103,23 +117,17 @@ fn verified(file: &[u8]) -> Result<FlatGraph<'_>, LoadError> {
     if file.len() as u64 > MAX_BYTES {
         return Err(LoadError::TooLarge { bytes: file.len() as u64 });
     }
-    // Parts that refer to the same bytes could make a small file read as a huge one.
-    let options = VerifierOptions {
-        max_tables: file.len(),
-        max_apparent_size: file.len().saturating_mul(16).min(isize::MAX as usize / 2) + file.len(),
-        ..VerifierOptions::default()
-    };
     let malformed = |invalid| LoadError::Malformed(Damage(Some(invalid)));
-    let root = flatbuffers::root_with_opts::<AnyTable>(&options, file).map_err(malformed)?;
+    let root = flatbuffer::root::<AnyTable>(file).map_err(malformed)?;
     if !root.has_slot_from(1) {
         return Err(LoadError::Malformed(Damage(None)));
     }
-    let graph = flatbuffers::root_with_opts::<FlatGraph>(&options, file);
+    let graph = flatbuffer::root::<FlatGraph>(file);
     // The root of a file from before 2019 ends at slot 4. So does that of current ND4J, which omits
     // empty fields, if there are no placeholders. Their variables tell them apart: the older ones
     // end at slot 4 too, and have their device where the value now is.
     if !root.has_slot_from(5) {
-        let outline = flatbuffers::root_with_opts::<AnyGraph>(&options, file).map_err(malformed)?;
+        let outline = flatbuffer::root::<AnyGraph>(file).map_err(malformed)?;
         let is_later =
             outline.variables().into_iter().flatten().any(|variable| variable.has_slot_from(5))
                 || graph.as_ref().is_ok_and(|graph| {
@@ -184,6 +192,7 @@ fn variable(flat: FlatVariable<'_>, file: &Buffer) -> Result<Variable, ValueFaul
         *array = crate::NdArray::zeros(dtype, array.dims()).unwrap_or_else(|_| array.clone());
     }
     Ok(Variable {
+        quantization: Vec::new(),
         id: flat.id().map(pair).unwrap_or_default(),
         name: text(flat.name()),
         kind,

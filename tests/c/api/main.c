@@ -3,6 +3,7 @@
 
 void test_shapes(void), test_interner(void), test_random(void), test_arrays(void), test_npy(void),
     test_ops(void), test_graphs(void), test_lifecycle(void), test_misuse(void);
+void test_quantized(void);
 
 const char *folder;
 // For the probes: no call takes both of these kinds at one place.
@@ -17,7 +18,8 @@ int main(int count, char **arguments) {
   CHECK(st_intern(interner, (int64_t[]){0, 8192, 1, 99}, &a_shape) == ST_OK);
 
   void (*tests[])(void) = {test_shapes, test_interner, test_random,    test_arrays, test_npy,
-                           test_ops,    test_graphs,   test_lifecycle, test_misuse};
+                           test_ops,    test_graphs,   test_lifecycle, test_misuse,
+                           test_quantized};
   for (size_t test = 0; test < COUNT(tests); test++) {
     tests[test]();
     OK(st_destroy_all());

@@ -4,7 +4,7 @@ use std::{collections::HashMap, fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use shapetrie::{
-    graph::{Model, OpRef, VariableKind},
+    graph::{self, Model, OpRef, VariableKind},
     npy::Format,
 };
 
@@ -22,6 +22,10 @@ pub fn run(input: &Path, output: &Path, force: &Force) -> Result<()> {
     );
     force.prepare(output, "fb", [])?;
     let mut model = super::open(input)?;
+    ensure!(
+        model.format == graph::Format::FlatGraph,
+        "{input:?} is not a FlatGraph, and cannot be made one; `shapetrie compile` makes an image of it"
+    );
     let nodes = model.nodes.len();
     let ops: HashMap<i32, OpRef> = model.nodes.iter().map(|it| (it.id, it.op.clone())).collect();
     let stripped = model.strip_training();

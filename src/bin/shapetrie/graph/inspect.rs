@@ -1,7 +1,7 @@
 //! `shapetrie inspect GRAPH`.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     io::{self, Write},
     path::Path,
 };
@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use indicatif::HumanCount;
 use serde_json::{Value, json};
 use shapetrie::{
-    graph::{Graph, Model, OpRef, Variable},
+    graph::{Format, Graph, Model, OpRef, Variable},
     ops::Registry,
 };
 
@@ -43,15 +43,53 @@ pub fn run(path: &Path, json: bool, out: &mut impl Write) -> Result<()> {
     Ok(if json { print_json(out, &summary.to_json()) } else { summary.print(out) }?)
 }
 
+fn format_name(format: Format) -> &'static str {
+    match format {
+        Format::Tflite => "TFLite",
+        _ => "FlatGraph",
+    }
+}
+
+/// A variable's scale and zero point, or the range of its channels' scales.
+fn levels(variable: &Variable) -> String {
+    match &variable.quantization[..] {
+        [] => String::new(),
+        [only] => format!(", scale {}, zero point {}", only.scale, only.zero_point),
+        each => {
+            let scales = || each.iter().map(|channel| channel.scale);
+            let (least, greatest) =
+                (scales().fold(f32::MAX, f32::min), scales().fold(0., f32::max));
+            format!(", {} scales from {least} to {greatest}", each.len())
+        }
+    }
+}
+
+fn variable_to_json(variable: &Variable) -> Value {
+    let Variable { name, dtype, dims, quantization, .. } = variable;
+    let mut facts = json!({"name": name, "dtype": dtype.map(|dtype| dtype.name()), "shape": dims});
+    match &quantization[..] {
+        [] => {}
+        [only] => {
+            (facts["scale"], facts["zero_point"]) = (only.scale.into(), only.zero_point.into())
+        }
+        each => facts["scales"] = each.iter().map(|channel| channel.scale).collect(),
+    }
+    facts
+}
+
 impl Summary<'_> {
+    /// The quantised variables that are neither inputs nor outputs.
+    fn quantized(&self) -> impl Iterator<Item = &Variable> {
+        let ends = self.model.placeholders().chain(self.outputs.iter().copied());
+        let ends: HashSet<_> = ends.map(|variable| variable.id).collect();
+        let quantized = self.model.variables.iter().filter(|it| !it.quantization.is_empty());
+        quantized.filter(move |variable| !ends.contains(&variable.id))
+    }
+
     fn print(&self, out: &mut impl Write) -> io::Result<()> {
         let Self { model, outputs, ops, unsupported } = self;
-        writeln!(
-            out,
-            "FlatGraph, {} nodes, {} variables",
-            model.nodes.len(),
-            model.variables.len()
-        )?;
+        let (format, nodes) = (format_name(model.format), model.nodes.len());
+        writeln!(out, "{format}, {nodes} nodes, {} variables", model.variables.len())?;
         writeln!(out, "weights: {} bytes", HumanCount(model.weight_bytes() as u64))?;
         for (title, variables) in
             [("inputs", &model.placeholders().collect()), ("outputs", outputs)]
@@ -61,6 +99,7 @@ impl Summary<'_> {
                 write!(out, "  {:?}", variable.name)?;
                 variable.dtype.iter().try_for_each(|dtype| write!(out, " {dtype}"))?;
                 variable.dims.iter().try_for_each(|dims| write!(out, " {dims:?}"))?;
+                write!(out, "{}", levels(variable))?;
                 let note = if model.losses.contains(&variable.name) { " (loss)" } else { "" };
                 writeln!(
                     out,
@@ -69,6 +108,12 @@ impl Summary<'_> {
                 )?;
             }
         }
+        if self.quantized().next().is_some() {
+            writeln!(out, "\nother quantised variables:")?;
+        }
+        for variable in self.quantized() {
+            writeln!(out, "  {:?}{}", variable.name, levels(variable))?;
+        }
         writeln!(out, "\nops:")?;
         ops.iter().try_for_each(|(op, count)| writeln!(out, "{count:>7} {}", op.escape_debug()))?;
         writeln!(out, "\nunsupported ops:{}", if unsupported.is_empty() { " none" } else { "" })?;
@@ -76,13 +121,13 @@ impl Summary<'_> {
     }
 
     fn to_json(&self) -> Value {
-        let variable = |it: &Variable| json!({"name": it.name, "dtype": it.dtype.map(|dtype| dtype.name()), "shape": it.dims});
         json!({
-            "format": "flatgraph",
+            "format": format_name(self.model.format).to_lowercase(),
             "nodes": self.model.nodes.len(),
             "weight_bytes": self.model.weight_bytes(),
-            "inputs": Value::from_iter(self.model.placeholders().map(variable)),
-            "outputs": Value::from_iter(self.outputs.iter().copied().map(variable)),
+            "inputs": Value::from_iter(self.model.placeholders().map(variable_to_json)),
+            "outputs": Value::from_iter(self.outputs.iter().copied().map(variable_to_json)),
+            "quantized": Value::from_iter(self.quantized().map(variable_to_json)),
             "ops": self.ops,
             "unsupported_ops": Value::from_iter(self.unsupported.iter().map(|op| op.name.as_str())),
         })
