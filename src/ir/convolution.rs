@@ -13,7 +13,7 @@ use crate::{
     kernels::{
         Number,
         convolution::{Depthwise, Patches, overlap},
-        product::{Factor, Loops, finish, start_from},
+        product::{Factor, Loops, confine, start_from},
         runs::{divide, rows},
     },
 };
@@ -78,8 +78,8 @@ impl Conv {
         let patches = self.patches(frame.inputs)?;
         let (x, weights, bias) = (frame.input(0)?, frame.input(1)?, frame.input(2)?);
         let (y, scratch) = frame.output_and_scratch::<T, T>()?;
-        patches.convolve(x, weights, y, scratch);
-        finish(y, bias, self.clamp.bounds());
+        patches.convolve([x, weights, bias], y, scratch);
+confine(y, self.clamp.bounds());
         Ok(())
     }
 }
@@ -117,7 +117,7 @@ impl DepthwiseConv {
         let inputs = [frame.input(0)?, frame.input(1)?, frame.input(2)?];
         let y = frame.output::<T>()?;
         loops.convolve(inputs, 0, y);
-        finish(y, &[], self.clamp.bounds());
+        confine(y, self.clamp.bounds());
         Ok(())
     }
 }
@@ -158,10 +158,10 @@ impl TransposedConv {
         start_from(bias, y);
         let loops = Loops::dense(sizes);
         for (index, row) in rows(x, width.wrapping_mul(channels)).enumerate() {
-            loops.multiply([Factor::dense(row), Factor::dense(weights)], scratch, shares);
+            loops.multiply([Factor::dense(row), Factor::dense(weights)], &[], (scratch, shares));
             overlap(&sweep, (index, scratch), (y, filters as usize));
         }
-        finish(y, &[], self.clamp.bounds());
+        confine(y, self.clamp.bounds());
         Ok(())
     }
 }

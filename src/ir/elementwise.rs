@@ -258,6 +258,11 @@ pub(super) fn zip_frame<A: Pod, T: Pod>(
     let [x_step, y_step] = walk.inner.steps;
     for (line, run) in rows_mut(frame.output()?, walk.inner.len).enumerate() {
         let [mut x_at, mut y_at] = walk.line([0; 2], line);
+        if walk.inner.steps == [1, 1] {
+            let pairs = part(x, x_at, run.len()).iter().zip(part(y, y_at, run.len()));
+            run.iter_mut().zip(pairs).for_each(|(z, (&x, &y))| *z = f(x, y));
+            continue;
+        }
         for z in run {
             let (Some(&x), Some(&y)) = (x.get(x_at), y.get(y_at)) else { break };
             *z = f(x, y);
@@ -300,7 +305,10 @@ impl Clamp {
     }
 
     pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        map_frame(frame, |x: f32| x.clamped(self.low, self.high))
+        match *self {
+Self { low, high: f32::INFINITY } => map_frame(frame, |x: f32| if x < low { low } else { x }),
+Self { low, high } => map_frame(frame, |x: f32| x.clamped(low, high)),
+}
     }
 }
 

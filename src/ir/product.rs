@@ -10,7 +10,7 @@ use crate::{
     DType,
     kernels::{
         Number,
-        product::{Factor, Loops, finish},
+        product::{Factor, Loops, confine},
     },
 };
 
@@ -64,8 +64,8 @@ impl Product {
         loops.batch = whole(loops.batch)?;
         let factors = [Factor::dense(left.elements()?), Factor::dense(right.elements()?)];
         let (bias, y) = (frame.input(2)?, frame.output::<T>()?);
-        loops.multiply(factors, y, count(columns));
-        finish(y, bias, self.clamp.bounds());
+        loops.multiply(factors, bias, (y, count(columns)));
+        confine(y, self.clamp.bounds());
         Ok(())
     }
 }

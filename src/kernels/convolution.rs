@@ -47,13 +47,13 @@ impl Patches {
         axes.try_fold(channels, |len, axis| len.checked_mul(axis.span() as usize))
     }
 
-    /// Writes the sums, without any bias. The weights are `[taps.., channels / groups, filters]`.
-    pub fn convolve<T: Number>(&self, x: &[T], weights: &[T], y: &mut [T], scratch: &mut [T]) {
+    /// The weights are `[taps.., channels / groups, filters]`, and the bias may be empty.
+    pub fn convolve<T: Number>(&self, [x, weights, bias]: [&[T]; 3], y: &mut [T], scratch: &mut [T]) {
         let image_len = self.sweep.cells().wrapping_mul(self.channels);
         for (index, mut y) in rows_mut(y, self.sweep.windows() * self.filters).enumerate() {
             let image = part(x, index * image_len, image_len);
             if !self.is_padded() {
-                self.multiply(&self.sweep, image, weights, y);
+                self.multiply(&self.sweep, [image, weights, bias], y);
                 continue;
             }
             let mut first = 0;
@@ -62,7 +62,7 @@ impl Patches {
             {
                 self.cover(&band, image, scratch);
                 band.0.iter_mut().for_each(|axis| (axis.cells, axis.pad) = (axis.span(), 0));
-                self.multiply(&band, scratch, weights, out);
+                self.multiply(&band, [scratch, weights, bias], out);
                 (y, first) = (rest, first + TILE as isize);
             }
         }
@@ -90,7 +90,7 @@ impl Patches {
     }
 
     /// For windows whose taps are all inside the image.
-    fn multiply<T: Number>(&self, sweep: &Sweep, image: &[T], weights: &[T], y: &mut [T]) {
+    fn multiply<T: Number>(&self, sweep: &Sweep, [image, weights, bias]: [&[T]; 3], y: &mut [T]) {
         let ((channels, _), (filters, _)) =
             (divide(self.channels, self.groups), divide(self.filters, self.groups));
         let [batch, rows, depth, columns] = [const { Walk::new() }; 4];
@@ -111,7 +111,7 @@ impl Patches {
             let left = Factor { memory: image, start: start.wrapping_add(group * channels) };
             let right = Factor { memory: weights, start: group * filters };
             let y = y.get_mut(group * filters..).unwrap_or_default();
-            loops.multiply([left, right], y, self.filters);
+            loops.multiply([left, right], part(bias, group * filters, filters), (y, self.filters));
         }
     }
 }
@@ -181,7 +181,7 @@ pub(crate) fn overlap<T: Number>(
         for turn in 0..line.windows {
             let cell = part_mut(y, (line.first_cell + turn * line.stride) * channels, channels);
             let share = (line.first_window + turn) * window_len + sweep.tap(&line) * channels;
-            fold_channels(cell, part(shares, share, channels), T::plus);
+            fold_channels(cell, part(shares, share, channels), |sum, share| *sum = sum.plus(share));
         }
     });
 }

@@ -1,5 +1,7 @@
 //! The largest and the mean of each window, in images whose channels come last.
 
+use core::cmp::Ordering;
+
 use super::{
     Float, Number,
     runs::rows_mut,
@@ -23,12 +25,20 @@ impl Pooling {
     /// Writes whole rows from the one with index `first` on. A window with no tap inside
     /// gives the least value.
     pub fn largest<T: Number>(&self, x: &[T], first: usize, y: &mut [T]) {
-        self.fold(x, (first, y), (T::LOWEST, T::larger));
+        let raise = |best: &mut T, next: T| {
+if cfg!(not(target_os = "none")) {
+*best = best.larger(next);
+} else if (*best).partial_cmp(&next).is_none_or(Ordering::is_lt) && !best.is_nan() {
+// Without vectors, these branches mostly save a comparison and a store.
+*best = next;
+}
+};
+self.fold(x, (first, y), (T::LOWEST, raise));
     }
 
     /// As [`largest`](Self::largest). The taps outside count as zeros, or else not at all.
     pub fn mean<T: Float>(&self, x: &[T], counts_padding: bool, first: usize, y: &mut [T]) {
-        self.fold(x, (first, y), (T::ZERO, T::plus));
+        self.fold(x, (first, y), (T::ZERO, |sum, term| *sum += term));
         if x.is_empty() {
             return;
         }
@@ -50,7 +60,7 @@ impl Pooling {
         &self,
         x: &[T],
         (first, y): (usize, &mut [T]),
-        (start, fold): (T, impl Fn(T, T) -> T + Copy),
+        (start, fold): (T, impl Fn(&mut T, T) + Copy),
     ) {
         let Self { ref sweep, channels } = *self;
         if x.is_empty() {

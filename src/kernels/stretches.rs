@@ -14,7 +14,7 @@ pub(super) fn fold_row<T: Copy>(
     sweep: &Sweep,
     (index, row): (usize, &mut [T]),
     (x, channels): (&[T], usize),
-    (start, fold): (T, impl Fn(T, T) -> T + Copy),
+    (start, fold): (T, impl Fn(&mut T, T) + Copy),
 ) {
     sweep.for_each_stretch(index, channels, |stretch| {
         let out = &mut row[stretch.windows.start * channels..stretch.windows.end * channels];
@@ -35,7 +35,7 @@ fn fold_stretch<T: Copy, const LANES: usize>(
     stretch: &Stretch<'_>,
     out: &mut [T],
     (x, channels): (&[T], usize),
-    (start, fold): (T, impl Fn(T, T) -> T),
+    (start, fold): (T, impl Fn(&mut T, T)),
 ) {
     let last_start = x.len().checked_sub(LANES).expect("a cell fills the lanes");
     for window in 0..stretch.windows.len() {
@@ -49,7 +49,7 @@ fn fold_stretch<T: Copy, const LANES: usize>(
                 assert!(at <= last_start);
                 let cell: [T; LANES] = *x[at..].first_chunk().expect("just checked");
                 for lane in 0..LANES {
-                    folded[lane] = fold(folded[lane], cell[lane]);
+                    fold(&mut folded[lane], cell[lane]);
                 }
             }
             out[channel..][..LANES].copy_from_slice(&folded);

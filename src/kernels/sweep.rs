@@ -209,27 +209,27 @@ impl Line {
     }
 }
 
-/// Replaces each element of `into` with `f` of it and its fellow. Channels are often few, so this
+/// Has `f` fold each element of `from` into its fellow in `into`. Channels are often few, so this
 /// goes by short vectors.
 #[inline(always)]
-pub(crate) fn fold_channels<T: Copy>(into: &mut [T], from: &[T], f: impl Fn(T, T) -> T + Copy) {
+pub(crate) fn fold_channels<T: Copy>(into: &mut [T], from: &[T], f: impl Fn(&mut T, T) + Copy) {
     #[inline(always)]
     fn by<'a, T: Copy, const LANES: usize>(
         (into, from): (&'a mut [T], &'a [T]),
-        f: impl Fn(T, T) -> T,
+        f: impl Fn(&mut T, T),
     ) -> (&'a mut [T], &'a [T]) {
         let ((into, into_rest), (from, from_rest)) =
             (into.as_chunks_mut::<LANES>(), from.as_chunks::<LANES>());
         for (into, &from) in into.iter_mut().zip(from) {
             let mut folded = *into;
-            (0..LANES).for_each(|lane| folded[lane] = f(folded[lane], from[lane]));
+            (0..LANES).for_each(|lane| f(&mut folded[lane], from[lane]));
             *into = folded;
         }
         (into_rest, from_rest)
     }
-    let mut rest = (into, from);
-    if cfg!(not(target_os = "none")) {
-        rest = by::<T, 4>(by::<T, 8>(rest, f), f);
-    }
-    by::<T, 1>(rest, f);
+    let (into, from) = match cfg!(target_os = "none") {
+        true => (into, from),
+        false => by::<T, 4>(by::<T, 8>((into, from), f), f),
+    };
+    into.iter_mut().zip(from).for_each(|(into, &from)| f(into, from));
 }

@@ -39,7 +39,7 @@ impl Loops {
         out: &mut [T],
         end: &Finish<'_, T>,
     ) {
-        self.multiply(factors, out, self.columns.len());
+        self.multiply(factors, &[], (out, self.columns.len()));
         out.chunks_exact_mut(self.columns.len()).for_each(|row| end.apply(row));
     }
 }
