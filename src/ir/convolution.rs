@@ -79,7 +79,7 @@ impl Conv {
         let (x, weights, bias) = (frame.input(0)?, frame.input(1)?, frame.input(2)?);
         let (y, scratch) = frame.output_and_scratch::<T, T>()?;
         patches.convolve([x, weights, bias], y, scratch);
-confine(y, self.clamp.bounds());
+        confine(y, self.clamp.bounds());
         Ok(())
     }
 }

@@ -306,9 +306,11 @@ impl Clamp {
 
     pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
         match *self {
-Self { low, high: f32::INFINITY } => map_frame(frame, |x: f32| if x < low { low } else { x }),
-Self { low, high } => map_frame(frame, |x: f32| x.clamped(low, high)),
-}
+            Self { low, high: f32::INFINITY } => {
+                map_frame(frame, |x: f32| if x < low { low } else { x })
+            }
+            Self { low, high } => map_frame(frame, |x: f32| x.clamped(low, high)),
+        }
     }
 }
 

@@ -36,6 +36,14 @@ pub enum Fault {
         /// The length of what it indexes.
         dim: i64,
     },
+    /// An element of a result would be beyond the range of its dtype.
+    #[error("the dtype is {dtype} for the element {element}, but must hold every element")]
+    Unheld {
+        /// The element, converted to an integer.
+        element: i64,
+        /// The result's dtype.
+        dtype: DType,
+    },
     /// An integer was divided by zero.
     #[error("integer division of {}{magnitude} by zero", if *is_negative { "-" } else { "" })]
     DivisionByZero {

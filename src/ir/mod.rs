@@ -26,16 +26,21 @@
 mod convolution;
 mod elementwise;
 mod fault;
+mod gather;
 mod int8;
 mod join;
 pub mod kernel;
+mod normalize;
 mod operand;
 mod operation;
 mod operator;
 mod pool;
 mod product;
 mod quantization;
+mod range;
 mod rearrange;
+mod recurrent;
+mod reduce;
 mod reshape;
 mod resize;
 mod slice;
@@ -45,6 +50,7 @@ mod softmax;
 pub use convolution::{Conv, DepthwiseConv, TransposedConv};
 pub use elementwise::{Binary, Cast, Clamp, Select, Unary};
 pub use fault::Fault;
+pub use gather::{Gather, GatherNd, Negatives, OneHot};
 #[doc(hidden)]
 pub use half::{bf16, f16};
 pub use int8::{
@@ -53,13 +59,17 @@ pub use int8::{
 };
 pub use join::{Border, Concat, Pad};
 pub use kernel::Kernel;
+pub use normalize::{LocalResponseNorm, Normalization, Normalize};
 pub use operand::{Dims, Frame, MAX_INPUTS, MAX_OUTPUTS, Operand, Output};
 pub(crate) use operation::Operation;
 pub use operator::Operator;
 pub use pool::{Pool, PoolKind};
 pub use product::Product;
 pub use quantization::{Dequantize, Quantization, Quantize};
+pub use range::{LastStep, Range};
 pub use rearrange::{Broadcast, Repeat, Transpose};
+pub use recurrent::{Anchor, Gru, Lstm, Recurrence, Reset};
+pub use reduce::{Accumulation, Bound, Direction, Reduce, Reduction, Scan};
 pub use reshape::{ExpandDims, Flatten, Reshape, ShapeOf, Squeeze};
 pub use resize::{Alignment, Interpolation, Resize};
 pub use slice::{Crop, Split, StridedSlice};
@@ -68,11 +78,13 @@ pub use softmax::Softmax;
 #[cfg(feature = "alloc")]
 pub(crate) use {
     elementwise::broadcast,
+    gather::Pick,
     rearrange::{Course, Rearrange, Viewer},
     sliding::Side,
 };
 
 pub use crate::kernels::{
     Element,
+    gate::{Gate, GateFunction},
     int8::{Levels, LstmScales, Rescale},
 };

@@ -61,12 +61,15 @@ macro_rules! parameters {
         #[repr(C)]
         pub struct $($rest)*
     };
-    ($(#[$meta:meta])* pub enum $($rest:tt)*) => {
+    ($(#[$meta:meta])* pub enum $name:ident { $($variants:tt)* }) => {
+        parameters! { $(#[$meta])* pub enum $name as u32 { $($variants)* } }
+    };
+    ($(#[$meta:meta])* pub enum $name:ident as $repr:ident { $($variants:tt)* }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::NoUninit, bytemuck::CheckedBitPattern)]
         #[non_exhaustive]
-        #[repr(u32)]
-        pub enum $($rest)*
+        #[repr($repr)]
+        pub enum $name { $($variants)* }
     };
 }
 

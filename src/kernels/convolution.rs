@@ -48,7 +48,12 @@ impl Patches {
     }
 
     /// The weights are `[taps.., channels / groups, filters]`, and the bias may be empty.
-    pub fn convolve<T: Number>(&self, [x, weights, bias]: [&[T]; 3], y: &mut [T], scratch: &mut [T]) {
+    pub fn convolve<T: Number>(
+        &self,
+        [x, weights, bias]: [&[T]; 3],
+        y: &mut [T],
+        scratch: &mut [T],
+    ) {
         let image_len = self.sweep.cells().wrapping_mul(self.channels);
         for (index, mut y) in rows_mut(y, self.sweep.windows() * self.filters).enumerate() {
             let image = part(x, index * image_len, image_len);

@@ -26,7 +26,6 @@ pub(crate) trait Float:
     fn floor(self) -> Self;
     fn ceil(self) -> Self;
     /// Runs loops over these functions on the widest vectors that they gain from.
-    #[cfg_attr(not(feature = "alloc"), expect(dead_code, reason = "recurrent layers alone use it"))]
     fn vectorized(body: impl FnOnce());
 
     #[inline(always)]

@@ -9,17 +9,22 @@ mod element;
 mod float;
 mod fold;
 pub(crate) mod functions;
+pub(crate) mod gate;
 pub(crate) mod int8;
 mod narrowing;
+pub(crate) mod normalization;
 mod number;
 pub(crate) mod pooling;
 pub(crate) mod product;
+pub(crate) mod recurrence;
 pub(crate) mod runs;
 mod single;
 pub(crate) mod softmax;
+pub(crate) mod spread;
 #[cfg(all(feature = "alloc", not(target_os = "none")))]
 pub(crate) mod stretches;
 pub(crate) mod sweep;
+pub(crate) mod terms;
 #[cfg(all(feature = "alloc", not(target_os = "none")))]
 pub(crate) mod vector;
 pub(crate) mod walk;

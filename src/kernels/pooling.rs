@@ -26,14 +26,14 @@ impl Pooling {
     /// gives the least value.
     pub fn largest<T: Number>(&self, x: &[T], first: usize, y: &mut [T]) {
         let raise = |best: &mut T, next: T| {
-if cfg!(not(target_os = "none")) {
-*best = best.larger(next);
-} else if (*best).partial_cmp(&next).is_none_or(Ordering::is_lt) && !best.is_nan() {
-// Without vectors, these branches mostly save a comparison and a store.
-*best = next;
-}
-};
-self.fold(x, (first, y), (T::LOWEST, raise));
+            if cfg!(not(target_os = "none")) {
+                *best = best.larger(next);
+            } else if (*best).partial_cmp(&next).is_none_or(Ordering::is_lt) && !best.is_nan() {
+                // Without vectors, these branches mostly save a comparison and a store.
+                *best = next;
+            }
+        };
+        self.fold(x, (first, y), (T::LOWEST, raise));
     }
 
     /// As [`largest`](Self::largest). The taps outside count as zeros, or else not at all.

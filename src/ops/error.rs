@@ -173,6 +173,10 @@ impl From<Fault> for OpError {
             Fault::DivisionByZero { magnitude, is_negative } => Self::DivisionByZero {
                 dividend: i128::from(magnitude) * if is_negative { -1 } else { 1 },
             },
+            Fault::Unheld { element, dtype } => {
+                let value = format_args!("{dtype} for the element {element}");
+                Self::argument("the dtype", value, "one that holds every element")
+            }
             Fault::Shape(error) => error.into(),
             Fault::Unknown => Self::DataDependent,
             Fault::TooLarge | Fault::Malformed => Self::Other(alloc::format!("{fault}").into()),

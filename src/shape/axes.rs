@@ -40,6 +40,17 @@ impl AxisSet {
         Self::distinct(axes, rank)
     }
 
+    /// The set that has axis `n` if bit `n` is set, as typed ops hold it.
+    #[cfg(feature = "alloc")]
+    pub fn from_bits(bits: u32) -> Self {
+        Self(bits)
+    }
+
+    #[cfg(feature = "alloc")]
+    pub fn bits(self) -> u32 {
+        self.0
+    }
+
     #[inline]
     pub fn contains(self, axis: usize) -> bool {
         self.0 >> axis & 1 == 1

@@ -5,6 +5,8 @@ use crate::{
     DType,
     ir::{
         elementwise::{map, try_zip, zip},
+        gather::gather,
+        normalize::normalize,
         rearrange::rearrange,
         reshape::relabel,
         *,
@@ -189,6 +191,41 @@ kernels! { $
     Softmax(Softmax::Logarithm) => Softmax::run::<T, true>,
         LOG_SOFTMAX_F32 f32, LOG_SOFTMAX_F64 f64;
 
+    Reduce(Reduce { kind: Reduction::Sum, .. }) => Reduce::run_sum::<T>,
+        SUM_F32 f32, SUM_F64 f64, SUM_I32 i32, SUM_I64 i64, SUM_U64 u64;
+    Reduce(Reduce { kind: Reduction::Product, .. }) => Reduce::run_product::<T>,
+        MULTIPLY_ALL_F32 f32, MULTIPLY_ALL_F64 f64, MULTIPLY_ALL_I32 i32, MULTIPLY_ALL_I64 i64,
+        MULTIPLY_ALL_U64 u64;
+    Reduce(Reduce { kind: Reduction::Max, .. }) => Reduce::run_max::<T>,
+        MAX_F32 f32, MAX_F64 f64, MAX_I8 i8, MAX_I32 i32, MAX_I64 i64, MAX_U64 u64;
+    Reduce(Reduce { kind: Reduction::Min, .. }) => Reduce::run_min::<T>,
+        MIN_F32 f32, MIN_F64 f64, MIN_I8 i8, MIN_I32 i32, MIN_I64 i64, MIN_U64 u64;
+    Reduce(Reduce { kind: Reduction::Count, .. }) => Reduce::run_count, COUNT_BOOL bool;
+    Reduce(Reduce {
+        kind: Reduction::ArgMax | Reduction::ArgMin | Reduction::LastArgMax | Reduction::LastArgMin,
+        ..
+    }) => Reduce::run_search::<T>,
+        SEARCH_F32 f32, SEARCH_F64 f64, SEARCH_I8 i8, SEARCH_I32 i32, SEARCH_I64 i64,
+        SEARCH_U64 u64;
+    Reduce(_) => Reduce::run_statistic::<T>, STATISTIC_F32 f32, STATISTIC_F64 f64;
+    Scan(_) => Scan::run::<T>, SCAN_F32 f32, SCAN_F64 f64, SCAN_I32 i32, SCAN_I64 i64, SCAN_U64 u64;
+    Normalize(Normalize { kind: Normalization::Standard, .. })
+        => normalize::<T>(|scores, y, x| scores.standard(y, x)),
+        STANDARDIZE_F32 f32, STANDARDIZE_F64 f64;
+    Normalize(Normalize { kind: Normalization::RootMeanSquare, .. })
+        => normalize::<T>(|scores, y, x| scores.over_root_mean_square(y, x)),
+        RMS_NORM_F32 f32, RMS_NORM_F64 f64;
+    Normalize(_) => normalize::<T>(|scores, y, x| scores.over_length(y, x)),
+        LENGTH_NORM_F32 f32, LENGTH_NORM_F64 f64;
+    LocalResponseNorm(_) => LocalResponseNorm::run::<T>,
+        LOCAL_RESPONSE_NORM_F32 f32, LOCAL_RESPONSE_NORM_F64 f64;
+    Lstm(_) => Lstm::run::<T>, LSTM_F32 f32, LSTM_F64 f64;
+    Gru(_) => Gru::run::<T>, GRU_F32 f32, GRU_F64 f64;
+
+    Range(_) => Range::run::<T>, RANGE_I64 i64, RANGE_F64 f64;
+    OneHot(_) => OneHot::run, ONE_HOT Any;
+    Gather(_) => gather, GATHER Any;
+    GatherNd(_) => gather, GATHER_ND Any;
     Reshape(_) => relabel, RESHAPE Any;
     Flatten(_) => relabel, FLATTEN Any;
     Squeeze(_) => relabel, SQUEEZE Any;

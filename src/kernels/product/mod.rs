@@ -68,8 +68,13 @@ impl Loops {
     }
 
     /// Writes the sums of each row, `out_step` elements after those of the row before. They start
-/// from the bias, which has an element for each column or is empty.
-pub fn multiply<T: Number>(&self, factors: [Factor<'_, T>; 2], bias: &[T], (out, out_step): (&mut [T], usize)) {
+    /// from the bias, which has an element for each column or is empty.
+    pub fn multiply<T: Number>(
+        &self,
+        factors: [Factor<'_, T>; 2],
+        bias: &[T],
+        (out, out_step): (&mut [T], usize),
+    ) {
         let [left, right] = factors;
         let memory = [left.memory, right.memory];
         let (rows, columns) = (self.rows.len(), self.columns.len());
@@ -92,9 +97,15 @@ pub fn multiply<T: Number>(&self, factors: [Factor<'_, T>; 2], bias: &[T], (out,
                     } else {
                         0
                     };
-                    self.by_tiles::<T, TILE, TILE>(&strip, bias, 0..columns - narrow, (out, out_step));
+                    self.by_tiles::<T, TILE, TILE>(
+                        &strip,
+                        bias,
+                        0..columns - narrow,
+                        (out, out_step),
+                    );
                     self.by_tiles::<T, TILE, NARROW>(
-                        &strip, bias,
+                        &strip,
+                        bias,
                         columns - narrow..columns,
                         (out, out_step),
                     );
@@ -107,7 +118,7 @@ pub fn multiply<T: Number>(&self, factors: [Factor<'_, T>; 2], bias: &[T], (out,
                     let from = self.rows.at(from, row);
                     for (column, sum) in part_mut(out, 0, columns).iter_mut().enumerate() {
                         let start = bias.get(column).copied().unwrap_or(T::ZERO);
-*sum = start.plus(self.one_sum(memory, self.columns.at(from, column)));
+                        *sum = start.plus(self.one_sum(memory, self.columns.at(from, column)));
                     }
                     1
                 };
@@ -136,25 +147,38 @@ pub fn multiply<T: Number>(&self, factors: [Factor<'_, T>; 2], bias: &[T], (out,
     #[inline(never)]
     fn by_tiles<T: Number, const R: usize, const C: usize>(
         &self,
-        strip: &Strip<'_, T, R>, bias: &[T], mut columns: Range<usize>,
+        strip: &Strip<'_, T, R>,
+        bias: &[T],
+        mut columns: Range<usize>,
         (out, out_step): (&mut [T], usize),
     ) {
         let is_short = self.depth.planes == 1 && self.depth.len() <= PIECE;
         let mut sums = [[T::ZERO; C]; R];
-while columns.start < columns.end {
-let column = columns.start.min(columns.end - C);
-let start = bias.get(column..).and_then(<[T]>::first_chunk).copied();
-let start = start.unwrap_or([T::ZERO; C]);
-each_row(&mut sums, #[inline(always)] |_, sums| *sums = start);
-match is_short {
-true => strip.accumulate(&mut sums, column),
-false => self.in_pieces(&mut sums, strip, column),
-}
-each_row(&mut sums, #[inline(always)] |row, sums| {
-let to = out.get_mut(row * out_step + column..).and_then(<[T]>::first_chunk_mut);
-if let Some(to) = to { *to = *sums; }
-});
-columns.start += C;
+        while columns.start < columns.end {
+            let column = columns.start.min(columns.end - C);
+            let start = bias.get(column..).and_then(<[T]>::first_chunk).copied();
+            let start = start.unwrap_or([T::ZERO; C]);
+            each_row(
+                &mut sums,
+                #[inline(always)]
+                |_, sums| *sums = start,
+            );
+            match is_short {
+                true => strip.accumulate(&mut sums, column),
+                false => self.in_pieces(&mut sums, strip, column),
+            }
+            each_row(
+                &mut sums,
+                #[inline(always)]
+                |row, sums| {
+                    let to =
+                        out.get_mut(row * out_step + column..).and_then(<[T]>::first_chunk_mut);
+                    if let Some(to) = to {
+                        *to = *sums;
+                    }
+                },
+            );
+            columns.start += C;
         }
     }
 
@@ -221,10 +245,10 @@ columns.start += C;
 /// A loop over the rows of a tile, spelled out because a build for size would not unroll it.
 #[inline(always)]
 fn each_row<Row, const R: usize>(tile: &mut [Row; R], mut visit: impl FnMut(usize, &mut Row)) {
-match &mut tile[..] {
-[a, b, c, d] => _ = (visit(0, a), visit(1, b), visit(2, c), visit(3, d)),
-rows => rows.iter_mut().enumerate().for_each(|(index, row)| visit(index, row)),
-}
+    match &mut tile[..] {
+        [a, b, c, d] => _ = (visit(0, a), visit(1, b), visit(2, c), visit(3, d)),
+        rows => rows.iter_mut().enumerate().for_each(|(index, row)| visit(index, row)),
+    }
 }
 
 /// A block for `R` rows. A row's factors are side by side, and so are the weights of a term.
@@ -312,9 +336,11 @@ pub(crate) fn start_from<T: Number>(bias: &[T], sums: &mut [T]) {
 /// Keeps each element between the bounds, if there are any. NaN stays NaN.
 #[inline(never)]
 pub(crate) fn confine<T: Number>(run: &mut [T], bounds: Option<[T; 2]>) {
-match bounds {
-Some([low, high]) if high == T::HIGHEST => run.iter_mut().filter(|x| **x < low).for_each(|x| *x = low),
-Some([low, high]) => run.iter_mut().for_each(|x| *x = x.clamped(low, high)),
-None => {}
-}
+    match bounds {
+        Some([low, high]) if high == T::HIGHEST => {
+            run.iter_mut().filter(|x| **x < low).for_each(|x| *x = low)
+        }
+        Some([low, high]) => run.iter_mut().for_each(|x| *x = x.clamped(low, high)),
+        None => {}
+    }
 }

@@ -7,11 +7,16 @@ mod contraction;
 mod convolution;
 mod elementwise;
 mod finish;
+mod gather;
 mod helpers;
 mod join;
+mod normalize;
 mod portable;
 mod product;
 mod record;
+mod recurrent;
+mod reduce;
+mod rows;
 mod softmax;
 #[cfg(not(target_os = "none"))]
 mod tiled;
@@ -19,16 +24,16 @@ mod views;
 
 use alloc::{vec, vec::Vec};
 
-pub(crate) use contraction::Contraction;
-pub(crate) use finish::Finish;
+use contraction::Contraction;
+use finish::Finish;
 pub(crate) use helpers::working;
-pub(crate) use softmax::ELEMENTS_PER_ELEMENT;
+pub(crate) use rows::Rows;
 
 pub(crate) use super::program::{Recorder, TracedValue, list};
-use super::{OpError, Program, Tensor};
+use super::{Io, OpError, Program, Read, Step, Tensor};
 use crate::{
     DType,
-    ir::{self, Dims, Fault, Operand, Operation, Operator},
+    ir::{self, Dims, Element, Fault, Operand, Operation, Operator},
 };
 
 /// One use of an op that has passed its shape rule.
@@ -39,6 +44,31 @@ pub(crate) struct Job<'j> {
     /// Those of the first result.
     pub dtype: DType,
     pub dims: &'j [i64],
+}
+
+impl Job<'_> {
+    /// Has a step read the inputs at these places, of which some may be absent.
+    fn read<T: Element, const N: usize>(
+        &self,
+        step: &mut Step<'_, '_>,
+        places: [usize; N],
+    ) -> Result<OptionalReads<T, N>, OpError> {
+        let mut keys = [None; N];
+        for (key, place) in keys.iter_mut().zip(places) {
+            let input = self.inputs.get(place).filter(|input| !input.is_empty());
+            *key = input.map(|input| step.read(input)).transpose()?;
+        }
+        Ok(OptionalReads(keys))
+    }
+}
+
+/// The keys to inputs that may be absent, and then have no elements.
+struct OptionalReads<T, const N: usize>([Option<Read<T>>; N]);
+
+impl<T: Element, const N: usize> OptionalReads<T, N> {
+    fn elements<'a>(&self, io: &Io<'a>) -> [&'a [T]; N] {
+        self.0.map(|key| key.map_or(&[][..], |key| io.read(key)))
+    }
 }
 
 type Performer<O> = fn(&O, &mut Program<'_>, &Job<'_>) -> Result<Tensor, OpError>;
@@ -59,8 +89,14 @@ pub(crate) trait Perform: Operation + Into<Operator> {
     }
 }
 
+/// As [`Perform`], for an op with several results.
+pub(crate) trait PerformAll: Operation + Into<Operator> {
+    /// Gives them all.
+    fn perform(&self, program: &mut Program<'_>, job: &Job<'_>) -> Result<Vec<Tensor>, OpError>;
+}
+
 type Infer<'f> = dyn Fn(&[Operand<'_>], &mut Dims) -> Result<DType, Fault> + 'f;
-type PerformAll<'f> = dyn Fn(&mut Program<'_>, &Job<'_>) -> Result<Vec<Tensor>, OpError> + 'f;
+type Performance<'f> = dyn Fn(&mut Program<'_>, &Job<'_>) -> Result<Vec<Tensor>, OpError> + 'f;
 
 impl Program<'_> {
     /// Applies a typed op, and gives its first result.
@@ -74,7 +110,7 @@ impl Program<'_> {
     }
 
     #[inline(never)]
-    fn emit_by<O: Perform>(
+    fn emit_by<O: Operation + Into<Operator>>(
         &mut self,
         op: &O,
         perform: Performer<O>,
@@ -86,6 +122,31 @@ impl Program<'_> {
             &|program, job| Ok(vec![perform(op, program, job)?]),
         )?;
         Ok(results.swap_remove(0))
+    }
+
+    /// Applies a typed op, and gives all its results.
+    pub(crate) fn emit_all<O: PerformAll>(
+        &mut self,
+        op: O,
+        inputs: &[&Tensor],
+    ) -> Result<Vec<Tensor>, OpError> {
+        self.emit_with(
+            (&op.into(), inputs),
+            &|operands, dims| op.infer_valid(operands, 0, dims),
+            &|program, job| op.perform(program, job),
+        )
+    }
+
+    /// Applies a typed op by its portable kernel, as the last part of performing it.
+    #[cfg_attr(target_os = "none", inline(always))]
+    fn emit_portable<O: Operation + Into<Operator>>(
+        &mut self,
+        op: O,
+        inputs: &[&Tensor],
+    ) -> Result<Tensor, OpError> {
+        let perform: Performer<O> =
+            |&op, program, job| Ok(portable::perform(op.into(), program, job)?.swap_remove(0));
+        self.emit_by(&op, perform, inputs)
     }
 
     /// Applies any typed op. A program that calls this links them all.
@@ -105,19 +166,24 @@ impl Program<'_> {
             Unary Binary Clamp Select Cast Product Conv DepthwiseConv TransposedConv Pool Softmax
             Reshape Flatten Squeeze ExpandDims ShapeOf Transpose Broadcast Repeat StridedSlice Crop
             Split Concat Pad
+            Reduce Scan Normalize Gather GatherNd
         }
-        self.emit_with(
-            (&operator, inputs),
-            &|operands, dims| operator.infer(operands, 0, dims),
-            &|program, job| portable::perform(operator, program, job),
-        )
+        match operator {
+            Operator::Lstm(op) => self.emit_all(op, inputs),
+            Operator::Gru(op) => self.emit_all(op, inputs),
+            _ => self.emit_with(
+                (&operator, inputs),
+                &|operands, dims| operator.infer(operands, 0, dims),
+                &|program, job| portable::perform(operator, program, job),
+            ),
+        }
     }
 
     fn emit_with(
         &mut self,
         (operator, inputs): (&Operator, &[&Tensor]),
         infer: &Infer<'_>,
-        perform: &PerformAll<'_>,
+        perform: &Performance<'_>,
     ) -> Result<Vec<Tensor>, OpError> {
         if let Some(recorder) = &self.recorder
             && !inputs.iter().all(|input| input.is_known())
@@ -135,7 +201,7 @@ impl Program<'_> {
         &mut self,
         (planned_from, inputs): (usize, &[&Tensor]),
         infer: &Infer<'_>,
-        perform: &PerformAll<'_>,
+        perform: &Performance<'_>,
     ) -> Result<Vec<Tensor>, OpError> {
         let lists = inputs.iter().skip(planned_from).map(|list| self.dense(list, list.dtype()));
         let lists = lists.collect::<Result<Vec<_>, _>>()?;

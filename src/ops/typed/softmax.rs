@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// How many elements of a row weigh as much as one of the thread thresholds.
-pub(crate) const ELEMENTS_PER_ELEMENT: usize = 64;
+pub(super) const ELEMENTS_PER_ELEMENT: usize = 64;
 
 impl Perform for Softmax {
     fn perform(&self, program: &mut Program<'_>, job: &Job<'_>) -> Result<Tensor, OpError> {

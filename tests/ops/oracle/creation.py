@@ -59,13 +59,13 @@ def ranges() -> None:
     refusal("range", [], "uint8 for the element -1", ints=[-1, 2], dtypes=["uint8"])
     refusal("range", [np.int16(0), np.int32(40000)], "int16 for the element 39999")
     refusal("range", [], "float16 for the element", floats=[0, 1e5, 4e4], dtypes=["float16"])
-    refusal("range", [], "the range is []")
-    refusal("range", [], "the range is [0, 4, 0]", ints=[0, 4, 0])
+    refusal("range", [], "the range is 0 numbers")
+    refusal("range", [], "the delta is 0", ints=[0, 4, 0])
     refusal("range", [], "fewer than 2^63", ints=widest[:2])
     refusal("range", [], "above its limit", ints=[2**40])
     for limit in (np.inf, np.nan, 1e30):
-        refusal("range", [], "must be finite", floats=[limit])
-    refusal("range", [np.int32([1, 2])], "a single integer")
+        refusal("range", [], "a finite range", floats=[limit])
+    refusal("range", [np.int32([1, 2])], "a single value")
 
 
 def spaces() -> None:

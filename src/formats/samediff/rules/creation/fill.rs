@@ -5,13 +5,18 @@ use alloc::{vec, vec::Vec};
 use crate::{
     DType, NdArray,
     formats::samediff::rules::shaping::filler,
+    ir::Broadcast,
     ops::{Args, Call, OpError, Program, Tensor},
 };
 
-pub(super) fn constant_as(call: &Call<'_>, value: u8) -> Result<Vec<Tensor>, OpError> {
+pub(super) fn constant_as(
+    call: &Call<'_>,
+    program: &mut Program<'_>,
+    value: u8,
+) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
     let dtype = call.args.dtypes.first().copied().unwrap_or(x.dtype());
-    Ok(vec![Tensor::from(NdArray::scalar(value)?.cast(dtype)?).broadcast(x.dims())?])
+    Ok(vec![program.broadcast_like(&NdArray::scalar(value)?.cast(dtype)?.into(), x)?])
 }
 
 pub(super) fn dtype(value: Option<DType>, args: &Args) -> DType {
@@ -27,5 +32,6 @@ pub(super) fn fill(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Ten
         (_, &[value, ..]) => Tensor::scalar(value)?,
         _ => Tensor::scalar(call.args.int(0)?)?,
     };
-    Ok(vec![filler(program, &value, dtype)?.broadcast(&shape.ints()?)?])
+    let (value, dims) = (filler(program, &value, dtype)?, program.as_list(shape)?);
+    Ok(vec![program.emit(Broadcast, &[&value, &dims])?])
 }

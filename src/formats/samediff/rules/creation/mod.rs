@@ -15,9 +15,11 @@ fn asked_or_given(inputs: &[DType], args: &Args, _: usize) -> Option<DType> {
 }
 
 pub(super) const OPS: &[Op] = &[
-    Op::new(&["zeros_as", "zeroslike", "zeros_like"], |call, _| fill::constant_as(call, 0))
-        .yielding(Yields::Computed(asked_or_given)),
-    Op::new(&["ones_as"], |call, _| fill::constant_as(call, 1))
+    Op::new(&["zeros_as", "zeroslike", "zeros_like"], |call, program| {
+        fill::constant_as(call, program, 0)
+    })
+    .yielding(Yields::Computed(asked_or_given)),
+    Op::new(&["ones_as"], |call, program| fill::constant_as(call, program, 1))
         .yielding(Yields::Computed(asked_or_given)),
     Op::new(&["fill"], fill::fill).yielding(Yields::Computed(|inputs, args, _| {
         Some(fill::dtype(inputs.get(1).copied(), args))

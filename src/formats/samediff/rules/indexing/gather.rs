@@ -1,17 +1,12 @@
 //! `gather`, `gather_nd` and `embedding_lookup`.
 
 use alloc::{vec, vec::Vec};
-use core::ops::Range;
 
-use super::{
-    address::{Addressing, check_integers, first_block, tuple_dims},
-    transfer::Blocks,
-};
 use crate::{
-    NdArray,
-    array::Window,
-    formats::samediff::rules::shaping::{axis_of, single_int, zeros},
-    ops::{Call, OpError, Program, Tensor},
+    DType,
+    formats::samediff::rules::shaping::{axis_of, single_int},
+    ir::{Gather, GatherNd, Negatives},
+    ops::{Call, OpError, Program, Tensor, typed::list, working::is_integer},
 };
 
 pub(super) fn gather(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
@@ -20,7 +15,7 @@ pub(super) fn gather(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<T
     let indices = match (optional, &call.args.ints[..]) {
         ([indices, ..], _) => indices.clone(),
         (_, [] | [_] | [_, _]) => Tensor::scalar(call.args.int(1)?)?,
-        (_, [_, listed @ ..]) => NdArray::from_slice(&[listed.len() as i64], listed)?.into(),
+        (_, [_, listed @ ..]) => list(listed)?,
     };
     Ok(vec![along(program, x, &indices, axis)?])
 }
@@ -38,8 +33,8 @@ pub(super) fn gather_nd(
     program: &mut Program<'_>,
 ) -> Result<Vec<Tensor>, OpError> {
     let [x, indices] = call.exactly()?;
-    let (batch, length) = tuple_dims(x, indices)?;
-    Ok(vec![pick(program, [x, indices], 0..length, batch)?])
+    let indices = as_indices(program, indices)?;
+    Ok(vec![program.emit(GatherNd { batch: 0, negatives: Negatives::Outside }, &[x, &indices])?])
 }
 
 fn along(
@@ -48,44 +43,15 @@ fn along(
     indices: &Tensor,
     axis: i64,
 ) -> Result<Tensor, OpError> {
-    check_integers(indices)?;
-    let (place, dim) = axis_of(x, axis)?;
-    // One index that is already known makes a view.
-    match (indices.rank() == 0).then(|| indices.first()) {
-        Some(Ok(index)) if (0..dim).contains(&index) => x.slice_axis(axis, index),
-        _ => pick(program, [x, indices], place..place + 1, indices.dims()),
-    }
+    let (indices, axis) = (as_indices(program, indices)?, axis_of(x, axis)?.0 as u32);
+    program.emit(Gather { axis, batch: 0, negatives: Negatives::Outside }, &[x, &indices])
 }
 
-/// Replaces `axes` of `x` by the dims `batch`, which hold one tuple of indices for each element.
-fn pick(
-    program: &mut Program<'_>,
-    [x, tuples]: [&Tensor; 2],
-    axes: Range<usize>,
-    batch: &[i64],
-) -> Result<Tensor, OpError> {
-    let (outer, inner) = (&x.dims()[..axes.start], &x.dims()[axes.end..]);
-    let result = Window::dense(x.dtype(), &[outer, batch, inner].concat())?;
-    let addressing = Addressing::new(x.window(), axes.clone());
-    if x.is_empty() || result.is_empty() {
-        addressing.check_only(program, tuples)?;
-        return zeros(x.dtype(), result.dims());
+/// Integers in one of the dtypes that typed ops take as indices.
+fn as_indices(program: &mut Program<'_>, indices: &Tensor) -> Result<Tensor, OpError> {
+    match indices.dtype() {
+        DType::I32 => Ok(indices.clone()),
+        dtype if is_integer(dtype) || indices.is_empty() => program.cast(indices, DType::I64),
+        found => Err(OpError::DType { expected: "integer indices", found }),
     }
-    let blocks = Blocks {
-        to: first_block(&result, axes.start..axes.start + batch.len())?,
-        from: first_block(x.window(), axes)?,
-    };
-    let (count, pitch) = (result.len() / blocks.to.len(), inner.iter().product::<i64>() as isize);
-
-    let mut step = program.step();
-    let (tuples, x) = (step.read::<i64>(tuples)?, step.read_strided(x));
-    let result = step.write_as(result.dtype(), result.dims())?;
-    let [result] = step.run(move |io| {
-        let tuples = io.read(tuples);
-        addressing.check(tuples)?;
-        let mut shifts =
-            (0..count).map(|nth| (nth as isize * pitch, addressing.shift(tuples, nth)));
-        Ok(blocks.transfer(io.target(result), io.source(x), &mut shifts)?)
-    })?;
-    Ok(result)
 }

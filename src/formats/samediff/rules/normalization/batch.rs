@@ -7,8 +7,9 @@ use crate::{
     DType,
     formats::samediff::rules::{
         elementwise::{add, constant, divide, multiply, square_root, subtract},
-        reduction::{Reduction, Statistic, as_float},
+        reduction::{Reducing, as_float, mean, statistic},
     },
+    ir::Reduction,
     ops::{Call, OpError, Program, Tensor, working::common},
     shape::axes::AxisSet,
 };
@@ -89,13 +90,13 @@ pub(super) fn fused_batch_norm(
     let (gamma, beta) = (along(program, scale, x, channel)?, along(program, offset, x, channel)?);
     let epsilon = call.args.float_or(0, 0.001).max(LEAST_EPSILON);
     if call.args.int(1)? != 0 {
-        let of = Reduction { x, axes: AxisSet::distinct(&others, 4)?, keeps_axes: false };
+        let of = Reducing { x, axes: AxisSet::distinct(&others, 4)?, keeps_axes: false };
         let standard = scores(program, x, of.axes, epsilon, None)?;
         let scaled = multiply(program, &standard, &gamma)?;
         return Ok(vec![
             add(program, &scaled, &beta)?,
-            Statistic::Mean.of(program, of)?,
-            Statistic::Variance { is_corrected: true }.of(program, of)?,
+            mean(program, of)?,
+            statistic(program, of, Reduction::SampleVariance)?,
         ]);
     }
     let [mean, variance] = given else {

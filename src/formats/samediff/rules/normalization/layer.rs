@@ -1,18 +1,18 @@
-//! Normalising each example by its own mean and deviation.
+//! Normalising each example by a measure of itself.
 
 use alloc::{vec, vec::Vec};
 
-use super::{along, standard::Scores};
+use super::along;
 use crate::{
-    array::engine,
+    DType,
     formats::samediff::rules::{
         elementwise::{add, multiply},
-        reduction::{Rows, input_and_axes, listed_or_all},
+        reduction::{input_and_axes, listed_or_all},
     },
-    kernels::Float,
+    ir::{LocalResponseNorm, Normalization, Normalize},
     ops::{
         Call, OpError, Program, Tensor,
-        typed::ELEMENTS_PER_ELEMENT,
+        typed::Rows,
         working::{common, precise},
     },
     shape::axes::{AxisSet, position},
@@ -54,39 +54,30 @@ pub(super) fn scores(
     epsilon: f64,
     affine: Option<[&Tensor; 2]>,
 ) -> Result<Tensor, OpError> {
-    let rows = Rows::new(x, axes)?;
-    let dtype = affine.into_iter().flatten().map(Tensor::dtype).fold(precise(x.dtype()), common);
-    #[cfg(not(target_os = "none"))]
-    if program.target().is_host() && crate::kernels::softmax::vectors::suit(dtype, rows.width) {
-        let kernel: Kernel<f32> = |scores, y, x| scores.in_vectors(pulp::Arch::new(), y, x);
-        return run(program, &rows, (epsilon as f32, affine), kernel);
-    }
-    with_float!(dtype, T => {
-        run(program, &rows, (T::from_f64(epsilon), affine), |scores, y, x| scores.portable(y, x))
-    })
+    let affine = affine.as_slice().as_flattened();
+    let dtype = affine.iter().copied().map(Tensor::dtype).fold(precise(x.dtype()), common);
+    let rows = Rows::new(program, x, axes)?;
+    let inputs =
+        [&rows.tensor].into_iter().chain(affine.iter().copied()).map(|it| program.cast(it, dtype));
+    let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
+    let op = Normalize { epsilon, kind: Normalization::Standard, rank: axes.len() as u32 };
+    let scores = program.emit(op, &inputs.iter().collect::<Vec<_>>())?;
+    rows.restore(program, &scores)
 }
 
-type Kernel<T> = fn(Scores<'_, T>, &mut [T], &[T]);
-
-fn run<T: Float>(
+pub(super) fn local_response_norm(
+    call: &Call<'_>,
     program: &mut Program<'_>,
-    rows: &Rows,
-    (epsilon, affine): (T, Option<[&Tensor; 2]>),
-    kernel: Kernel<T>,
-) -> Result<Tensor, OpError> {
-    let (width, mut step) = (rows.width, program.step());
-    step.cannot_fail();
-    let (x, y) = (step.read::<T>(&rows.tensor)?, step.write::<T>(rows.tensor.dims())?);
-    let affine = match affine {
-        Some([gain, bias]) => Some([step.read::<T>(gain)?, step.read::<T>(bias)?]),
-        None => None,
+) -> Result<Vec<Tensor>, OpError> {
+    let ([x], args) = (call.exactly()?, call.args);
+    if x.rank() != 4 {
+        return Err(OpError::shapes("an input of rank 4", [x]));
+    }
+    let radius = match args.int(0)? {
+        radius @ ..0 => return Err(OpError::argument("the radius", radius, "at least 0")),
+        radius => radius as u64,
     };
-    let [y] = step.run(move |io| {
-        let (x, affine) = (io.read(x), affine.map(|[gain, bias]| [io.read(gain), io.read(bias)]));
-        engine::share(io.write(y), width, x.len() / ELEMENTS_PER_ELEMENT, |first, y| {
-            kernel(Scores { width, epsilon, affine }, y, &x[first..][..y.len()]);
-        });
-        Ok(())
-    })?;
-    rows.restore(&y)
+    let (bias, alpha, beta) = (args.float(0)?, args.float(1)?, args.float(2)?);
+    let x = program.cast(x, common(x.dtype(), DType::F32))?;
+    Ok(vec![program.emit(LocalResponseNorm { bias, alpha, beta, radius }, &[&x])?])
 }

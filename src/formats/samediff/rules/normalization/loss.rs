@@ -6,7 +6,7 @@ use crate::{
     array::{Element, engine::Cost},
     formats::samediff::rules::{
         elementwise::multiply,
-        reduction::{Reduction, as_float, count_nonzero, listed_or_all, sum},
+        reduction::{Reducing, as_float, count_nonzero, listed_or_all, sum},
     },
     kernels::Float,
     ops::{Call, OpError, Program, Tensor, program::Role, working::common},
@@ -34,7 +34,7 @@ pub(super) fn log_loss(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec
     let losses = multiply(program, &losses, &weights)?;
 
     let axes = listed_or_all(&losses, &[])?;
-    let whole = |x| Reduction { x, axes, keeps_axes: false };
+    let whole = |x| Reducing { x, axes, keeps_axes: false };
     let divisor = match mode {
         0 => return Ok(vec![losses]),
         1 => return Ok(vec![sum(program, whole(&losses))?]),

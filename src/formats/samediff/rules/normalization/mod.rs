@@ -2,11 +2,8 @@
 
 mod batch;
 mod layer;
-mod local;
 mod loss;
-
 mod softmax;
-mod standard;
 
 use alloc::vec;
 
@@ -28,7 +25,7 @@ pub(super) const OPS: &[Op] = &[
     Op::new(&["layer_norm"], layer::layer_norm).yielding(Float),
     Op::new(&["batchnorm"], batch::batch_norm).yielding(Float),
     Op::new(&["fused_batch_norm"], batch::fused_batch_norm).yielding(Float),
-    Op::new(&["lrn"], local::local_response_norm).yielding(Float),
+    Op::new(&["lrn"], layer::local_response_norm).yielding(Float),
     Op::new(&["log_loss"], loss::log_loss).yielding(Float),
 ];
 

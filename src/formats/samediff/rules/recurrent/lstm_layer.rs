@@ -2,22 +2,21 @@
 
 use alloc::vec::Vec;
 
-use super::{
-    Outputs,
-    activation::Activation,
-    check_dims, dtype_of,
-    lstm_pass::{Cell, Pass},
-};
+use super::{Outputs, check_dims, dtype_of, optional};
 use crate::{
+    DType,
     formats::samediff::rules::{
         elementwise::add,
+        linear::product,
         shaping::{concat, stack},
     },
+    ir::{Anchor, Direction, Gate, GateFunction, Lstm, Product, Recurrence},
     ops::{Args, Call, OpError, Program, Tensor},
 };
 
+/// The way through time, or what is done with the results of both ways.
 #[derive(Clone, Copy, PartialEq)]
-enum Direction {
+enum Passes {
     Forward,
     Backward,
     Summed,
@@ -26,10 +25,10 @@ enum Direction {
 }
 
 /// The permutations from the op's layout to `[time, batch, features]`, and back.
-type Layout = [[i64; 3]; 2];
+type Layout = [[usize; 3]; 2];
 
-fn arrangement(args: &Args) -> Result<(Layout, Direction), OpError> {
-    use Direction::*;
+fn arrangement(args: &Args) -> Result<(Layout, Passes), OpError> {
+    use Passes::*;
     let (layout, code) = (args.int(0)?, args.int(1)?);
     let direction = usize::try_from(code).ok();
     let direction =
@@ -51,15 +50,39 @@ fn arrangement(args: &Args) -> Result<(Layout, Direction), OpError> {
     Ok((layout, direction))
 }
 
-fn cell(args: &Args) -> Result<Cell, OpError> {
-    let clip = match args.float_or(0, 0.) {
+/// The activation with this code. Its parameters are the float arguments from `next` on, which it
+/// moves past them.
+fn activation(code: i64, args: &Args, next: &mut usize) -> Result<Gate, OpError> {
+    use GateFunction::*;
+    let mut take = || args.float(core::mem::replace(next, *next + 1));
+    let (function, alpha, beta) = match code {
+        0 => (Tanh, 0., 0.),
+        1 => (Relu, 0., 0.),
+        2 => (Sigmoid, 0., 0.),
+        3 => (Affine, take()?, take()?),
+        4 => (LeakyRelu, take()?, 0.),
+        5 => (ThresholdedRelu, take()?, 0.),
+        6 => (ScaledTanh, take()?, take()?),
+        7 => (HardSigmoid, 0.2, 0.5),
+        8 => (Elu, take()?, 0.),
+        9 => (Softsign, 0., 0.),
+        10 => (Softplus, 0., 0.),
+        _ => return Err(OpError::argument("an activation", code, "from 0 to 10")),
+    };
+    Ok(Gate::new(function, alpha, beta))
+}
+
+/// The op for the forward direction.
+fn cell(args: &Args) -> Result<Lstm, OpError> {
+    let cell_clip = match args.float_or(0, 0.) {
         0. => f64::INFINITY,
         clip if clip > 0. => clip,
         clip => return Err(OpError::argument("the cell clip", clip, "0 or more")),
     };
     let mut next = 1;
-    let mut activation = |index| Activation::from_code(args.int(index)?, args, &mut next);
-    Ok(Cell { gate: activation(2)?, candidate: activation(3)?, output: activation(4)?, clip })
+    let mut take = |index| activation(args.int(index)?, args, &mut next);
+    let recurrence = Recurrence { gate: take(2)?, candidate: take(3)?, ..Recurrence::USUAL };
+    Ok(Lstm { recurrence, output: take(4)?, cell_clip })
 }
 
 pub(super) fn lstm_layer(call: &Call<'_>, program: &mut Program<'_>) -> Outputs {
@@ -83,9 +106,9 @@ pub(super) fn lstm_layer(call: &Call<'_>, program: &mut Program<'_>) -> Outputs 
             [input, recurrent_weights],
         ));
     };
-    let x = &input.permute(&to_time_major)?;
+    let x = &program.permute(input, to_time_major)?;
     let (batch, features, gates) = (x.dims()[1], x.dims()[2], units.saturating_mul(4));
-    let is_both = !matches!(direction, Direction::Forward | Direction::Backward);
+    let is_both = !matches!(direction, Passes::Forward | Passes::Backward);
     let expected: [(_, &[i64], _); 6] = [
         (Some(recurrent_weights), &[2, units, gates], "recurrent weights [(2), n, 4n]"),
         (Some(input_weights), &[2, features, gates], "input weights [(2), in, 4n]"),
@@ -100,35 +123,41 @@ pub(super) fn lstm_layer(call: &Call<'_>, program: &mut Program<'_>) -> Outputs 
     lengths.map_or(Ok(()), |lengths| check_dims(lengths, &[batch], "lengths [b]"))?;
 
     let mut run = |is_backward: bool| {
-        let own = |it: &Tensor| match is_both {
-            true => it.slice_axis(0, i64::from(is_backward)),
+        let mut own = |it: &Tensor| match is_both {
+            true => program.index(it, 0, is_backward.into()),
             false => Ok(it.clone()),
         };
-        let optional = |it: Option<&Tensor>| it.map(own).transpose();
-        let pass = Pass {
-            x,
-            input_weights: own(input_weights)?,
-            recurrent_weights: own(recurrent_weights)?,
-            bias: optional(bias)?,
-            lengths,
-            states: [optional(h)?, optional(c)?],
-            peepholes: optional(peepholes)?,
-            is_backward,
-            is_end_aligned: direction == Direction::Backward,
+        let (input_weights, weights) = (own(input_weights)?, own(recurrent_weights)?);
+        let [bias, h, c, peepholes] =
+            [bias, h, c, peepholes].map(|it| it.map(&mut own).transpose());
+        let inflow = product(program, [x, &input_weights], Product::MATRICES, bias?.as_ref())?;
+        let mut inputs = Vec::new();
+        for input in [Some(inflow), Some(weights), h?, c?, peepholes?] {
+            inputs.push(optional(program, input.as_ref(), dtype)?);
+        }
+        inputs.push(optional(program, lengths, DType::I64)?);
+        let recurrence = Recurrence {
+            direction: if is_backward { Direction::Backward } else { Direction::Forward },
+            anchor: if is_backward && !is_both { Anchor::End } else { Anchor::Start },
+            ..cell.recurrence
         };
-        with_float!(dtype, T => pass.run::<T>(program, cell))
+        program.emit_all(Lstm { recurrence, ..cell }, &inputs.iter().collect::<Vec<_>>())
     };
-    let first = run(direction == Direction::Backward)?;
+    let first = run(direction == Passes::Backward)?;
     let second = is_both.then(|| run(true)).transpose()?;
 
     let mut outputs = Vec::new();
     for index in (0..3).filter(|index| flag(5 + index)) {
         let both = second.as_ref().map(|second| [first[index].clone(), second[index].clone()]);
         outputs.push(match (index, both, direction) {
-            (0, None, _) => first[0].permute(&back)?,
-            (0, Some([a, b]), Direction::Summed) => add(program, &a, &b)?.permute(&back)?,
-            (0, Some(both), Direction::Stacked) => stack(program, &both, 1)?,
-            (0, Some(both), _) => concat(program, &both, 2)?.permute(&back)?,
+            (0, None, _) => program.permute(&first[0], back)?,
+            (0, Some([a, b]), Passes::Summed) => {
+                add(program, &a, &b).and_then(|all| program.permute(&all, back))?
+            }
+            (0, Some(both), Passes::Stacked) => stack(program, &both, 1)?,
+            (0, Some(both), _) => {
+                concat(program, &both, 2).and_then(|all| program.permute(&all, back))?
+            }
             (_, Some(both), _) => stack(program, &both, 0)?,
             (_, None, _) => first[index].clone(),
         });

@@ -1,14 +1,8 @@
 //! LSTM and GRU.
-//!
-//! A layer multiplies all its inputs in one product. One step then goes through time, with the
-//! product of the state inside its kernel.
 
-mod activation;
-mod feedback;
 mod gru;
 mod lstm_cell;
 mod lstm_layer;
-mod lstm_pass;
 
 use alloc::vec::Vec;
 
@@ -18,6 +12,7 @@ use crate::{
     ir::Product,
     ops::{
         Op, OpError, Program, Tensor,
+        typed::{list, working},
         working::{common, is_float},
     },
 };
@@ -31,11 +26,11 @@ pub(super) const OPS: &[Op] = &[
     Op::new(&["gru"], gru::gru),
 ];
 
-/// The dtype in which an input, which must be a float, meets its weights.
+/// The working dtype in which an input, which must be a float, meets its weights.
 fn dtype_of(x: &Tensor, weights: &Tensor) -> Result<DType, OpError> {
     match x.dtype() {
         found if !is_float(found) => Err(OpError::DType { expected: "floats", found }),
-        own => Ok(common(own, weights.dtype())),
+        own => Ok(working(common(own, weights.dtype()))),
     }
 }
 
@@ -46,10 +41,33 @@ fn joint_product(
     [weights, bias]: [&Tensor; 2],
 ) -> Result<Tensor, OpError> {
     let cut = x.dims()[1];
-    let (of_x, of_h) = (weights.slice_axis(0, ..cut)?, weights.slice_axis(0, cut..)?);
+    let (of_x, of_h) =
+        (program.narrow(weights, 0, (0, Some(cut)))?, program.narrow(weights, 0, (cut, None))?);
     let from_x = product(program, [x, &of_x], Product::MATRICES, Some(bias))?;
     let from_h = product(program, [h, &of_h], Product::MATRICES, None)?;
     add(program, &from_x, &from_h)
+}
+
+/// The columns of each of `N` gates.
+fn gate_sums<const N: usize>(
+    program: &mut Program<'_>,
+    sums: &Tensor,
+    units: i64,
+) -> Result<[Tensor; N], OpError> {
+    let mut gates = core::array::from_fn(|_| sums.clone());
+    for (gate, own) in (0..).zip(&mut gates) {
+        *own = program.narrow(sums, 1, (gate * units, Some((gate + 1) * units)))?;
+    }
+    Ok(gates)
+}
+
+/// An optional input of a layer, as its typed op takes it.
+fn optional(
+    program: &mut Program<'_>,
+    input: Option<&Tensor>,
+    dtype: DType,
+) -> Result<Tensor, OpError> {
+    input.map_or_else(|| list(&[]), |input| program.cast(input, dtype))
 }
 
 /// Checks against dims that were worked out with saturation.

@@ -3,6 +3,8 @@
 use alloc::vec::Vec;
 
 use crate::{
+    DType,
+    ir::{Reduce, Reduction},
     ops::{Call, OpError, Program, Tensor},
     shape::axes::AxisSet,
 };
@@ -33,14 +35,14 @@ pub(crate) fn input_and_axes<'a>(
 
 /// A tensor and how it is to be reduced.
 #[derive(Clone, Copy)]
-pub(crate) struct Reduction<'a> {
+pub(crate) struct Reducing<'a> {
     pub x: &'a Tensor,
     pub axes: AxisSet,
     /// Whether the reduced axes stay, with a length of 1.
     pub keeps_axes: bool,
 }
 
-impl<'a> Reduction<'a> {
+impl<'a> Reducing<'a> {
     /// What a call asks for. A legacy op whose axes input is empty reduces none.
     pub fn of(call: &Call<'a>) -> Result<Self, OpError> {
         let args = call.args;
@@ -58,18 +60,16 @@ impl<'a> Reduction<'a> {
         dims.filter(|&(axis, _)| self.axes.contains(axis)).map(|(_, &dim)| dim as f64).product()
     }
 
-    /// The dims of the result.
-    pub fn dims(&self) -> Vec<i64> {
-        let dim = |(axis, &dim)| match self.axes.contains(axis) {
-            true => self.keeps_axes.then_some(1),
-            false => Some(dim),
-        };
-        self.x.dims().iter().enumerate().filter_map(dim).collect()
-    }
-
-    /// Gives results, in row-major sequence, their dims.
-    pub fn shaped(&self, program: &mut Program<'_>, results: &Tensor) -> Result<Tensor, OpError> {
-        program.reshape(results, &self.dims())
+    /// Reduces the tensor once it is converted to `dtype`.
+    #[cfg_attr(target_os = "none", inline(always))]
+    pub fn emit(
+        self,
+        program: &mut Program<'_>,
+        kind: Reduction,
+        dtype: DType,
+    ) -> Result<Tensor, OpError> {
+        let x = program.cast(self.x, dtype)?;
+        program.emit(Reduce::new(kind, self.axes.bits(), self.keeps_axes), &[&x])
     }
 }
 

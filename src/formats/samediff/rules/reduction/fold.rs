@@ -1,86 +1,40 @@
-//! Sums, products, extremes, norms and counts.
+//! Sums, products, extremes, norms, counts and statistics.
 
-use core::marker::PhantomData;
+use alloc::{vec, vec::Vec};
 
-use super::Reduction;
+use super::{Reducing, axes};
 use crate::{
     DType,
-    array::engine::{Cost, Reducer},
-    formats::samediff::rules::elementwise::{constant, magnitude, square},
-    kernels::Number,
-    ops::{OpError, Program, Tensor, program::Role, working::common},
+    formats::samediff::rules::elementwise::{magnitude, square},
+    ir::{Reduction, Unary},
+    ops::{
+        Call, OpError, Program, Tensor,
+        typed::working,
+        working::{common, precise},
+    },
 };
 
-macro_rules! folds {
-    ($($name:ident: $Reducer:ident, $identity:ident, $combine:ident $(, $carry:ident)?;)*) => {$(
-        struct $Reducer<T>(PhantomData<T>);
+type Folded = Result<Tensor, OpError>;
 
-        impl<T: Number> Reducer for $Reducer<T> {
-            type Input = T;
-            type Partial = T;
-            type Output = T;
-
-            #[inline(always)]
-            fn identity(&self) -> T {
-                T::$identity
-            }
-
-            #[inline(always)]
-            fn lift(&self, element: T) -> T {
-                element
-            }
-
-            #[inline(always)]
-            fn combine(&self, left: T, right: T) -> T {
-                left.$combine(right)
-            }
-
-            #[inline(always)]
-            fn finish(&self, partial: T) -> T {
-                partial
-            }
-
-            $(
-                #[inline(always)]
-                fn carry(&self, total: &mut T, partial: T) -> T {
-                    partial.$carry(total)
-                }
-            )?
-        }
-
-        pub(crate) fn $name(
-            program: &mut Program<'_>,
-            of: Reduction<'_>,
-        ) -> Result<Tensor, OpError> {
-            let folded = with_number!(of.x.dtype(),
-                T => program.reduce(of.x, of.axes, Cost::Light, $Reducer::<T>(PhantomData))?);
-            of.shaped(program, &folded)
-        }
-    )*};
+pub(crate) fn sum(program: &mut Program<'_>, of: Reducing<'_>) -> Folded {
+    of.emit(program, Reduction::Sum, working(of.x.dtype()))
 }
 
-folds! {
-    sum: Sum, ZERO, plus, carry_into;
-    product: Product, ONE, times;
-    fold_largest: Largest, LOWEST, larger;
-    fold_smallest: Smallest, HIGHEST, smaller;
+pub(super) fn product(program: &mut Program<'_>, of: Reducing<'_>) -> Folded {
+    of.emit(program, Reduction::Product, working(of.x.dtype()))
 }
 
-// The extreme of no elements is the far end of the input's own dtype, not of its working type.
-
-pub(super) fn largest(program: &mut Program<'_>, of: Reduction<'_>) -> Result<Tensor, OpError> {
-    let lowest = if of.x.dtype() == DType::Bool { 0. } else { f64::NEG_INFINITY };
-    match of.x.is_empty() {
-        true => constant(program, lowest, of.x.dtype())?.broadcast(&of.dims()),
-        false => fold_largest(program, of),
-    }
+/// The extreme of no elements is the far end of the input's own dtype, not of its working type.
+fn compared(x: &Tensor) -> DType {
+    if x.is_empty() { x.dtype() } else { working(x.dtype()) }
 }
 
-pub(super) fn smallest(program: &mut Program<'_>, of: Reduction<'_>) -> Result<Tensor, OpError> {
-    match of.x.is_empty() {
-        true => constant(program, f64::INFINITY, of.x.dtype())?.broadcast(&of.dims()),
-        false => fold_smallest(program, of),
-    }
+pub(super) fn largest(program: &mut Program<'_>, of: Reducing<'_>) -> Folded {
+    of.emit(program, Reduction::Max, compared(of.x))
+}
+
+pub(super) fn smallest(program: &mut Program<'_>, of: Reducing<'_>) -> Folded {
+    of.emit(program, Reduction::Min, compared(of.x))
 }
 
 /// The tensor itself if it is of `f64`, and otherwise as `f32`.
@@ -88,72 +42,68 @@ pub(crate) fn as_float(program: &mut Program<'_>, x: &Tensor) -> Result<Tensor, 
     program.cast(x, common(x.dtype(), DType::F32))
 }
 
-pub(super) fn sum_of_magnitudes(
-    program: &mut Program<'_>,
-    of: Reduction<'_>,
-) -> Result<Tensor, OpError> {
+pub(super) fn sum_of_magnitudes(program: &mut Program<'_>, of: Reducing<'_>) -> Folded {
     let x = &as_float(program, of.x).and_then(|x| magnitude(program, &x))?;
-    sum(program, Reduction { x, ..of })
+    sum(program, Reducing { x, ..of })
 }
 
-pub(super) fn sum_of_squares(
-    program: &mut Program<'_>,
-    of: Reduction<'_>,
-) -> Result<Tensor, OpError> {
+pub(super) fn sum_of_squares(program: &mut Program<'_>, of: Reducing<'_>) -> Folded {
     let x = &as_float(program, of.x).and_then(|x| square(program, &x))?;
-    sum(program, Reduction { x, ..of })
+    sum(program, Reducing { x, ..of })
 }
 
-pub(super) fn largest_magnitude(
-    program: &mut Program<'_>,
-    of: Reduction<'_>,
-) -> Result<Tensor, OpError> {
+pub(super) fn largest_magnitude(program: &mut Program<'_>, of: Reducing<'_>) -> Folded {
     if of.x.is_empty() {
         return sum_of_magnitudes(program, of);
     }
     let x = &as_float(program, of.x).and_then(|x| magnitude(program, &x))?;
-    fold_largest(program, Reduction { x, ..of })
+    largest(program, Reducing { x, ..of })
 }
 
-/// Counts the elements that are this bool.
-struct Count(bool);
-
-impl Reducer for Count {
-    type Input = bool;
-    type Partial = i64;
-    type Output = i64;
-
-    #[inline(always)]
-    fn identity(&self) -> i64 {
-        0
-    }
-
-    #[inline(always)]
-    fn lift(&self, element: bool) -> i64 {
-        i64::from(element == self.0)
-    }
-
-    #[inline(always)]
-    fn combine(&self, left: i64, right: i64) -> i64 {
-        left.plus(right)
-    }
-
-    #[inline(always)]
-    fn finish(&self, partial: i64) -> i64 {
-        partial
-    }
+pub(crate) fn count_nonzero(program: &mut Program<'_>, of: Reducing<'_>) -> Folded {
+    of.emit(program, Reduction::Count, DType::Bool)
 }
 
-pub(crate) fn count_nonzero(
+pub(super) fn all(program: &mut Program<'_>, of: Reducing<'_>) -> Folded {
+    let x = &program.unary(Unary::Not, of.x)?;
+    let zeros = count_nonzero(program, Reducing { x, ..of })?;
+    program.unary(Unary::Not, &zeros)
+}
+
+/// A mean, a variance, a deviation or a norm, in the float type that holds the input best.
+pub(crate) fn statistic(program: &mut Program<'_>, of: Reducing<'_>, kind: Reduction) -> Folded {
+    of.emit(program, kind, precise(of.x.dtype()))
+}
+
+pub(crate) fn mean(program: &mut Program<'_>, of: Reducing<'_>) -> Folded {
+    statistic(program, of, Reduction::Mean)
+}
+
+pub(super) fn norm(program: &mut Program<'_>, of: Reducing<'_>) -> Folded {
+    statistic(program, of, Reduction::Norm)
+}
+
+/// The rule of a variance or a deviation, given its plain and its corrected form.
+pub(super) fn dispersion(
+    call: &Call<'_>,
     program: &mut Program<'_>,
-    of: Reduction<'_>,
-) -> Result<Tensor, OpError> {
-    let counts = program.reduce(of.x, of.axes, Cost::Light, Count(true))?;
-    of.shaped(program, &counts)
+    [plain, corrected]: [Reduction; 2],
+) -> Result<Vec<Tensor>, OpError> {
+    let (of, args) = (Reducing::of(call)?, call.args);
+    if axes::is_skipped(call) {
+        return Ok(vec![of.x.clone()]);
+    }
+    let default = if call.is_legacy { args.int_or(0, 1) != 0 } else { args.float_or(1, 0.) != 0. };
+    Ok(vec![statistic(program, of, if args.bool_or(1, default) { corrected } else { plain })?])
 }
 
-pub(super) fn all(program: &mut Program<'_>, of: Reduction<'_>) -> Result<Tensor, OpError> {
-    let zeros = program.reduce(of.x, of.axes, Cost::Light, Count(false))?;
-    let all = program.map(&zeros, (Cost::Light, Role::Other), |zeros: i64| zeros == 0)?;
-    of.shaped(program, &all)
+pub(super) fn moments(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
+    let ([x], _) = call.between(2)?;
+    let axes = match &call.args.ints[..] {
+        [] => axes::input_and_axes(call, &[])?.1,
+        listed => axes::listed_or_all(x, listed)?,
+    };
+    let keeps_axes = call.args.bool_or(0, call.args.float_or(0, 0.) != 0.);
+    let of = Reducing { x, axes, keeps_axes };
+    Ok(vec![mean(program, of)?, statistic(program, of, Reduction::Variance)?])
 }

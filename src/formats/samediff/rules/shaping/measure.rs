@@ -6,6 +6,7 @@ use super::operands::axis_of;
 use crate::{
     DType, NdArray,
     array::Conversion,
+    ir::{Reduce, Reduction, ShapeOf},
     ops::{Args, Call, OpError, Program, Tensor},
 };
 
@@ -15,8 +16,8 @@ pub(super) fn asked_or(args: &Args, default: DType) -> DType {
 }
 
 /// A count in a dtype that must hold it.
-fn counted(count: i64, dtype: DType) -> Result<Vec<Tensor>, OpError> {
-    Ok(vec![NdArray::scalar(count)?.convert(dtype, Conversion::Checked)?.into()])
+fn counted(count: i64, dtype: DType) -> Result<Tensor, OpError> {
+    Ok(NdArray::scalar(count)?.convert(dtype, Conversion::Checked)?.into())
 }
 
 pub(super) fn shape_dtype(args: &Args) -> Result<DType, OpError> {
@@ -26,7 +27,7 @@ pub(super) fn shape_dtype(args: &Args) -> Result<DType, OpError> {
     Ok(asked_or(args, dtype?))
 }
 
-pub(super) fn shape_of(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
+pub(super) fn shape_of(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
     let dtype = shape_dtype(call.args)?;
     let dims = NdArray::from_slice(&[x.rank() as i64], x.dims())?.cast(dtype)?;
@@ -34,21 +35,25 @@ pub(super) fn shape_of(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Tenso
         let value = format_args!("{dtype} for {:?}", x.dims());
         return Err(OpError::argument("the dtype", value, "one that holds every dim"));
     }
-    Ok(vec![dims.into()])
+    Ok(vec![program.emit(ShapeOf, &[x])?])
 }
 
-pub(super) fn size(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
+pub(super) fn size(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
-    counted(x.len() as i64, asked_or(call.args, DType::I64))
+    counted(x.len() as i64, asked_or(call.args, DType::I64))?;
+    let dims = program.emit(ShapeOf, &[x])?;
+    Ok(vec![program.emit(Reduce::new(Reduction::Product, 1, false), &[&dims])?])
 }
 
-pub(super) fn size_at(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
+pub(super) fn size_at(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
-    let (_, dim) = axis_of(x, call.args.int(0)?)?;
-    counted(dim, asked_or(call.args, DType::I64))
+    let (axis, dim) = axis_of(x, call.args.int(0)?)?;
+    counted(dim, asked_or(call.args, DType::I64))?;
+    let dims = program.emit(ShapeOf, &[x])?;
+    Ok(vec![program.index(&dims, 0, axis as i64)?])
 }
 
 pub(super) fn rank(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
-    counted(x.rank() as i64, asked_or(call.args, DType::I32))
+    Ok(vec![counted(x.rank() as i64, asked_or(call.args, DType::I32))?])
 }

@@ -1,6 +1,6 @@
 //! The mean and the deviation of a row, however large, small or far from zero its elements are.
 
-use crate::kernels::{Float, sum_of};
+use super::{Element, Float, terms::Terms};
 
 /// The mean and the variance of a row whose elements have been multiplied by `scale`.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub(crate) struct Spread<T> {
 impl<T: Float> Spread<T> {
     /// Measures a row. Its variance is NaN if it is empty or an element is not finite.
     #[inline(always)]
-    pub fn of(row: &[T]) -> Self {
+    pub fn of(row: impl Terms<T>) -> Self {
         let plain = Self::at_scale(row, T::ONE);
         if is_safe(plain.variance) { plain } else { Self::rescaled(row) }
     }
@@ -29,22 +29,22 @@ impl<T: Float> Spread<T> {
     }
 
     #[inline(always)]
-    fn at_scale(row: &[T], scale: T) -> Self {
+    fn at_scale(row: impl Terms<T>, scale: T) -> Self {
         let count: T = length_of(row);
         // Counting from an element makes the mean of a constant row exact.
-        let first = row.first().map_or(T::ZERO, |&first| first * scale);
-        let pivot = first + sum_of(row, |x| x * scale - first) / count;
-        let offset = sum_of(row, |x| x * scale - pivot) / count;
-        let square = sum_of(row, |x| (x * scale - pivot) * (x * scale - pivot)) / count;
+        let first = row.head().map_or(T::ZERO, |first| first * scale);
+        let pivot = first + row.total(|x| x * scale - first) / count;
+        let offset = row.total(|x| x * scale - pivot) / count;
+        let square = row.total(|x| (x * scale - pivot) * (x * scale - pivot)) / count;
         Self::around(pivot, [offset, square], scale)
     }
 
     /// Measures a row whose plain variance is not [safe](is_safe).
     #[inline(never)]
-    pub fn rescaled(row: &[T]) -> Self {
+    pub fn rescaled(row: impl Terms<T>) -> Self {
         let spread = Self::at_scale(row, scale_for(row));
         match spread.variance.is_nan() {
-            true => Self { pivot: sum_of(row, |x| x), offset: T::ZERO, scale: T::ONE, ..spread },
+            true => Self { pivot: row.total(|x| x), offset: T::ZERO, scale: T::ONE, ..spread },
             false => spread,
         }
     }
@@ -69,21 +69,60 @@ impl<T: Float> Spread<T> {
     }
 }
 
-/// The square root of the sum of the squares.
+/// The sum of the squares once the elements are multiplied by a [scale](Spread::scale), and that.
 #[inline(always)]
-pub(crate) fn norm_of<T: Float>(row: &[T]) -> T {
-    let squares = sum_of(row, |x| x * x);
+pub(crate) fn scaled_squares<T: Float>(row: impl Terms<T>) -> (T, T) {
+    let squares = row.total(|x| x * x);
     if is_safe(squares / length_of(row)) {
-        return squares.sqrt();
+        return (squares, T::ONE);
     }
     let scale = scale_for(row);
-    sum_of(row, |x| (x * scale) * (x * scale)).sqrt() / scale
+    (row.total(|x| (x * scale) * (x * scale)), scale)
 }
 
 #[inline(always)]
-pub(crate) fn length_of<T: Float>(row: &[T]) -> T {
-    use crate::array::Element;
-    (row.len() as u64).cast()
+pub(crate) fn length_of<T: Float>(row: impl Terms<T>) -> T {
+    (row.count() as u64).cast()
+}
+
+/// One number that describes a row. A corrected one divides by n - 1, or for one element by 1.
+#[derive(Clone, Copy)]
+pub(crate) enum Statistic {
+    Mean,
+    Variance {
+        is_corrected: bool,
+    },
+    Deviation {
+        is_corrected: bool,
+    },
+    /// The square root of the sum of the squares.
+    Norm,
+}
+
+impl Statistic {
+    /// Of an empty row, the norm is 0 and the others are NaN.
+    #[inline(always)]
+    pub fn of<T: Float>(self, row: impl Terms<T>) -> T {
+        let is_corrected = match self {
+            Self::Norm => {
+                let (squares, scale) = scaled_squares(row);
+                return squares.sqrt() / scale;
+            }
+            _ if row.count() == 0 => return f32::NAN.cast(),
+            Self::Mean => false,
+            Self::Variance { is_corrected } | Self::Deviation { is_corrected } => is_corrected,
+        };
+        let (spread @ Spread { scale, mut variance, .. }, count) =
+            (Spread::of(row), length_of(row));
+        if is_corrected && row.count() > 1 {
+            variance *= count / (count - T::ONE);
+        }
+        match self {
+            Self::Variance { .. } => variance / scale / scale,
+            Self::Deviation { .. } => variance.sqrt() / scale,
+            _ => spread.mean(),
+        }
+    }
 }
 
 /// Whether a mean of squares is finite, and too large to have lost digits to underflow.
@@ -93,9 +132,9 @@ pub(crate) fn is_safe<T: Float>(square: T) -> bool {
 }
 
 /// A power of two that brings the greatest magnitude near 1, or as near as it can.
-fn scale_for<T: Float>(row: &[T]) -> T {
+fn scale_for<T: Float>(row: impl Terms<T>) -> T {
     let step = T::from_f64(65536.);
-    let largest = row.iter().fold(T::ZERO, |largest, x| largest.larger(x.magnitude()));
+    let largest = row.fold(T::ZERO, |largest, x| largest.larger(x.magnitude()));
     let mut scale = T::ONE;
     if largest > T::ZERO && largest < T::HIGHEST {
         while largest * scale > step {
