@@ -2,7 +2,10 @@
 //!
 //! The weights are packed by groups of four channels: a word for each tap, then the next group.
 
-use super::{Convolution, Filters, cell_under};
+use super::{
+    filters::Filters,
+    geometry::{Convolution, locate},
+};
 
 /// The words of scratch that [`depthwise`] needs: where each tap is, and one cell of padding.
 pub fn depthwise_scratch(taps: usize, channels: usize) -> usize {
@@ -15,31 +18,6 @@ pub fn pack_depthwise(weights: &[i8], channels: usize) -> impl Iterator<Item = i
     (0..channels).step_by(4).flat_map(move |first| {
         weights.chunks(channels).map(move |tap| super::filters::word(tap[first..].iter().copied()))
     })
-}
-
-/// Sets `starts` to where in an image each tap of a window is, or to `padding` for one outside it.
-/// Tells whether all are inside.
-pub(super) fn locate(
-    shape: &Convolution,
-    (y, x): (isize, isize),
-    padding: u32,
-    starts: &mut [u32],
-) -> bool {
-    let [down, across] = &shape.axes;
-    let (mut starts, mut inside) = (starts.iter_mut(), true);
-    for tap in 0..down.taps {
-        let line = cell_under(down, y, tap);
-        for (tap, start) in (0..across.taps).zip(&mut starts) {
-            *start = match (line, cell_under(across, x, tap)) {
-                (Some(y), Some(x)) => ((y * across.cells as usize + x) * shape.channels) as u32,
-                _ => {
-                    inside = false;
-                    padding
-                }
-            };
-        }
-    }
-    inside
 }
 
 /// Convolves each channel with its own filter. `filters` has a factor for each.

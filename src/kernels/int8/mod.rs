@@ -12,36 +12,23 @@ mod depthwise;
 mod dsp;
 mod filters;
 pub mod fixed;
+mod geometry;
 mod lstm;
 mod pool;
+mod products;
 mod rescale;
+mod rows;
 mod softmax;
 
-pub use conv::{Convolution, convolve, convolve_scratch, dense, dense_scratch};
+pub use conv::{convolve, convolve_scratch, dense, dense_scratch};
 #[cfg(feature = "alloc")]
 pub use depthwise::pack_depthwise;
 pub use depthwise::{depthwise, depthwise_scratch};
 pub use filters::Filters;
 #[cfg(feature = "alloc")]
 pub use filters::pack;
+pub use geometry::Convolution;
 pub use lstm::{Gates, LstmScales, lstm_scratch, lstm_step};
 pub use pool::{average_pool, max_pool};
 pub use rescale::{Levels, Rescale};
 pub use softmax::softmax;
-
-use super::sweep::Axis;
-
-/// For a window whose taps are next to each other: its first tap that is on a cell, and the cells.
-#[inline(always)]
-fn covered(axis: &Axis, window: isize) -> (usize, core::ops::Range<usize>) {
-    let first = axis.origin(window);
-    let within = |cell: isize| cell.min(axis.cells).max(0) as usize;
-    (first.min(0).unsigned_abs(), within(first)..within(first + axis.taps))
-}
-
-/// The cell under a tap of a window, unless that is padding.
-#[inline(always)]
-fn cell_under(axis: &Axis, window: isize, tap: isize) -> Option<usize> {
-    let cell = (axis.origin(window) + tap * axis.dilation) as usize;
-    (cell < axis.cells as usize).then_some(cell)
-}

@@ -1,6 +1,7 @@
 //! Pooling over `[batch, height, width, channels]`. The padding takes no part.
 
-use super::{Axis, covered};
+use super::geometry::covered;
+use crate::kernels::sweep::Axis;
 
 /// Writes `finish(folded, count)` for each window and channel, where `folded` is `fold` over the
 /// `count` cells of the window, from `start`.

@@ -8,10 +8,9 @@
 mod loops;
 
 use super::{
-    Convolution, Filters, Levels, Rescale,
-    conv::{Rows, TILE},
-    depthwise::locate,
-    filters::Quad,
+    filters::{Filters, Quad},
+    geometry::{Convolution, locate},
+    rescale::{Levels, Rescale},
 };
 
 /// Sets each pair of `sums` to the products of `row` and a pair of filters.
@@ -58,68 +57,87 @@ pub fn copy_lines(
     Some(())
 }
 
-/// Multiplies rows three at a time, and gives back the part of `out` that is still to be written.
-pub fn multiply_tiles<'o>(
-    (rows, quads): (&mut dyn Rows, usize),
-    filters: &Filters,
-    input: &[i8],
-    (mut out, stride): (&'o mut [i8], usize),
-    scratch: &mut [i32],
-) -> Option<&'o mut [i8]> {
-    let count = filters.bias.len();
-    let needed = stride.checked_mul(TILE - 1)?.checked_add(count)?;
-    if quads == 0 || count < 2 || stride < count || out.len() < needed || !shrink(filters.rescales)
-    {
-        return Some(out);
-    }
-    let paired = count & !1;
-    let weights = filters.weights.get(..paired.checked_mul(quads)?)?;
-    let odd = filters.part(paired, count - paired, quads)?;
-    let common = [*filters.rescales.first()?; 2];
-    let (rescales, rescale_step) = match filters.rescales {
-        [_] => (&common[..], 0),
-        each => (each.get(..paired)?, size_of_val(&common)),
-    };
-    let (rooms, wide) = scratch.split_at_mut_checked(TILE * quads)?;
-    let wide = wide.as_chunks_mut::<{ 2 * TILE }>().0.get_mut(..quads)?;
-    let (first, rooms) = bytemuck::cast_slice_mut(rooms).split_at_mut_checked(quads)?;
-    let (second, third) = rooms.split_at_mut_checked(quads)?;
+/// The pairs of filters of a layer, checked for multiplying three rows at a time.
+pub struct Tiles<'a> {
+    weights: &'a [i32],
+    bias: &'a [i32],
+    /// One for each filter, or none if they are all the `common` one.
+    rescales: &'a [Rescale],
+    common: [Rescale; 2],
+    levels: Levels,
+    quads: usize,
+    /// From one row's results to the next's.
+    stride: usize,
+    /// From the first row's first result to past the third row's last.
+    span: usize,
+}
 
-    while let Some(tile) = out.get_mut(..needed) {
-        let three = [rows.next(input, first)?, rows.next(input, second)?, rows.next(input, third)?];
-        let [a, b, c] = [three[0].get(..quads)?, three[1].get(..quads)?, three[2].get(..quads)?];
-        let (widened, results) = (wide.as_mut_ptr_range(), tile.as_mut_ptr());
+impl<'a> Tiles<'a> {
+    /// Nothing if the loops do not cover such filters.
+    #[inline(always)]
+    pub fn new(filters: &Filters<'a>, quads: usize, stride: usize) -> Option<Self> {
+        let paired = filters.bias.len() & !1;
+        if quads == 0 || paired == 0 || stride < paired || !shrink(filters.rescales) {
+            return None;
+        }
+        Some(Self {
+            weights: filters.weights.get(..paired.checked_mul(quads)?)?,
+            bias: filters.bias.get(..paired)?,
+            rescales: match filters.rescales {
+                [_] => &[],
+                each => each.get(..paired)?,
+            },
+            common: [*filters.rescales.first()?; 2],
+            levels: filters.levels,
+            quads,
+            stride,
+            span: stride.checked_mul(2)?.checked_add(paired)?,
+        })
+    }
+
+    /// Writes the results of three rows, which are first widened into `wide`.
+    #[inline(always)]
+    pub fn multiply(
+        &self,
+        [a, b, c]: [&[Quad]; 3],
+        wide: &mut [i32],
+        out: &mut [i8],
+    ) -> Option<()> {
+        let Self { quads, stride, levels, .. } = *self;
+        let [a, b, c] = [a.get(..quads)?, b.get(..quads)?, c.get(..quads)?];
+        let wide = wide.as_chunks_mut::<6>().0.get_mut(..quads)?.as_mut_ptr_range();
+        let results = out.get_mut(..self.span)?.as_mut_ptr();
+        let (rescales, rescale_step) = match self.rescales {
+            [] => (&self.common[..], 0),
+            each => (each, size_of_val(&self.common)),
+        };
         let arguments = loops::Tile {
             rescales: rescales.as_ptr(),
             out: results,
             rescale_step,
             stride,
-            offset: loops::offset(filters.levels),
-            out_end: results.wrapping_add(paired),
-            bias: filters.bias.as_ptr(),
-            wide: widened.start,
+            offset: loops::offset(levels),
+            out_end: results.wrapping_add(self.bias.len()),
+            bias: self.bias.as_ptr(),
+            wide: wide.start,
             odd_quads: quads & 1,
-            wide_end: widened.end,
-            weights: weights.as_ptr(),
+            wide_end: wide.end,
+            weights: self.weights.as_ptr(),
         };
-        // SAFETY: the three rows and `wide` have `quads` quads, which is not 0. There are `paired`
-        // filters, biases and factors, or two factors and a step of 0, and `paired` is even and not
-        // 0. `tile` holds three rows of results, `stride` apart.
+        // SAFETY: the three rows and `wide` have `quads` quads, which is not 0. `new` saw that there
+        // is an even number of biases, not 0, and as many filters and factors, unless the step is 0.
+        // `out` holds three rows of results, `stride` apart.
         unsafe {
-            loops::widen(a.as_ptr(), b.as_ptr(), c.as_ptr(), widened.start, widened.end);
+            loops::widen(a.as_ptr(), b.as_ptr(), c.as_ptr(), wide.start, wide.end);
             loops::tile(&arguments);
         }
-        if count > paired || is_narrow(filters.levels) {
-            for (index, row) in three.iter().enumerate() {
-                let results = tile.get_mut(index * stride..)?.get_mut(..count)?;
-                let (done, last) = results.split_at_mut_checked(paired)?;
-                bound(filters.levels, done);
-                odd.apply::<true>(row, last)?;
+        if is_narrow(levels) {
+            for row in 0..3 {
+                bound(levels, out.get_mut(row * stride..)?.get_mut(..self.bias.len())?);
             }
         }
-        out = out.get_mut(TILE * stride..).unwrap_or_default();
+        Some(())
     }
-    Some(out)
 }
 
 /// Convolves the whole groups of four channels of one image, and tells how many channels that was.

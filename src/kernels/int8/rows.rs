@@ -1,0 +1,153 @@
+//! The rows of inputs that a layer multiplies: those of a matrix, or the patches of an image.
+
+use super::{
+    filters::Quad,
+    geometry::{Convolution, covered},
+};
+
+/// The rows that a layer multiplies by its filters.
+pub(super) trait Rows {
+    /// The next row, which is either in the input as it stands or gathered into `room`. The lanes
+    /// past its end may hold anything, since their weights are zeros.
+    fn next<'a>(&mut self, input: &'a [i8], room: &'a mut [Quad]) -> Option<&'a [Quad]>;
+}
+
+/// The `len` inputs from `start` on, as whole quads. They are copied to `room` if the last quad
+/// would reach past the input.
+#[inline]
+pub(super) fn stretch<'a>(
+    input: &'a [i8],
+    (start, len): (usize, usize),
+    room: &'a mut [Quad],
+) -> Option<&'a [Quad]> {
+    let rest = input.get(start..)?;
+    if let Some(quads) = rest.as_chunks().0.get(..len.div_ceil(4)) {
+        return Some(quads);
+    }
+    let room = room.get_mut(..len.div_ceil(4))?;
+    copy_lines((room.as_flattened_mut(), 0), (rest, 0), 1, len)?;
+    Some(room)
+}
+
+/// The rows of a matrix.
+pub(super) struct Lines {
+    start: usize,
+    depth: usize,
+}
+
+impl Lines {
+    pub fn of(depth: usize) -> Self {
+        Self { start: 0, depth }
+    }
+}
+
+impl Rows for Lines {
+    fn next<'a>(&mut self, input: &'a [i8], room: &'a mut [Quad]) -> Option<&'a [Quad]> {
+        self.start += self.depth;
+        stretch(input, (self.start - self.depth, self.depth), room)
+    }
+}
+
+/// The patches under a convolution's windows, for one group of channels.
+pub(super) struct Patches<'c> {
+    shape: &'c Convolution,
+    /// The channels in a group.
+    width: usize,
+    /// Where the group begins in the current image.
+    start: usize,
+    y: isize,
+    x: isize,
+}
+
+impl<'c> Patches<'c> {
+    /// Those of a group, which has `width` channels.
+    pub fn of(shape: &'c Convolution, group: usize, width: usize) -> Self {
+        Self { shape, width, start: group * width, y: 0, x: 0 }
+    }
+
+    /// Gathers a patch whose lines are each one stretch of the image.
+    fn gather_lines(&self, image: &[i8], (y, x): (isize, isize), room: &mut [Quad]) -> Option<()> {
+        let [down, across] = &self.shape.axes;
+        let ((first_line, lines), (first_cell, cells)) = (covered(down, y), covered(across, x));
+        if lines.len() < down.taps as usize || cells.len() < across.taps as usize {
+            room.fill([self.shape.zero_point; 4]);
+        }
+        let (line_len, taps_len) =
+            (across.cells as usize * self.width, across.taps as usize * self.width);
+        let from = image.get(lines.start * line_len + cells.start * self.width..);
+        let to = room.as_flattened_mut().get_mut(first_line * taps_len + first_cell * self.width..);
+        let (from, to) = (from.unwrap_or_default(), to.unwrap_or_default());
+        copy_lines((to, taps_len), (from, line_len), lines.len(), cells.len() * self.width)
+    }
+
+    /// Gathers any patch, tap by tap.
+    fn gather_taps(&self, image: &[i8], (y, x): (isize, isize), room: &mut [Quad]) -> Option<()> {
+        let shape = self.shape;
+        let [down, across] = &shape.axes;
+        room.fill([shape.zero_point; 4]);
+        for line in 0..down.taps {
+            let Some(y) = shape.source(down, y, line) else { continue };
+            for tap in 0..across.taps {
+                let Some(x) = shape.source(across, x, tap) else { continue };
+                let from = image.get((y * shape.lengths(across).0 + x) * shape.channels..)?;
+                let to = room
+                    .as_flattened_mut()
+                    .get_mut((line * across.taps + tap) as usize * self.width..)?;
+                copy_lines((to, 0), (from, 0), 1, self.width)?;
+            }
+        }
+        Some(())
+    }
+}
+
+/// Copies `count` lines of `len` levels. Each side has its step from one line to the next.
+#[inline(always)]
+fn copy_lines(
+    (to, to_step): (&mut [i8], usize),
+    (from, from_step): (&[i8], usize),
+    count: usize,
+    len: usize,
+) -> Option<()> {
+    if count == 0 || len == 0 {
+        return Some(());
+    }
+    // The lines are short, and `memcpy` takes longer to set out than to copy them.
+    #[cfg(arm_dsp)]
+    return super::dsp::copy_lines((to, to_step), (from, from_step), count, len);
+    #[cfg(not(arm_dsp))]
+    (0..count).try_for_each(|line| {
+        let from = from.get(line * from_step..)?.get(..len)?;
+        to.get_mut(line * to_step..)?.get_mut(..len)?.copy_from_slice(from);
+        Some(())
+    })
+}
+
+impl Rows for Patches<'_> {
+    fn next<'a>(&mut self, input: &'a [i8], room: &'a mut [Quad]) -> Option<&'a [Quad]> {
+        let shape = self.shape;
+        let [down, across] = &shape.axes;
+        let ((lines, height), (cells, width)) = (shape.lengths(down), shape.lengths(across));
+        let line_len = cells * shape.channels;
+        let (start, y, x) = (self.start, self.y, self.x);
+        self.x += 1;
+        if self.x == width {
+            (self.y, self.x) = (y + 1, 0);
+            if self.y == height {
+                (self.start, self.y) = (start + lines * line_len, 0);
+            }
+        }
+
+        if shape.taps() == 1
+            && let (Some(y), Some(x)) = (shape.source(down, y, 0), shape.source(across, x, 0))
+        {
+            return stretch(input, (start + y * line_len + x * shape.channels, self.width), room);
+        }
+        let image = input.get(start..).unwrap_or_default();
+        if down.dilation == 1 && across.dilation == 1 && shape.groups == 1 && !shape.transposed {
+            self.gather_lines(image, (y, x), room)?;
+        } else {
+            self.gather_taps(image, (y, x), room)?;
+        }
+        Some(room)
+    }
+}
