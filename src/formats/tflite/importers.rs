@@ -4,7 +4,7 @@ use super::{
     activation, arithmetic, call::Call, layout, lstm, problem::Result, products, reductions,
     windows,
 };
-use crate::ir::{Binary, Combination, Interpolation, PoolKind, Unary};
+use crate::ir::{Binary, Combination, Interpolation, PoolKind, Reduction, Unary};
 
 type Importer = fn(&mut Call) -> Result<()>;
 
@@ -22,8 +22,12 @@ const IMPORTERS: &[(&str, Importer)] = &[
     ("MUL", |call| arithmetic::combine(call, Combination::Multiply)),
     ("MINIMUM", |call| arithmetic::extreme(call, Binary::Minimum)),
     ("MAXIMUM", |call| arithmetic::extreme(call, Binary::Maximum)),
-    ("MEAN", |call| reductions::total(call, true)),
-    ("SUM", |call| reductions::total(call, false)),
+    ("MEAN", |call| reductions::reduce(call, Reduction::Mean)),
+    ("SUM", |call| reductions::reduce(call, Reduction::Sum)),
+    ("REDUCE_MAX", |call| reductions::reduce(call, Reduction::Max)),
+    ("REDUCE_MIN", |call| reductions::reduce(call, Reduction::Min)),
+    ("ARG_MAX", |call| reductions::search(call, Reduction::ArgMax)),
+    ("ARG_MIN", |call| reductions::search(call, Reduction::ArgMin)),
     ("RELU", |call| activation::relu(call, activation::RELU)),
     ("RELU_N1_TO_1", |call| activation::relu(call, activation::RELU_N1_TO_1)),
     ("RELU_0_TO_1", |call| activation::relu(call, activation::RELU_0_TO_1)),
@@ -48,6 +52,7 @@ const IMPORTERS: &[(&str, Importer)] = &[
     ("SPLIT_V", layout::split_sizes),
     ("SLICE", layout::slice),
     ("STRIDED_SLICE", layout::strided_slice),
+    ("GATHER", layout::gather),
     ("SHAPE", layout::shape),
     ("RESIZE_BILINEAR", |call| layout::resize(call, Interpolation::Linear)),
     ("RESIZE_NEAREST_NEIGHBOR", |call| layout::resize(call, Interpolation::Nearest)),

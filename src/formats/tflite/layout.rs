@@ -7,7 +7,7 @@ use super::{
     call::Call,
     problem::{Result, invalid},
     schema::{
-        ConcatenationOptions, ListOptions, PackOptions, ResizeBilinearOptions,
+        ConcatenationOptions, GatherOptions, ListOptions, PackOptions, ResizeBilinearOptions,
         ResizeNearestOptions, StridedSliceOptions, options,
     },
 };
@@ -15,8 +15,8 @@ use crate::{
     DType,
     graph::VarId,
     ir::{
-        Alignment, Binary, Border, Cast, Concat, Crop, ExpandDims, Interpolation, Pad, Reshape,
-        Resize, ShapeOf, Split, Squeeze, StridedSlice, Transpose,
+        Alignment, Binary, Border, Cast, Concat, Crop, ExpandDims, Gather, Interpolation,
+        Negatives, Pad, Reshape, Resize, ShapeOf, Split, Squeeze, StridedSlice, Transpose,
     },
 };
 
@@ -193,6 +193,20 @@ pub fn strided_slice(call: &mut Call) -> Result<()> {
     let [ellipsis, new_axes, indices, open_starts, open_ends] =
         masks.map(|mask| mask.unwrap_or(0).into());
     call.finish(StridedSlice { ellipsis, new_axes, indices, open_starts, open_ends }, &inputs)
+}
+
+pub fn gather(call: &mut Call) -> Result<()> {
+    let it = call.options::<GatherOptions>(options::GATHER)?;
+    let (x, indices) = (moved(call, 0)?, call.input(1)?);
+    if !matches!(indices.dtype, DType::I32 | DType::I64) {
+        return Err(call.other_types());
+    }
+    let axis = call.input(0)?.axis(it.and_then(|it| it.axis()).unwrap_or(0).into(), 0)?;
+    // The count of shared axes may be the whole rank, or count back from it.
+    let batch = it.and_then(|it| it.batch_dims()).unwrap_or(0);
+    let batch = indices.axis(batch.into(), usize::from(batch >= 0))?;
+    let inputs = [x, call.value(1)?];
+    call.finish(Gather { axis, batch, negatives: Negatives::Outside }, &inputs)
 }
 
 pub fn shape(call: &mut Call) -> Result<()> {

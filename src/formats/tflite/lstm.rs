@@ -14,7 +14,9 @@ use crate::{
     DType, NdArray,
     formats::packing::{Layout, pack_filters},
     graph::{State, Stored, VarId, Variable, VariableKind},
-    ir::{LstmScales, Quantization, QuantizedLstm, Rescale},
+    ir::{
+        Clamp, Concat, Lstm, LstmScales, Product, Quantization, QuantizedLstm, Rescale, Transpose,
+    },
 };
 
 // The places of the inputs.
@@ -73,8 +75,7 @@ pub fn lstm(call: &mut Call) -> Result<()> {
         depth,
         values: [call.value(0)?, state(call, hidden, units)?, state(call, cell, units)?],
     };
-    let [output, last @ ..] =
-        if is_int8 { int8(call, &settings) } else { Err(call.other_types()) }?;
+    let [output, last @ ..] = if is_int8 { int8(call, &settings) } else { float(call, &settings) }?;
     for (&variable, next) in settings.values[1..].iter().zip(last) {
         call.assembly.model.variables.push(Variable::new(next, "", VariableKind::Computed));
         call.assembly.model.states.push(State { variable, next });
@@ -98,6 +99,30 @@ fn state(call: &mut Call, tensor: &Tensor, units: usize) -> Result<VarId> {
     let variable = call.assembly.declare(tensor, id, VariableKind::Constant)?;
     (variable.dims, variable.value) = (Some(dims), Some(Stored::Array(zeros)));
     Ok(id)
+}
+
+/// The four gates' inputs at these places, one after another.
+fn joined(call: &mut Call, places: Range<usize>) -> Result<VarId> {
+    let parts = places.map(|place| call.value(place)).collect::<Result<Vec<_>>>()?;
+    Ok(call.node(Concat { axis: 0 }, &parts))
+}
+
+fn float(call: &mut Call, settings: &Settings) -> Result<[VarId; 3]> {
+    let &Settings { time_axis, cell_clip, values: [x, first_hidden, first_cell], .. } = settings;
+    call.dtype(BIASES, &[DType::F32])?;
+    let [forward, recurrent] = [joined(call, FORWARD)?, joined(call, RECURRENT)?]
+        .map(|weights| call.node(Transpose::new([1, 0]), &[weights]));
+    // The typed op has time as its first axis.
+    let turn = |call: &mut Call, sequence| match time_axis {
+        0 => sequence,
+        _ => call.node(Transpose::new([1, 0, 2]), &[sequence]),
+    };
+    let inputs = [turn(call, x), forward, joined(call, BIASES)?];
+    let inflow = call.node(Product { batch: 0, depth: 1, clamp: Clamp::NONE }, &inputs);
+    let cell_clip = if cell_clip > 0. { cell_clip.into() } else { f64::INFINITY };
+    let inputs = [inflow, recurrent, first_hidden, first_cell];
+    let all = call.node(Lstm { cell_clip, ..Lstm::USUAL }, &inputs);
+    Ok([turn(call, all), VarId::new(all.node, 1), VarId::new(all.node, 2)])
 }
 
 /// The four gates' packed weights, their biases and their factors, for inputs of this quantisation.

@@ -5,7 +5,10 @@ use super::{
     problem::Result,
     schema::{ReducerOptions, options},
 };
-use crate::ir::{Levels, QuantizedSum, Rescale, Squeeze};
+use crate::{
+    DType,
+    ir::{Cast, Levels, QuantizedSum, Reduce, Reduction, Rescale, Squeeze},
+};
 
 /// The set of axes that input 1 lists, and whether they are kept with a dim of 1.
 fn axes(call: &mut Call) -> Result<(u32, bool)> {
@@ -17,16 +20,19 @@ fn axes(call: &mut Call) -> Result<(u32, bool)> {
     Ok((axes, keeps.is_some_and(|flag| flag != 0)))
 }
 
-/// MEAN and SUM.
-pub fn total(call: &mut Call, is_mean: bool) -> Result<()> {
+/// MEAN, SUM, REDUCE_MAX and REDUCE_MIN.
+pub fn reduce(call: &mut Call, kind: Reduction) -> Result<()> {
     let (is_int8, (axes, keeps_axes), x) = (call.is_int8([0])?, axes(call)?, call.value(0)?);
-    if !is_int8 {
-        return Err(call.other_types());
+    let compares = matches!(kind, Reduction::Max | Reduction::Min);
+    if compares && call.input(0)?.quantization != call.output()?.quantization {
+        return Err(call.with("an input and an output of different scales"));
+    } else if compares || !is_int8 {
+        return call.finish(Reduce::new(kind, axes, keeps_axes), &[x]);
     }
     let (from, to) = (call.input(0)?.levels()?, call.output()?.levels()?);
     let sum = QuantizedSum {
         axes,
-        is_mean: is_mean.into(),
+        is_mean: (kind == Reduction::Mean).into(),
         zero_point: from.zero_point,
         rescale: Rescale::new(f64::from(from.scale) / f64::from(to.scale)),
         levels: Levels::around(to.zero_point),
@@ -36,4 +42,15 @@ pub fn total(call: &mut Call, is_mean: bool) -> Result<()> {
     }
     let sums = call.node(sum, &[x]);
     call.finish(Squeeze { axes }, &[sums])
+}
+
+/// ARG_MAX and ARG_MIN.
+pub fn search(call: &mut Call, kind: Reduction) -> Result<()> {
+    let (input, to) = (call.input(0)?, call.dtype([], &[DType::I32, DType::I64])?);
+    if !matches!(input.dtype, DType::F32 | DType::I8) {
+        return Err(call.other_types());
+    }
+    let (x, axis) = (call.value(0)?, call.axis(1, input, 0)?);
+    let places = call.node(Reduce::new(kind, 1 << axis, false), &[x]);
+    call.finish(Cast { to }, &[places])
 }

@@ -154,6 +154,7 @@ pub mod options {
     pub const RESIZE_BILINEAR: u8 = 15;
     pub const RESHAPE: u8 = 17;
     pub const MUL: u8 = 21;
+    pub const GATHER: u8 = 23;
     pub const REDUCER: u8 = 27;
     pub const SUB: u8 = 28;
     pub const SQUEEZE: u8 = 30;

@@ -225,11 +225,12 @@ def reductions(case: Case) -> None:
     for axes, keep in [([1, 2], True), ([1, 2], False), ([-1], False), ([0, 2], True), ([3, 1, 1], False)]:
         shape = np.zeros(x.shape).sum(tuple({axis % 4 for axis in axes}), keepdims=keep).shape
         mean = case.real(shape, 2) if keep else case.like(x, shape)
-        for name, y in [("MEAN", mean), ("SUM", case.real(shape, 15)), ("REDUCE_MAX", case.like(x, shape))]:
+        extremes = [(name, case.like(x, shape)) for name in ("REDUCE_MAX", "REDUCE_MIN")]
+        for name, y in [("MEAN", mean), ("SUM", case.real(shape, 15)), *extremes]:
             case.check(name, [x, case.constant(axes)], y, "Reducer", keepDims=keep)
-    for axis in [1, 3]:
+    for name, table, axis in [("ARG_MAX", "ArgMax", 1), ("ARG_MAX", "ArgMax", 3), ("ARG_MIN", "ArgMin", -2)]:
         y = case.value(np.delete(x.shape, axis), "int32")
-        case.check("ARG_MAX", [x, case.constant(axis)], y, "ArgMax", outputType=2)
+        case.check(name, [x, case.constant(axis)], y, table, outputType=2)
 
 
 def layout(case: Case) -> None:
