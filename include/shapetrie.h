@@ -84,6 +84,10 @@
 #define ST_CONDITIONAL 20
 #endif
 
+// One op for one dtype. The library has a constant for each, such as `st_kernel_CONV_F32`, and a
+// program that is linked with `--gc-sections` keeps only those that it names.
+typedef struct st_kernel st_kernel;
+
 // What a call returns: `ST_OK`, or why it failed. The codes below 200 are libnd4j's.
 typedef int32_t st_status;
 
@@ -253,6 +257,80 @@ typedef struct st_npy_header {
   // Whether the values are in this machine's byte order.
   bool is_native;
 } st_npy_header;
+
+// A compiled model and the kernels that it calls, as `shapetrie compile MODEL NAME.c` defines it.
+typedef struct st_image {
+  // The image, aligned to 8 bytes.
+  const void *data;
+  // Its size in bytes, or more.
+  size_t size;
+  // The kernels, in any order.
+  const struct st_kernel *const *kernels;
+  // How many they are.
+  size_t kernel_count;
+} st_image;
+
+// What an image needs and has.
+typedef struct st_image_info {
+  // The memory that is enough for all dims in its ranges, and for the least of an open axis.
+  size_t memory_size;
+  // The number of inputs.
+  size_t input_count;
+  // The number of outputs.
+  size_t output_count;
+} st_image_info;
+
+// The figures of an interpreter's last failure. Those that do not apply are 0.
+typedef struct st_shortfall {
+  // The bytes of memory or of image that are needed, the count of inputs or the rank that is
+  // needed, or the dim that was asked for.
+  int64_t needed;
+  // The bytes, count or rank that were given, or the dim in the range that is nearest.
+  int64_t available;
+  // The input whose dims are at fault.
+  size_t input;
+  // The axis whose dim is out of range.
+  size_t axis;
+  // The step that failed or whose kernel is missing, as `shapetrie inspect` numbers them.
+  size_t step;
+} st_shortfall;
+
+// An image and the memory that it runs in. Declare one, and give it to `st_interpreter_init`. It
+// takes one call at a time, must not be copied, and needs no destroying.
+typedef struct st_interpreter {
+  // Set by each call that the image or the interpreter refuses.
+  struct st_shortfall shortfall;
+  // The library's.
+  uint64_t opaque[2];
+  // The library's.
+  size_t opaque_words[64];
+} st_interpreter;
+
+// The dims of one input.
+typedef struct st_dims {
+  // The dims.
+  const int64_t *dims;
+  // How many they are.
+  size_t rank;
+} st_dims;
+
+// An input or output of an interpreter. Its pointers last until the next plan is asked for.
+typedef struct st_tensor {
+  // The elements, row by row. Those of an output are only to be read.
+  void *data;
+  // Their size in bytes.
+  size_t size;
+  // The dims.
+  const int64_t *dims;
+  // How many they are.
+  size_t rank;
+  // The type of the elements.
+  st_dtype dtype;
+  // An element `q` stands for `(q - zero_point) * scale`. It is 0 if they are not quantised.
+  float scale;
+  // See `scale`.
+  int32_t zero_point;
+} st_tensor;
 
 #if defined(ST_HAS_HEAP)
 // Elements of one dtype, laid over a buffer by a shape that never changes. Arrays over one buffer
@@ -1095,6 +1173,44 @@ st_status st_dequantize(float scale,
                         const int8_t *levels,
                         float *reals,
                         size_t count);
+
+// Checks an image, which reads all of it, and describes it. Its kernels are not looked at.
+st_status st_image_describe(const struct st_image *image, struct st_image_info *info);
+
+// Checks an image, and sets up an interpreter for it in `size` bytes of `memory`, aligned to 8.
+// The memory, the image's bytes and its list of kernels are used for as long as the interpreter is.
+// Fails with `ST_BAD_INPUT` for a damaged image, `ST_NOT_FOUND` for a missing kernel, and
+// `ST_TOO_SMALL` if the memory is too small for any dims.
+st_status st_interpreter_init(struct st_interpreter *interpreter,
+                              const struct st_image *image,
+                              void *memory,
+                              size_t size);
+
+// Sets the dims of all `count` inputs, and makes the plan for them unless it is among those kept.
+// Fails with `ST_BAD_SHAPE` if they are outside the image's ranges or do not suit its ops, and with
+// `ST_TOO_SMALL` if they need more memory. There is then no plan.
+st_status st_interpreter_plan(struct st_interpreter *interpreter,
+                              const struct st_dims *inputs,
+                              size_t count);
+
+// Gives an input of the current plan. Write all its elements before each run, as a run uses its
+// memory for other values. Fails with `ST_NOT_FOUND` if there is no such input, or no plan.
+st_status st_interpreter_input(struct st_interpreter *interpreter,
+                               size_t index,
+                               struct st_tensor *tensor);
+
+// Runs the current plan, which stays for further runs. Fails with `ST_NOT_FOUND` if there is none,
+// and with `ST_KERNEL_FAILURE` if an op refuses its elements.
+st_status st_interpreter_run(struct st_interpreter *interpreter);
+
+// Gives an output of the last run. Its elements last until an input is written. Fails with
+// `ST_NOT_FOUND` if there is no such output, or the current plan has not run.
+st_status st_interpreter_output(struct st_interpreter *interpreter,
+                                size_t index,
+                                struct st_tensor *tensor);
+
+// Gives the values that last from run to run, such as an LSTM's, their initial elements.
+st_status st_interpreter_reset(struct st_interpreter *interpreter);
 
 #if defined(ST_HAS_HEAP)
 // A writable array of zeros with exactly this shape. One of rank 1 serves as libnd4j's data buffer.

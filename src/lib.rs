@@ -45,6 +45,8 @@ pub mod ops;
 #[cfg(feature = "alloc")]
 #[cfg_attr(any(loom, shuttle), allow(unused, reason = "parts serve `ops` alone"))]
 pub mod array;
+#[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
+pub mod compile;
 #[cfg(all(feature = "ffi", not(any(loom, shuttle))))]
 #[doc(hidden)]
 pub mod ffi;
@@ -59,6 +61,8 @@ pub mod ir;
 mod kernels;
 pub mod npy;
 pub mod random;
+#[cfg(not(any(loom, shuttle)))]
+pub mod runtime;
 pub mod shape;
 #[cfg(feature = "alloc")]
 #[cfg_attr(any(loom, shuttle), allow(unused, reason = "parts serve `graph` alone"))]

@@ -3,8 +3,10 @@
 use std::env;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let is_roomy = env::var_os("CARGO_FEATURE_ROOMY").is_some();
     let (board, scripts): (_, &[_]) = match env::var("TARGET")?.as_str() {
         "thumbv7em-none-eabihf" => ("mps2-an386", &["link.x"]),
+        "thumbv6m-none-eabi" if is_roomy => ("microbit-roomy", &["link.x"]),
         "thumbv6m-none-eabi" => ("microbit", &["link.x"]),
         "riscv32imac-unknown-none-elf" => ("virt", &["memory.x", "link.x"]),
         other => {

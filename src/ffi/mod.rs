@@ -37,6 +37,8 @@ pub mod npy;
 
 pub mod quantization;
 
+pub mod images;
+
 #[cfg(feature = "alloc")]
 pub mod arrays;
 

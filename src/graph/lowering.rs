@@ -14,10 +14,10 @@ use super::{
 };
 use crate::{
     DType, NdArray, ShapeBuf,
-    ir::Operator,
+    ir::{MAX_INPUTS, Operator},
     ops::{
         OpError, Program, Target, Tensor,
-        typed::{Recorder, TracedValue},
+        typed::{Recorder, TracedStep, TracedValue},
     },
 };
 
@@ -30,6 +30,17 @@ pub(crate) struct Lowered {
     pub inputs: Vec<(String, usize)>,
     /// The same for the results. One may be an input or a constant, or be listed twice.
     pub outputs: Vec<(String, usize)>,
+    pub states: Vec<LoweredState>,
+}
+
+/// A value that lasts from run to run. It has the same dims at every sample, as `next` has.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LoweredState {
+    pub value: usize,
+    /// The constant that it starts as.
+    pub initial: usize,
+    /// The value that takes its place after a run.
+    pub next: usize,
 }
 
 #[derive(Debug)]
@@ -39,8 +50,6 @@ pub(crate) struct LoweredValue {
     pub dims: Vec<Vec<i64>>,
     /// Its elements, dense and row-major, if it is a constant.
     pub constant: Option<NdArray>,
-    /// The name of the variable that it is, or nothing.
-    pub name: String,
 }
 
 #[derive(Debug)]
@@ -54,9 +63,13 @@ pub(crate) struct LoweredStep {
 
 /// A node that has no form that runs without a heap.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Refusal {
+#[non_exhaustive]
+pub struct Refusal {
+    /// The name of the node.
     pub node: String,
+    /// The name of its op.
     pub op: String,
+    /// What is wrong, in words that follow the node's name.
     pub reason: &'static str,
 }
 
@@ -83,7 +96,9 @@ impl From<RunError> for LowerError {
 
 const CONTROL_FLOW: &str = "is control flow or a call";
 const UNTYPED: &str = "needs a heap";
+const NO_KERNEL: &str = "has no portable kernel for the dtype or the number of its inputs";
 const DATA_DEPENDENT: &str = "takes an argument from a value that changes at run time";
+const CHANGING_STATE: &str = "is a state whose shape changes from run to run";
 const SHAPE_DEPENDENT: &str = "does something else at each shape";
 
 /// The graph at one sample.
@@ -102,7 +117,8 @@ impl Graph {
         outputs: &[VarRef],
         samples: &[&[ShapeBuf]],
     ) -> Result<Lowered, LowerError> {
-        let schedule = Schedule::new(self, inputs, outputs, Defaults::Unconsumed)?;
+        let schedule =
+            Schedule::new(self, inputs, outputs, Defaults::Unconsumed)?.carrying_state()?;
         let traces = samples.iter().map(|shapes| Trace::new(&schedule, shapes));
         let mut traces = traces.collect::<Result<Vec<_>, _>>()?;
         let (mut refusals, mut nodes) = (Vec::new(), vec![String::new(); traces[0].step_count()]);
@@ -182,7 +198,8 @@ impl Tensor {
 
 impl<'a> Trace<'a> {
     fn new(schedule: &'a Schedule, shapes: &[ShapeBuf]) -> Result<Self, RunError> {
-        schedule.check_inputs(shapes.len())?;
+        let state = schedule.initial_state(shapes.len())?;
+        let shapes = shapes.iter().map(|it| &**it).chain(state.iter().map(|it| it.shape()));
         let graph = &*schedule.graph.0;
         let mut program = Program::planning(schedule.setting(Limits::default(), Target::Firmware));
         program.recorder = Some(Recorder::new().into());
@@ -222,7 +239,7 @@ impl<'a> Trace<'a> {
         let task = &graph.wiring.tasks[index];
         let inputs: Option<Vec<_>> =
             task.inputs.iter().map(|&it| self.values[it].clone()).collect();
-        let untyped_steps = self.program.len();
+        let (untyped_steps, typed_steps) = (self.program.len(), self.step_count());
         let outputs = match (&task.action, inputs) {
             (Action::Op(spelling), _) if !spelling.op().is_pure => return Ok(Some(UNTYPED)),
             (Action::Op(_) | Action::Typed(_) | Action::Forward, None) => return Ok(None),
@@ -246,7 +263,19 @@ impl<'a> Trace<'a> {
             self.values[slot] = outputs.get(place).cloned();
         }
         let has_met_stranger = mem::take(&mut self.recorder_mut().has_met_stranger);
-        Ok((has_met_stranger || self.program.len() != untyped_steps).then_some(UNTYPED))
+        if has_met_stranger || self.program.len() != untyped_steps {
+            return Ok(Some(UNTYPED));
+        }
+        let steps = &self.recorder().steps[typed_steps..];
+        Ok(steps.iter().any(|step| !self.has_kernel(step)).then_some(NO_KERNEL))
+    }
+
+    /// A join may have any number of inputs, as the compiler splits it.
+    fn has_kernel(&self, step: &TracedStep) -> bool {
+        let values = &self.recorder().values;
+        let dtypes = Vec::from_iter(step.inputs.iter().map(|&it| values[it].tensor.dtype()));
+        step.operator.kernel(&dtypes).is_some()
+            && (dtypes.len() <= MAX_INPUTS || matches!(step.operator, Operator::Concat(_)))
     }
 
     /// Whether these steps are the same ops on the same constants. After a refusal the numbers of
@@ -299,13 +328,23 @@ fn gather(
         dtype: value.tensor.dtype(),
         dims: traces.iter().map(|it| it.recorder().values[index].tensor.dims().to_vec()).collect(),
         constant: value.constant.clone(),
-        name: String::new(),
     };
     let mut values: Vec<_> = first.values.iter().enumerate().map(value).collect();
-    for (slot, tensor) in traces[0].values.iter().enumerate().rev() {
-        if let Some(value) = tensor.as_ref().and_then(|tensor| first.find(tensor)) {
-            values[value].name = graph.name(slot);
+    let (given, wanted) = (schedule.given(), schedule.results());
+    let mut states = Vec::new();
+    for (place, initial) in schedule.initial_state(given.len())?.iter().enumerate() {
+        let (value, next) =
+            (traces[0].inputs[given.len() + place], results[0][wanted.len() + place]);
+        let slot = schedule.fed[given.len() + place];
+        let LoweredValue { dtype, dims, .. } = &values[value];
+        if (dtype, dims) != (&values[next].dtype, &values[next].dims) {
+            let (node, op) = (graph.name(slot), String::new());
+            return Err(LowerError::Refused(vec![Refusal { node, op, reason: CHANGING_STATE }]));
         }
+        let dense = initial.to_contiguous(crate::Order::RowMajor);
+        let constant = Some(dense.map_err(|error| schedule.refusal(slot, error.into()))?);
+        values.push(LoweredValue { dtype: *dtype, dims: dims.clone(), constant });
+        states.push(LoweredState { value, initial: values.len() - 1, next });
     }
     let steps = first.steps.iter().zip(nodes).map(|(step, node)| LoweredStep {
         operator: step.operator,
@@ -316,7 +355,6 @@ fn gather(
     let named = |slots: &[Slot], values: &[usize]| {
         slots.iter().zip(values).map(|(&slot, &value)| (graph.name(slot), value)).collect()
     };
-    let (inputs, outputs) =
-        (named(&schedule.fed, &traces[0].inputs), named(&schedule.wanted, &results[0]));
-    Ok(Lowered { values, steps: steps.collect(), inputs, outputs })
+    let (inputs, outputs) = (named(given, &traces[0].inputs), named(wanted, &results[0]));
+    Ok(Lowered { values, steps: steps.collect(), inputs, outputs, states })
 }

@@ -44,7 +44,6 @@ mod interning;
 pub mod lifecycle;
 mod loaded;
 mod logic;
-#[expect(dead_code, reason = "the compiler is its only caller")]
 pub(crate) mod lowering;
 mod model;
 mod outputs;
@@ -67,6 +66,7 @@ pub use file::FileError;
 pub use interning::SharedInterner;
 pub use loaded::Graph;
 pub use logic::Logic;
+pub use lowering::Refusal;
 pub use model::{
     Format, Model, Node, OpRef, OutputMode, Property, State, Stored, VarId, Variable, VariableKind,
 };

@@ -84,7 +84,11 @@ impl Graph {
             limits: Limits::default(),
             leeway: Leeway::default(),
             target: Target::default(),
-            plan_cache_bytes: if cfg!(target_os = "none") { 8 << 10 } else { 32 << 20 },
+            plan_cache_bytes: if cfg!(target_os = "none") {
+                Session::FIRMWARE_PLAN_CACHE_BYTES
+            } else {
+                32 << 20
+            },
         }
     }
 }
@@ -148,6 +152,9 @@ impl SessionBuilder {
 }
 
 impl Session {
+    /// The bound on the plan cache without an operating system, unless another is chosen.
+    pub const FIRMWARE_PLAN_CACHE_BYTES: usize = 8 << 10;
+
     /// The graph.
     pub fn graph(&self) -> &Graph {
         &self.0.schedule.graph

@@ -348,7 +348,7 @@ fn size_gives_the_workspace_for_the_dims_asked() {
         folder.run("size moons.fb --input x=1x2").unwrap(),
         &["workspace", "StaticInterner<1, 2>"],
     );
-    assert_says(folder.run("size moons.fb").unwrap_err(), &["missing inputs: \"x\""]);
+    assert_eq!(folder.json("size moons.fb --json")["workspace_bytes"], 4 * (16 + 2));
     assert_says(folder.run("size moons.fb --input x=-1x2").unwrap_err(), &["-1x2"]);
     assert_says(folder.run("size moons.fb --input x=1x3 --resize").unwrap_err(), &["matmul_"]);
 }

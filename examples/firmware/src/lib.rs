@@ -18,6 +18,8 @@ pub mod board;
 pub mod calls;
 pub mod churn;
 pub mod draws;
+pub mod gauges;
+pub mod host_file;
 #[cfg(all(feature = "alloc", target_abi = "eabihf"))]
 pub mod inference;
 pub mod memory;
@@ -26,13 +28,12 @@ pub mod meter;
 pub mod pattern;
 pub mod script;
 
-use semihosting::io::Write;
 pub use semihosting::{eprintln, print, println, process::exit};
 
 /// Prints a line without linking the code that formats.
 pub fn say(line: &str) {
-    if let Ok(mut out) = semihosting::io::stdout() {
-        let _ = [line, "\n"].map(|part| out.write_all(part.as_bytes()));
+    if let Some(out) = host_file::HostFile::stdout() {
+        let _ = [line, "\n"].map(|part| out.write(part.as_bytes()));
     }
 }
 
@@ -42,6 +43,15 @@ pub fn check(holds: bool, otherwise: &str) {
         say(otherwise);
         exit(1)
     }
+}
+
+/// As `expect`, but with no path to a panic.
+#[inline(always)]
+pub fn or_say<T>(value: Option<T>, otherwise: &str) -> T {
+    value.unwrap_or_else(|| {
+        say(otherwise);
+        exit(1)
+    })
 }
 
 /// As `unwrap`, but without linking the texts of all errors.

@@ -2,7 +2,7 @@
 
 use std::{fs::File, io::Read, path::Path};
 
-use shapetrie::npy::Format;
+use shapetrie::{npy::Format, runtime::Image};
 
 /// The first bytes of a regular file. Anything else is left unread, for the command to meet.
 fn start(path: &Path) -> Vec<u8> {
@@ -36,8 +36,11 @@ fn is_sdz(start: &[u8]) -> bool {
     first_member(start).is_some_and(|name| name.ends_with(b".sdnb") || name == b"model")
 }
 
-/// What a file that could not be read seems to be, if that is a kind of model that no command reads.
+/// What a file that could not be read seems to be, if that is another kind of model.
 pub fn foreign_model(path: &Path) -> Option<&'static str> {
+    if Image::is_start_of(&start(path)) {
+        return Some("a compiled image");
+    }
     let is_foreign = Format::of_contents(&start(path)).is_none() && path.is_file();
     let kind = match &*path.extension()?.to_str()?.to_ascii_lowercase() {
         "onnx" => "an ONNX model",
@@ -61,6 +64,14 @@ pub fn instead_of_graph(path: &Path) -> Option<&'static str> {
         }
         None => foreign_model(path),
     }
+}
+
+/// Whether a file is meant as a compiled image. Its extension counts if its contents are nothing else.
+pub fn is_image(path: &Path) -> bool {
+    let start = start(path);
+    let is_named = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("stm"));
+    Image::is_start_of(&start)
+        || is_named && Format::of_contents(&start).is_none() && !starts_as_graph(&start)
 }
 
 /// Whether a file is meant as a graph. Its contents decide where they can, and else its extension.

@@ -5,7 +5,7 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 use shapetrie::{
     array::Scalar,
@@ -13,14 +13,14 @@ use shapetrie::{
 };
 
 use crate::{
-    file_kind, graph,
+    file_kind, graph, image,
     numpy_input::{InflateLimit, explain},
     terminal::print_json,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An npy or npz file, or a SameDiff graph
+    /// An npy or npz file, a graph, or a compiled image
     file: PathBuf,
     /// Print one JSON object
     #[arg(long)]
@@ -41,7 +41,10 @@ struct Shown {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
-    if args.dot {
+    if file_kind::is_image(&args.file) {
+        ensure!(!args.dot, "--dot draws graphs; `size --svg` draws an image");
+        return image::inspect::run(&args.file, args.json, out);
+    } else if args.dot {
         return graph::inspect::draw(&args.file, out);
     } else if file_kind::is_graph(&args.file) {
         return graph::inspect::run(&args.file, args.json, out);

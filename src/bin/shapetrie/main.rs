@@ -3,10 +3,13 @@
 mod convert;
 mod file_kind;
 mod graph;
+mod heap;
+mod image;
 mod inspect;
 mod numpy_input;
 mod output;
 mod replay;
+mod run;
 mod size;
 mod terminal;
 
@@ -23,13 +26,15 @@ use clap::Parser;
 enum Command {
     /// Intern a trace of shapes, verify each handle, and report hits, memory and speed
     Replay(replay::Args),
-    /// Show how big an arena a trace needs, or how much memory a graph needs for some input shapes
+    /// Show how big an arena a trace needs, or how much memory a graph or an image needs
     Size(size::Args),
-    /// Run a SameDiff graph on NumPy inputs
-    Run(graph::run::Args),
+    /// Compile a model into an image that runs with no heap, or into Rust or C source for one
+    Compile(image::compile::Args),
+    /// Run a graph or a compiled image on NumPy inputs
+    Run(run::Args),
     /// List the ops that graphs can use
     Ops(graph::ops::Args),
-    /// Show the arrays of a NumPy file, or the inputs, outputs and ops of a graph
+    /// Show the arrays of a NumPy file, or the inputs, outputs and ops of a graph or an image
     Inspect(inspect::Args),
     /// Rewrite a NumPy file or a graph little-endian and aligned, ready for flash
     Convert(convert::Args),
@@ -40,7 +45,8 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Replay(args) => replay::run(&args, out),
         Command::Size(args) => size::run(&args, out),
-        Command::Run(args) => graph::run::run(&args, out),
+        Command::Compile(args) => image::compile::run(&args, out),
+        Command::Run(args) => run::run(&args, out),
         Command::Ops(args) => graph::ops::run(&args, out),
         Command::Inspect(args) => inspect::run(&args, out),
         Command::Convert(args) => convert::run(&args),

@@ -67,6 +67,18 @@ coded! {
         _ => ST_BAD_INPUT,
     }
     AuditError { _ => ST_VALIDATION }
+    crate::runtime::ImageError {
+        Self::Truncated { .. } | Self::InputCount { .. } => ST_BAD_LENGTH,
+        Self::Misaligned | Self::DType { .. } => ST_BAD_PARAMS,
+        Self::MissingKernel { .. } | Self::NoSuchPort { .. } => ST_NOT_FOUND,
+        Self::Memory { .. } | Self::TooLarge => ST_TOO_SMALL,
+        Self::Leaked => ST_BUSY,
+        Self::Rank { .. } => ST_BAD_RANK,
+        Self::OutOfRange { .. }
+        | Self::Step { fault: crate::ir::Fault::Shapes(_) | crate::ir::Fault::Shape(_), .. } => ST_BAD_SHAPE,
+        Self::Step { .. } => ST_KERNEL_FAILURE,
+        Self::NotAnImage | Self::Version { .. } | Self::Damaged => ST_BAD_INPUT,
+    }
     Fault { Self::Truncated { .. } => ST_BAD_LENGTH, _ => ST_BAD_INPUT }
 }
 

@@ -57,6 +57,15 @@ impl<T> In<T> {
         Ok(unsafe { slice::from_raw_parts(checked(self.0.cast_mut(), count)?.as_ptr(), count) })
     }
 
+    /// As [`list`](Self::list), for items that are used after the call.
+    ///
+    /// # Safety
+    /// The header asks the caller to keep them, unchanged, for as long as the result is used.
+    pub(crate) unsafe fn lasting_list<'a>(&self, count: usize) -> Outcome<&'a [T]> {
+        // SAFETY: see the module, and above.
+        Ok(unsafe { slice::from_raw_parts(checked(self.0.cast_mut(), count)?.as_ptr(), count) })
+    }
+
     #[inline]
     pub(crate) fn get(&self) -> Outcome<&T> {
         // SAFETY: see the module.
@@ -155,6 +164,11 @@ impl<T> Out<T> {
         checked(self.0, 1).map(drop)
     }
 
+    /// The pointer, checked.
+    pub(crate) fn place(&self) -> Outcome<NonNull<T>> {
+        checked(self.0, 1)
+    }
+
     /// Accepts a null pointer.
     pub(crate) fn check_optional(&self) -> Outcome {
         if self.0.is_null() { Ok(()) } else { self.check() }
@@ -228,6 +242,19 @@ fn too_small(needed: usize, capacity: usize) -> super::Failure {
 }
 
 impl Out<c_void> {
+    /// Clears `size` bytes, which need not have been initialised, to be used after the call.
+    ///
+    /// # Safety
+    /// The header asks the caller to leave them to the library for as long as the result is used.
+    pub(crate) unsafe fn lasting_zeros<'a>(&self, size: usize) -> Outcome<&'a mut [u8]> {
+        let start = checked(self.0.cast::<u8>(), size)?;
+        // SAFETY: see the module, and above.
+        unsafe {
+            start.write_bytes(0, size);
+            Ok(slice::from_raw_parts_mut(start.as_ptr(), size))
+        }
+    }
+
     pub(crate) fn as_ptr(&self) -> *mut c_void {
         self.0
     }

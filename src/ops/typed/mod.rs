@@ -29,7 +29,7 @@ use finish::Finish;
 pub(crate) use helpers::working;
 pub(crate) use rows::Rows;
 
-pub(crate) use super::program::{Recorder, TracedValue, list};
+pub(crate) use super::program::{Recorder, TracedStep, TracedValue, list};
 use super::{Io, OpError, Program, Read, Step, Tensor};
 use crate::{
     DType,

@@ -3,7 +3,7 @@
 
 void test_shapes(void), test_interner(void), test_random(void), test_arrays(void), test_npy(void),
     test_ops(void), test_graphs(void), test_lifecycle(void), test_misuse(void);
-void test_quantized(void);
+void test_quantized(void), test_images(void);
 
 const char *folder;
 // For the probes: no call takes both of these kinds at one place.
@@ -19,7 +19,7 @@ int main(int count, char **arguments) {
 
   void (*tests[])(void) = {test_shapes, test_interner, test_random,    test_arrays, test_npy,
                            test_ops,    test_graphs,   test_lifecycle, test_misuse,
-                           test_quantized};
+                           test_quantized, test_images};
   for (size_t test = 0; test < COUNT(tests); test++) {
     tests[test]();
     OK(st_destroy_all());

@@ -128,6 +128,7 @@ impl Summary<'_> {
             "inputs": Value::from_iter(self.model.placeholders().map(variable_to_json)),
             "outputs": Value::from_iter(self.outputs.iter().copied().map(variable_to_json)),
             "quantized": Value::from_iter(self.quantized().map(variable_to_json)),
+            "losses": self.model.losses,
             "ops": self.ops,
             "unsupported_ops": Value::from_iter(self.unsupported.iter().map(|op| op.name.as_str())),
         })

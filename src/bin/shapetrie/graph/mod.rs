@@ -3,9 +3,7 @@
 pub mod convert;
 pub mod inspect;
 pub mod ops;
-mod profile;
-pub mod run;
-pub mod size;
+pub mod profile;
 
 use std::path::Path;
 
@@ -26,7 +24,7 @@ fn open(path: &Path) -> Result<Model> {
 }
 
 /// Loads a graph, and says what it cannot compute.
-fn load(path: &Path) -> Result<Graph> {
+pub fn load(path: &Path) -> Result<Graph> {
     const SHOWN: usize = 5;
     let graph =
         Graph::new(open(path)?, &Registry::standard()).with_context(|| format!("{path:?}"))?;
@@ -38,7 +36,7 @@ fn load(path: &Path) -> Result<Graph> {
 }
 
 /// Adds the option that would have allowed what a run refused.
-fn advise(error: RunError) -> anyhow::Error {
+pub fn advise(error: RunError) -> anyhow::Error {
     let advice = match &error {
         RunError::InputDims { .. } => "--resize allows other dims",
         RunError::Variable { error, .. }
@@ -53,7 +51,7 @@ fn advise(error: RunError) -> anyhow::Error {
 }
 
 /// Splits `NAME=VALUE`.
-fn named<T: for<'a> From<&'a str>>(text: &str) -> Result<(String, T), &'static str> {
+pub fn named<T: for<'a> From<&'a str>>(text: &str) -> Result<(String, T), &'static str> {
     let (name, value) =
         text.split_once('=').ok_or("there is no = between the name and the value")?;
     Ok((name.into(), value.into()))

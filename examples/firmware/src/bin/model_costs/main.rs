@@ -4,19 +4,18 @@
 #![no_std]
 #![no_main]
 
-mod gauges;
 mod heap;
 
 use cortex_m_rt::exception;
 use firmware::{
     board,
     churn::{self, Activity, Churn},
+    gauges::{self, Stopwatch},
     inference::{self, Arena, HEAP_BYTES, RUNS, SHAPES, Trial},
     or_exit,
     pattern::Dice,
     println,
 };
-use gauges::Stopwatch;
 use shapetrie::graph::{RunError, Runner};
 
 static HANDLER: Activity = Activity::idle();
@@ -26,8 +25,8 @@ firmware::entry!(main);
 fn main() {
     gauges::paint_stack();
     heap::init();
-    let (clock, workspace) = (Stopwatch::calibrated(), inference::workspace());
-    let (trial, instructions) = clock.time(Trial::load);
+    let (clock, workspace) = (Stopwatch::start(), inference::workspace());
+    let (trial, instructions) = clock.instructions(Trial::load);
     println!("load: {instructions} instructions, {} bytes of heap", heap::used());
     (1..=trial.rows).for_each(|rows| measure(&trial, rows, workspace, &clock));
     run_under_interrupts(&trial, workspace);
@@ -50,7 +49,7 @@ fn measure(trial: &Trial, rows: usize, workspace: &mut [u8], clock: &Stopwatch) 
     session.clear_plans();
 
     let run = |runner: &mut Runner<'_>| {
-        let (results, instructions) = clock.time(|| runner.run(&inputs));
+        let (results, instructions) = clock.instructions(|| runner.run(&inputs));
         trial.verify(&or_exit(results), rows);
         instructions
     };

@@ -1,46 +1,23 @@
-//! `shapetrie size`.
+//! `shapetrie size TRACE`.
 
-use std::{io::Write, path::PathBuf};
+use std::{io::Write, path::Path};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use indicatif::HumanCount;
 use serde_json::{Value, json};
-use shapetrie::trace::{Replay, Sizing};
+use shapetrie::trace::{Replay, Sizing, Trace};
 
-use crate::{file_kind, graph, terminal};
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// A JSON Lines trace, or - for standard input; or a SameDiff graph
-    #[arg(value_name = "TRACE|GRAPH")]
-    file: PathBuf,
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    graph: graph::size::Args,
-}
+use crate::terminal;
 
 const BAR_WIDTH: usize = 32;
 
-pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
-    if file_kind::is_graph(&args.file) || !args.graph.input.is_empty() {
-        return graph::size::run(&args.file, &args.graph, args.json, out);
-    }
-    if let Some(kind) = file_kind::foreign_model(&args.file) {
-        bail!("{:?} is {kind}, not a trace or a SameDiff FlatGraph", args.file);
-    }
-    let trace = terminal::read_trace(&args.file)?;
-    ensure!(
-        args.graph.output.is_empty() && !args.graph.host && !args.graph.resize,
-        "--output, --host and --resize are for graphs"
-    );
-    ensure!(!trace.is_empty(), "{:?} holds no shapes to size an arena for", args.file);
+pub fn run(path: &Path, trace: &Trace, json: bool, out: &mut impl Write) -> Result<()> {
+    ensure!(!trace.is_empty(), "{path:?} holds no shapes to size an arena for");
     let progress =
         terminal::request_progress(trace.len() as u64 * trace.capacity_ladder().count() as u64)?;
     let sizing = trace.size(|done| progress.inc(done))?;
     drop(progress);
-    if args.json {
+    if json {
         return Ok(terminal::print_json(out, &to_json(&sizing))?);
     }
 

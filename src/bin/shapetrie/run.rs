@@ -10,15 +10,16 @@ use anyhow::{Result, bail, ensure};
 use shapetrie::{
     DType, NdArray,
     array::Conversion,
-    graph::{Graph, Outputs, Request, VariableKind},
+    graph::{Request, VariableKind},
     npy::{self, Entry, Format},
     ops::ExecTrace,
     random::Generator,
 };
 
-use super::profile;
 use crate::{
     file_kind,
+    graph::{self, profile},
+    image::run::Trial,
     numpy_input::{InflateLimit, explain},
     output::Force,
     terminal::warn,
@@ -26,13 +27,14 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A SameDiff FlatGraph file
+    /// A graph, or a compiled image
+    #[arg(value_name = "GRAPH|IMAGE")]
     graph: PathBuf,
     /// Feed each array of this archive to the variable of its name
     #[arg(long, value_name = "IN.npz")]
     inputs: Option<PathBuf>,
     /// Feed one variable, in place of any array of that name in --inputs
-    #[arg(long, value_name = "NAME=X.npy", value_parser = super::named::<PathBuf>)]
+    #[arg(long, value_name = "NAME=X.npy", value_parser = graph::named::<PathBuf>)]
     input: Vec<(String, PathBuf)>,
     /// Ask for a variable [default: the results that nothing consumes]
     #[arg(long, value_name = "NAME")]
@@ -74,55 +76,97 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         let format = Format::of_path(path).unwrap_or(Format::Npz);
         args.force.prepare(path, format.extension(), inputs.map(PathBuf::as_path))?;
     }
-    let graph = super::load(&args.graph)?;
+    let conversion = if args.lossy { Conversion::Lossy } else { Conversion::Checked };
+    let mut asked = HashSet::new();
+    let wanted: Vec<&str> =
+        args.output.iter().map(String::as_str).filter(|&it| asked.insert(it)).collect();
+    match file_kind::is_image(&args.graph) {
+        true => run_image(args, conversion, &wanted, out),
+        false => run_graph(args, conversion, &wanted, out),
+    }
+}
+
+fn run_graph(
+    args: &Args,
+    conversion: Conversion,
+    wanted: &[&str],
+    out: &mut impl Write,
+) -> Result<()> {
+    let graph = graph::load(&args.graph)?;
     let mut request = Request::new();
     let given = graph.model().variables.iter().filter(|it| it.kind != VariableKind::Computed);
-    let dtypes: HashMap<&str, DType> =
-        given.filter_map(|it| Some((&*it.name, it.dtype?))).collect();
-    for (name, array) in read_inputs(args, &graph)? {
-        if let Some(dtype) = dtypes.get(&*name).filter(|&&dtype| dtype != array.dtype()) {
-            warn(format_args!("converting {name:?} from {} to {dtype}", array.dtype()));
-            if args.lossy
-                && let Err(loss) = array.check_conversion(*dtype, Conversion::Checked)
-            {
-                warn(format_args!("{name:?}: {loss}"));
-            }
-        }
-        request.feed(name, array);
-    }
-    request.resize = args.resize;
-    request.conversion = if args.lossy { Conversion::Lossy } else { Conversion::Checked };
-    let mut asked = HashSet::new();
-    for name in args.output.iter().filter(|&name| asked.insert(name)) {
-        request.fetch(name);
-    }
+    let dtypes = given.filter_map(|it| Some((&*it.name, it.dtype?))).collect();
+    let names: Vec<&str> = graph.model().placeholders().map(|it| &*it.name).collect();
+    let inputs = read_inputs(args, &names)?;
+    warn_of_conversions(&inputs, &dtypes, conversion);
+    inputs.into_iter().for_each(|(name, array)| _ = request.feed(name, array));
+    wanted.iter().for_each(|&name| _ = request.fetch(name));
+    (request.resize, request.conversion) = (args.resize, conversion);
     (request.limits.iterations, request.limits.bytes) = (args.max_iterations, args.max_bytes);
     request.controls.trace = args.profile.then(|| ExecTrace::new(profile::CAPACITY));
     if let Some(seed) = args.seed {
         request.controls.generator = Generator::seeded(seed);
     }
 
-    let outputs = graph.run(&mut request).map_err(super::advise)?;
-    if let Some(path) = &args.out {
-        save(path, &outputs)?;
-    }
-    if outputs.is_empty() {
-        warn("the graph has no results; --output asks for a variable");
-    }
-    for output in &outputs {
-        writeln!(out, "{:?}: {} {:?}", output.name, output.array.dtype(), output.array.dims())?;
-        if args.out.is_none() {
-            writeln!(out, "{}", output.array)?;
-        }
-    }
+    let outputs = graph.run(&mut request).map_err(graph::advise)?;
+    let results: Vec<_> = outputs.into_iter().map(|output| (output.name, output.array)).collect();
+    give(args, &results, out)?;
     if let Some(trace) = &request.controls.trace {
         profile::print(out, graph.model(), trace)?;
     }
     Ok(())
 }
 
+fn run_image(
+    args: &Args,
+    conversion: Conversion,
+    wanted: &[&str],
+    out: &mut impl Write,
+) -> Result<()> {
+    ensure!(!args.profile, "--profile is for graphs; `.ci/run board` measures an image");
+    let trial = Trial::open(&args.graph, conversion, args.max_bytes)?;
+    let inputs = read_inputs(args, &trial.input_names())?;
+    warn_of_conversions(&inputs, &trial.input_dtypes(), conversion);
+    let named: Vec<&str> = args.input.iter().map(|(name, _)| &**name).collect();
+    give(args, &trial.run(&inputs, &named, wanted)?, out)
+}
+
+fn warn_of_conversions(
+    inputs: &[(String, NdArray)],
+    dtypes: &HashMap<&str, DType>,
+    conversion: Conversion,
+) {
+    for (name, array) in inputs {
+        if let Some(&dtype) = dtypes.get(&**name).filter(|&&dtype| dtype != array.dtype()) {
+            warn(format_args!("converting {name:?} from {} to {dtype}", array.dtype()));
+            if conversion == Conversion::Lossy
+                && let Err(loss) = array.check_conversion(dtype, Conversion::Checked)
+            {
+                warn(format_args!("{name:?}: {loss}"));
+            }
+        }
+    }
+}
+
+/// Saves the results or prints them.
+fn give(args: &Args, results: &[(String, NdArray)], out: &mut impl Write) -> Result<()> {
+    if let Some(path) = &args.out {
+        save(path, results)?;
+    }
+    if results.is_empty() {
+        warn("the graph has no results; --output asks for a variable");
+    }
+    for (name, array) in results {
+        writeln!(out, "{name:?}: {} {:?}", array.dtype(), array.dims())?;
+        if args.out.is_none() {
+            writeln!(out, "{array}")?;
+        }
+    }
+    Ok(())
+}
+
 /// The arrays to feed. A later one replaces an earlier one of its name.
-fn read_inputs(args: &Args, graph: &Graph) -> Result<Vec<(String, NdArray)>> {
+fn read_inputs(args: &Args, names: &[&str]) -> Result<Vec<(String, NdArray)>> {
     let entries = |path: &Path, is_replaced: &dyn Fn(&str) -> bool| {
         let mut reader = args.limits.open(path)?;
         let matters = |entry: &Result<_, npy::Error>| {
@@ -135,7 +179,6 @@ fn read_inputs(args: &Args, graph: &Graph) -> Result<Vec<(String, NdArray)>> {
     if let Some(path) = &args.inputs {
         for entry in entries(path, &|name| args.input.iter().any(|(own, _)| own == name))? {
             let Some(name) = entry.name else {
-                let names: Vec<_> = graph.model().placeholders().map(|it| &it.name).collect();
                 bail!(
                     "{path:?} does not name its array; use --input NAME=FILE with one of {names:?}"
                 );
@@ -157,13 +200,13 @@ fn read_inputs(args: &Args, graph: &Graph) -> Result<Vec<(String, NdArray)>> {
     Ok(inputs)
 }
 
-fn save(path: &Path, outputs: &Outputs) -> Result<()> {
-    let saved = match (Format::of_path(path), &**outputs) {
-        (Some(Format::Npy), [only]) => npy::save(path, &only.array),
+fn save(path: &Path, results: &[(String, NdArray)]) -> Result<()> {
+    let saved = match (Format::of_path(path), results) {
+        (Some(Format::Npy), [(_, only)]) => npy::save(path, only),
         (Some(Format::Npy), all) => {
             bail!("{path:?} can hold one array, not {}; use .npz", all.len())
         }
-        (_, all) => npy::save_npz(path, all.iter().map(|output| (&output.name, &output.array))),
+        (_, all) => npy::save_npz(path, all.iter().map(|(name, array)| (name, array))),
     };
     saved.map_err(|error| explain(path, error))
 }
