@@ -116,6 +116,60 @@ fn bad_input_gets_a_typed_error() {
 }
 
 #[test]
+fn the_strict_reader_refuses_words_that_contradict_themselves() {
+    use ShapeError::*;
+    for (words, expected) in [
+        (&[2, 2, 3, 3, 1, 8200, 1, 99][..], EmptyWithElements),
+        (&[2, 2, 3, 4, 1, 8192, 1, 99], WrongEws { ews: 1, expected: 0 }),
+        (&[2, 2, 3, 3, 1, 8192, 1, 102], WrongEws { ews: 1, expected: 0 }),
+        (&[2, 2, 3, 3, 1, 8192, -1, 99], WrongEws { ews: -1, expected: 1 }),
+        (&[1, 9, 0, 8192, 1, 99], WrongEws { ews: 1, expected: 0 }),
+        (&[0, 8192 | 1 << 14, 1, 99], UnknownOptions { bits: 1 << 14 }),
+        (&[0, 0, 1, 8192 | 1 << 23, 1, 99], UnknownOptions { bits: 1 << 23 }),
+        (&[0, 8194, 1, 99], NotPlainData { kind: "sparse" }),
+        (&[0, 8192 | 1 << 9, 1, 99], NotPlainData { kind: "complex" }),
+        (&[0, 1 << 20, 1, 99], NotPlainData { kind: "string" }),
+        (&[1, 1 << 61, 0, 8192, 0, 99], TooManyBytes { elements: 1 << 61, size: 4 }),
+        (&[1, 2, -(1 << 61), 8192, 0, 99], TooManyBytes { elements: (1 << 61) + 1, size: 4 }),
+    ] {
+        assert_eq!(ShapeBuf::from_strict_words(words), Err(expected));
+        assert_eq!(ShapeBuf::from_words(words).unwrap().byte_range(0, usize::MAX), Err(expected));
+    }
+    for bit in [0, 5, 6, 7, 8, 21].into_iter().chain(38..64) {
+        let refused = SmallShapeBuf::from_strict_words(&[0, 8192 | 1 << bit, 1, 99]);
+        assert_eq!(refused, Err(UnknownOptions { bits: 1 << bit }));
+    }
+}
+
+#[test]
+fn the_strict_reader_takes_what_this_crate_builds() {
+    let flags = Flags::VIEW | Flags::QUANTIZED | Flags::NEEDS_COPY | Flags::ALL_COPY_OFFSETS;
+    for shape in [
+        ShapeBuf::empty(F32),
+        dense(&[2, 0, 3]),
+        dense(&[1; 32]).with_flags(flags).with_dtype(DType::U16),
+        ShapeBuf::dense(F32, ColumnMajor, &[2, 1, 3]).unwrap(),
+        ShapeBuf::strided(F32, &[2, 3], &[-3, -1]).unwrap(),
+        dense(&[3]).broadcast_to_rank(3, &[1]).unwrap(),
+        Descriptor::padded(F32, RowMajor, &[1, 3], &[1, 2]).unwrap().to_buf(),
+    ] {
+        assert_eq!(ShapeBuf::from_strict_words(shape.words()), Ok(shape));
+    }
+    assert_eq!(ShapeBuf::from_strict_words(&[0, 0, 1, 8192, 1, 99]), Ok(ShapeBuf::scalar(F32)));
+}
+
+#[test]
+fn a_byte_range_stays_inside_its_buffer() {
+    let mixed = ShapeBuf::strided(F32, &[2, 3], &[-4, 1]).unwrap();
+    assert_eq!(mixed.byte_range(5, 32), Ok(4..32));
+    assert_eq!(dense(&[4, 0]).byte_range(-7, 0), Ok(0..0));
+    for (offset, buffer_bytes) in [(5, 31), (3, 99), (i64::MIN, 99), (i64::MAX, usize::MAX)] {
+        let outside = ShapeError::OutsideBuffer { offset, buffer_bytes };
+        assert_eq!(mixed.byte_range(offset, buffer_bytes), Err(outside));
+    }
+}
+
+#[test]
 fn rank_32_works_throughout() {
     let deep = dense(&[2; 32]);
     let reversed: Vec<_> = (0..32).rev().collect();

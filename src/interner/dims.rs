@@ -2,8 +2,8 @@
 
 use super::{DimsError, Epochs, Handle, Interner, ShapeHasher, Storage};
 use crate::{
-    DType, Shape, ShapeError,
-    shape::{InlineShape, MAX_RANK, SmallShapeBuf, word_count},
+    DType, Order, Shape, ShapeError,
+    shape::{MAX_RANK, SmallShapeBuf, strides::check_dims, word_count, words::write_dense},
 };
 
 impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
@@ -60,20 +60,28 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
 }
 
 /// Builds a dense shape for `work`. Only a high rank takes the stack of a `ShapeBuf`.
+#[inline(always)]
 pub(super) fn with_dense<T, E: From<ShapeError>>(
     dtype: DType,
     dims: &[i64],
     work: impl FnOnce(&Shape) -> Result<T, E>,
 ) -> Result<T, E> {
     #[inline(never)]
-    fn build<const WORDS: usize, T, E: From<ShapeError>>(
+    fn build<const WORDS: usize, T, E>(
         dtype: DType,
         dims: &[i64],
         work: impl FnOnce(&Shape) -> Result<T, E>,
     ) -> Result<T, E> {
-        work(&InlineShape::<WORDS>::new(dtype, dims)?)
+        let mut room = [0; WORDS];
+        let words = room.get_mut(..word_count(dims.len())).unwrap_or_default();
+        write_dense(dtype, Order::RowMajor, dims, words);
+        work(Shape::from_valid_words(words))
     }
 
+    if dims.len() > MAX_RANK {
+        return Err(ShapeError::RankTooLarge { rank: dims.len(), max: MAX_RANK }.into());
+    }
+    check_dims(dims)?;
     if dims.len() <= SmallShapeBuf::MAX_RANK {
         build::<{ word_count(4) }, _, _>(dtype, dims, work)
     } else {

@@ -125,6 +125,47 @@ pub enum ShapeError {
         /// The options word.
         options: i64,
     },
+    /// The options word has bits that are neither its dtype's nor a named flag.
+    #[error("the options word has the unknown bits {bits:#x}")]
+    UnknownOptions {
+        /// Those bits.
+        bits: i64,
+    },
+    /// The data is strings, or a flag says that it is encoded, so the shape does not give its bytes.
+    #[error("a shape does not say where the bytes of {kind} data lie")]
+    NotPlainData {
+        /// `string`, `sparse`, `compressed`, `ragged` or `complex`.
+        kind: &'static str,
+    },
+    /// The empty flag is set, though there are dims and none is 0.
+    #[error("the empty flag is set, but no dim is 0")]
+    EmptyWithElements,
+    /// The ews is not the step between elements in the declared order.
+    #[error("the ews is {ews}, but the strides make it {expected}")]
+    WrongEws {
+        /// The ews as given.
+        ews: i64,
+        /// The step, or 0 if there is none.
+        expected: i64,
+    },
+    /// The bytes of the elements, or of their span, do not fit an `i64`.
+    #[error("the bytes of {elements} elements of size {size} overflow 64 bits")]
+    TooManyBytes {
+        /// The number of elements, or their span if that is more.
+        elements: i64,
+        /// The bytes of each.
+        size: usize,
+    },
+    /// An element would lie before the start of the buffer, or beyond its end.
+    #[error(
+        "from offset {offset}, the elements do not lie within a buffer of {buffer_bytes} bytes"
+    )]
+    OutsideBuffer {
+        /// Where the first element was to be, in elements.
+        offset: i64,
+        /// The size of the buffer.
+        buffer_bytes: usize,
+    },
     /// No shape can hold the libnd4j `DataType` with this number.
     #[error("{code} is not the number of a dtype that a shape can hold")]
     UnknownDTypeCode {

@@ -2,7 +2,10 @@
 
 use core::{borrow::Borrow, cmp::Ordering, fmt, hash, ops::Deref};
 
-use super::{DType, Flags, MAX_RANK, Order, Shape, ShapeError, strides, word_count};
+use super::{
+    DType, Flags, MAX_RANK, Order, Shape, ShapeError, strides, word_count,
+    words::{CheckedWords, write_dense},
+};
 
 /// An owned shape of any rank. It has all the methods of [`InlineShape`] and [`Shape`].
 pub type ShapeBuf = InlineShape<{ word_count(MAX_RANK) }>;
@@ -95,31 +98,16 @@ impl<const WORDS: usize> InlineShape<WORDS> {
     ///
     /// The words are kept as they are, but for three things that libnd4j's versions write
     /// unevenly: a zero dim sets [`Flags::EMPTY`], bit 0 of the options is cleared, and rank 0
-    /// becomes four words in row-major order.
+    /// becomes four words in row-major order. For words that may be wrong in subtler ways, use
+    /// [`from_strict_words`](Self::from_strict_words).
     ///
     /// # Errors
     /// If the rank, word count, dtype or order is malformed, or as [`strided`](Self::strided).
     pub fn from_words(words: &[i64]) -> Result<Self, ShapeError> {
-        let found = words.len();
-        let word = words.first().copied().unwrap_or(0);
-        let rank = usize::try_from(word).ok().filter(|&rank| rank <= MAX_RANK);
-        let rank = rank.ok_or(ShapeError::BadRankWord { word })?;
-        let (axes, options, ews, order) = match *words {
-            [0, 0, 0 | 1, options, ews, order] => (&[][..], options, ews, order),
-            [0, 0, word, _, _, _] => return Err(ShapeError::BadScalarWord { index: 2, word }),
-            [0, word, _, _, _, _] => return Err(ShapeError::BadScalarWord { index: 1, word }),
-            [_, ref axes @ .., options, ews, order] if found == word_count(rank) => {
-                (axes, options, ews, order)
-            }
-            _ => return Err(ShapeError::WordCount { expected: word_count(rank), found }),
-        };
-        DType::from_options(options)?;
-        let (dims, strides) = axes.split_at(axes.len() / 2);
-        Self::checked(
-            dims,
-            strides,
-            Tail { options: options & !1, ews, order: Order::from_word(order)? },
-        )
+        let checked = CheckedWords::new(words, Self::MAX_RANK)?;
+        let mut shape = Self::zeros(checked.count());
+        checked.copy_to(&mut shape.0);
+        Ok(shape)
     }
 
     /// Copies a shape. Into a [`ShapeBuf`], [`Shape::to_buf`] does so and cannot fail.
@@ -181,13 +169,18 @@ impl<const WORDS: usize> InlineShape<WORDS> {
     }
 
     pub(super) fn dense_unchecked(dtype: DType, order: Order, dims: &[i64]) -> Self {
-        let filled = !dims.contains(&0);
-        let tail = Tail { ews: filled.into(), ..Tail::dense(dtype, order) };
-        let mut shape = Self::assemble(dims.iter().map(|&dim| (dim, 0)), tail);
-        if filled && let Some(strides) = shape.0.get_mut(1 + dims.len()..1 + 2 * dims.len()) {
-            strides::fill_dense(order, dims, strides);
-        }
+        let mut shape = Self::zeros(word_count(dims.len()));
+        write_dense(dtype, order, dims, &mut shape.0);
         shape
+    }
+
+    /// Room for `count` words, which are known to fit.
+    fn zeros(count: usize) -> Self {
+        let mut words = heapless::Vec::new();
+        // `extend` would link a panic path into firmware.
+        let fits = words.resize(count, 0).is_ok();
+        debug_assert!(fits);
+        Self(words)
     }
 
     /// Lays out axes, given as dim and stride, that are known to be valid and to fit.

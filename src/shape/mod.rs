@@ -31,8 +31,10 @@ mod flags;
 mod inline;
 mod order;
 mod per_axis;
+mod strict;
 pub(crate) mod strides;
 mod tad;
+pub(crate) mod words;
 
 pub use borrowed::Shape;
 pub use descriptor::{Defects, Descriptor};

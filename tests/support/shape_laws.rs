@@ -52,9 +52,33 @@ fn check_alone(shape: &Shape) {
     }
 }
 
+/// What a device may rely on if the strict reader accepts a shape.
+fn check_strict(shape: &Shape, offset: i64) {
+    let range = shape.byte_range(offset, usize::MAX);
+    let Ok(strict) = ShapeBuf::from_strict_words(shape.words()) else {
+        return assert!(range.is_err());
+    };
+    assert_eq!(strict, *shape);
+    assert!(shape.rank() == 0 || shape.is_empty() == shape.dims().contains(&0));
+    if (1..=LISTABLE).contains(&shape.len()) {
+        let (all, ews) = (offsets(shape, shape.order()), shape.ews());
+        assert!(ews == 0 || all.windows(2).all(|pair| pair[1] - pair[0] == ews));
+        let byte = |at: i64| (i128::from(offset) + i128::from(at)) * shape.dtype().size() as i128;
+        let (start, end) = (byte(*all.iter().min().unwrap()), byte(all.iter().max().unwrap() + 1));
+        match range {
+            Ok(range) => {
+                assert_eq!((range.start as i128, range.end as i128), (start, end));
+                assert!(shape.byte_range(offset, range.end - 1).is_err());
+            }
+            Err(_) => assert!(start < 0 || end > isize::MAX as i128),
+        }
+    }
+}
+
 /// Tries every derivation with these arguments, which may be nonsense.
 pub fn check(shape: &Shape, axes: &[i64], rank: usize, dtype: DType) {
     check_alone(shape);
+    check_strict(shape, axes.last().copied().unwrap_or(0));
     let listable = shape.len() <= LISTABLE;
     let same_elements = |derived: &Shape| {
         check_alone(derived);
