@@ -36,12 +36,20 @@
 // The number of words in a shape of this rank.
 #define ST_WORDS(rank) (2 * (rank) + 4)
 
+// The reserve that a capacity gets by default, and the number of slots that it then has.
+#define ST_RESERVE(capacity) ((size_t)(capacity) > 512 ? (size_t)(capacity) / 16 : 32)
+#define ST_SLOTS(capacity) ((size_t)(capacity) + ST_RESERVE(capacity))
+
 // What st_config_bytes gives for the default reserve and participants, as a constant. It is a
 // multiple of 8, so an array of uint64_t can hold the arena.
 #define ST_ARENA_BYTES(capacity, max_rank)                                                    \
   ((1727 + (size_t)(capacity) * (84 + 16 * (max_rank)) +                                      \
-    (size_t)((capacity) > 512 ? (capacity) / 16 : 32) * (72 + 16 * (max_rank)))               \
-   / 64 * 64)
+    ST_RESERVE(capacity) * (72 + 16 * (max_rank))) / 64 * 64)
+
+// The same for st_map_bytes, with the size and the alignment of a value.
+#define ST_MAP_BYTES(capacity, max_rank, size, align)                                         \
+  ((((ST_ARENA_BYTES(capacity, max_rank) + 4 * ST_SLOTS(capacity) + (((align) - 1) | 7)) &    \
+     ~(size_t)(((align) - 1) | 7)) + ST_SLOTS(capacity) * (size) + 7) / 8 * 8)
 
 // The highest rank.
 #define ST_MAX_RANK 32
@@ -66,6 +74,9 @@
 
 // The most bytes in a phase's name.
 #define ST_MAX_PHASE_NAME 24
+
+// The most holds that one shape can have at once.
+#define ST_MAX_HOLDS 32767
 
 #if defined(ST_HAS_HEAP)
 // Stands for a bound that is left out of a slice.
@@ -127,6 +138,14 @@ typedef int32_t st_dtype;
 // A memory order, by libnd4j's order word.
 typedef int32_t st_order;
 
+// Some of a buffer's bytes.
+typedef struct st_byte_range {
+  // The position of the first.
+  size_t start;
+  // The position after the last.
+  size_t end;
+} st_byte_range;
+
 // What a shape's words say. Its dims start at word 1, and its strides at word `1 + rank`.
 typedef struct st_shape_info {
   // The number of axes.
@@ -143,7 +162,7 @@ typedef struct st_shape_info {
   int64_t length;
   // The number of buffer elements from the lowest one addressed to the highest.
   int64_t span;
-  // The interner's hash of the words, the same on every target.
+  // A hash of the words, the same on every target. Each interner keys its own.
   uint32_t hash;
   // libnd4j's validation code: 0, or 1 for strides that do not nest plus 2 for a wrong ews.
   uint32_t defects;
@@ -192,13 +211,39 @@ typedef uint64_t st_shape;
 // An open phase of one interner. It is closed, not destroyed.
 typedef uint64_t st_phase;
 
+// Ends a value: once, when its shape is evicted or its interner freed, and never while it is read.
+// It runs in whichever call lets go last, perhaps in an interrupt handler. Of the library, it may
+// call only `st_destroy`.
+typedef void (*st_drop_value)(void *context, void *value);
+
+// What each shape of a *map* can own. A map is an `st_interner`, and takes all the same calls.
+typedef struct st_value_type {
+  // The bytes of a value, as from `sizeof`; from 1 to 2^31.
+  size_t size;
+  // Its alignment, as from `alignof`.
+  size_t align;
+  // May be null. If it is not, nobody can attach to the map.
+  st_drop_value drop;
+  // Passed to `drop`. It must last until the map is freed.
+  void *context;
+} st_value_type;
+
+// Fills in `value`, which is zeros, for the shape with these `words`. The value stays at that
+// address. Any status but `ST_OK` fails the call with that status; the shape then has no value, and
+// nothing is dropped. It may call the library.
+typedef st_status (*st_make_value)(void *context, const int64_t *words, void *value);
+
+// Is shown a shape's value in place. The value stays whole until this returns, even if the shape is
+// evicted, and holds back no other. It may call the library.
+typedef void (*st_read_value)(void *context, st_shape shape, const void *value);
+
 // An interner's counts, exact at rest. Hits are not counted, because a hit writes nothing.
 typedef struct st_stats {
   // Its settings, with the defaults filled in.
   struct st_config config;
   // Live shapes, residents included.
   size_t entries;
-  // Live shapes that a phase holds.
+  // Live shapes that a phase or a hold keeps.
   size_t residents;
   // The highest `entries` ever reached.
   size_t peak_entries;
@@ -699,16 +744,16 @@ typedef uint64_t st_manager;
 // The caller's buffer, arena or workspace is too small.
 #define ST_TOO_SMALL 205
 
-// Resident shapes fill the interner, or every phase or handle is in use.
+// Resident shapes fill the interner, or every phase, hold or handle is in use.
 #define ST_FULL 206
 
-// The interner's spare slots wait on a pinned reader. Try again.
+// The interner's spare slots wait on a visit, a dump or too many stalled calls. Try again.
 #define ST_BUSY 207
 
 // A shape is resident and must not be, or the other way round.
 #define ST_RESIDENCY 208
 
-// No shape, origin, graph, result or array answers to what was asked for.
+// No shape, value, origin, graph, result or array answers to what was asked for.
 #define ST_NOT_FOUND 209
 
 // An array cannot be written.
@@ -904,6 +949,23 @@ st_status st_shape_from_words(const int64_t *unchecked,
                               int64_t *words,
                               size_t capacity);
 
+// As `st_shape_from_words`, for words from another processor, each of which is read only once. It
+// also gives `ST_BAD_SHAPE` for the empty flag on dims that have elements, an ews other than 0 that
+// the strides contradict, unknown option bits, data that is strings, sparse, compressed, ragged or
+// complex, and more bytes than an `int64_t` can count.
+st_status st_shape_from_strict_words(const int64_t *unchecked,
+                                     size_t count,
+                                     int64_t *words,
+                                     size_t capacity);
+
+// The bytes of a buffer that a shape's elements lie in, if the first is `offset` elements into it.
+// An empty shape gives 0 and 0. Fails with `ST_BAD_SHAPE` if an element would lie outside the
+// buffer, or if `st_shape_from_strict_words` would refuse the shape.
+st_status st_shape_byte_range(const int64_t *shape,
+                              int64_t offset,
+                              size_t buffer_bytes,
+                              struct st_byte_range *range);
+
 // A shape as libnd4j's unreleased versions write it, which differs in having six words at rank 0.
 st_status st_shape_six_word_form(const int64_t *shape, int64_t *words, size_t capacity);
 
@@ -999,6 +1061,11 @@ st_status st_interner_create(const struct st_config *config, st_interner *intern
 st_status st_interner_global(const struct st_config *config, st_interner *interner);
 #endif
 
+// Keys an interner's hash, so that nobody who does not know `key` can choose shapes that collide.
+// With the standard library each interner draws a random key by itself. Without it, call this with
+// a random number before the first shape or phase; after that it fails with `ST_BAD_PARAMS`.
+st_status st_interner_set_key(st_interner interner, uint64_t key);
+
 // The handle of a shape. A new one is copied in, and at capacity evicts a cached one. Lock-free,
 // so an interrupt handler may call it. Fails with `ST_BAD_RANK`, `ST_FULL` or `ST_BUSY`.
 st_status st_try_intern(st_interner interner, const int64_t *words, st_shape *shape);
@@ -1006,6 +1073,29 @@ st_status st_try_intern(st_interner interner, const int64_t *words, st_shape *sh
 #if defined(ST_HAS_STD)
 // As `st_try_intern`, but retries `ST_BUSY` up to a deadline. While it retries it is not lock-free.
 st_status st_intern(st_interner interner, const int64_t *words, st_shape *shape);
+#endif
+
+// As `st_try_intern`. `is_stored` gets whether this call stored the shape, which is true for exactly
+// one of the calls that give a handle.
+st_status st_try_insert(st_interner interner,
+                        const int64_t *words,
+                        st_shape *shape,
+                        bool *is_stored);
+
+// As `st_try_intern`, for the dense row-major shape with these dims. A hit reads only the dims.
+st_status st_try_intern_dims(st_interner interner,
+                             st_dtype dtype,
+                             const int64_t *dims,
+                             size_t rank,
+                             st_shape *shape);
+
+#if defined(ST_HAS_STD)
+// As `st_try_intern_dims`, retried as `st_intern` is.
+st_status st_intern_dims(st_interner interner,
+                         st_dtype dtype,
+                         const int64_t *dims,
+                         size_t rank,
+                         st_shape *shape);
 
 // Sets how long `st_intern` retries: 10 seconds at first.
 st_status st_interner_set_deadline(st_interner interner, uint32_t milliseconds);
@@ -1020,6 +1110,11 @@ st_status st_resolve(st_interner interner, st_shape shape, int64_t *words, size_
 // Puts off a shape's eviction, or fails with `ST_STALE_HANDLE`. Lock-free.
 st_status st_touch(st_interner interner, st_shape shape);
 
+// The number of a live shape's slot, below the capacity plus the reserve: see `ST_SLOTS`. No two
+// live shapes share one, so it can index a table of your own. A later shape gets the slot again, so
+// keep the handle in that table too, and compare. Lock-free.
+st_status st_shape_slot(st_interner interner, st_shape shape, size_t *slot);
+
 // Evicts one shape now, unless it is resident. Lock-free.
 st_status st_evict(st_interner interner, st_shape shape);
 
@@ -1029,6 +1124,11 @@ st_status st_interner_clear(st_interner interner, size_t *cleared);
 // Frees the slots of evicted shapes now rather than when they are needed. `is_done`, which may be
 // null, gets false if a reader holds some back.
 st_status st_interner_reclaim(st_interner interner, bool *is_done);
+
+// Takes back the slots of a peer that died in the middle of a call. Live shapes keep their handles,
+// addresses and values, and open phases and holds stay. Until this returns nobody else, in any
+// process or handler, may be in a call on the arena, and no call that was under way may resume.
+st_status st_interner_repair(st_interner interner);
 
 // Opens a phase: a scope whose shapes are resident, and so keep their handles and addresses.
 st_status st_phase_open(st_interner interner, const char *name, st_phase *phase);
@@ -1063,8 +1163,20 @@ st_status st_intern_in(st_interner interner, st_phase phase, const int64_t *word
 // Makes a live shape resident until `phase` closes. Lock-free.
 st_status st_phase_claim(st_interner interner, st_phase phase, st_shape shape);
 
+// Makes a live shape resident until `st_shape_release`, as for one transfer. `address`, which may be
+// null, gets where a device that sees the arena at `base` finds its words. Holds are counted, and
+// take no phase. Lock-free, and looks at no other shape.
+st_status st_shape_hold(st_interner interner,
+                        st_shape shape,
+                        uint64_t base,
+                        uint64_t *address);
+
+// Ends one hold, from any thread, handler or peer, or fails with `ST_RESIDENCY` if the shape has
+// none. Lock-free.
+st_status st_shape_release(st_interner interner, st_shape shape);
+
 // Points at the words of a resident shape, or fails with `ST_RESIDENCY`. They are the interner's,
-// and last until it is destroyed or the last phase that holds the shape is closed.
+// and last until it is destroyed or no phase or hold keeps the shape any more.
 st_status st_resident_words(st_interner interner, st_shape shape, const int64_t **words);
 
 // Where a device that sees the arena at `base` finds those words: libnd4j's "special" pointer.
@@ -1072,6 +1184,70 @@ st_status st_resident_device_address(st_interner interner,
                                      st_shape shape,
                                      uint64_t base,
                                      uint64_t *address);
+
+// The bytes that a map needs, rounded up to a multiple of 8. See `ST_MAP_BYTES`.
+st_status st_map_bytes(const struct st_config *config,
+                       const struct st_value_type *values,
+                       size_t *bytes);
+
+// As `st_interner_create_in`, for a map. The memory is also aligned for a value.
+st_status st_map_create_in(const struct st_memory *arena,
+                           const struct st_config *config,
+                           const struct st_value_type *values,
+                           st_interner *interner);
+
+// As `st_interner_attach`, for a map whose values have this size and alignment, and no `drop`.
+st_status st_map_attach(const struct st_memory *arena,
+                        const struct st_value_type *values,
+                        st_interner *interner);
+
+#if defined(ST_HAS_HEAP)
+// An empty map on the heap.
+st_status st_map_create(const struct st_config *config,
+                        const struct st_value_type *values,
+                        st_interner *interner);
+#endif
+
+// Interns a shape in a map, and copies out its value, which `make` makes if there is none. `size`
+// is that of a value. `shape`, which may be null, gets the handle. Lock-free: nobody waits for
+// `make`, so calls that race may each run it. All of them get the one value that wins, and the
+// other values are dropped. Fails as `st_try_intern` does, or as `make` did.
+st_status st_get_or_insert(st_interner interner,
+                           const int64_t *words,
+                           st_make_value make,
+                           void *context,
+                           void *value,
+                           size_t size,
+                           st_shape *shape);
+
+// As `st_get_or_insert`, for the dense row-major shape with these dims. `shape` may be null.
+st_status st_get_or_insert_dims(st_interner interner,
+                                st_dtype dtype,
+                                const int64_t *dims,
+                                size_t rank,
+                                st_make_value make,
+                                void *context,
+                                void *value,
+                                size_t size,
+                                st_shape *shape);
+
+// As `st_get_or_insert`, but shows the value to `read` in place. Use this for a value that is large,
+// or that owns something: a copy does not keep the original from being dropped.
+st_status st_get_or_insert_in_place(st_interner interner,
+                                    const int64_t *words,
+                                    st_make_value make,
+                                    st_read_value read,
+                                    void *context);
+
+// Copies out the value of a live shape, or fails with `ST_NOT_FOUND` if it has none. Lock-free.
+st_status st_value_copy(st_interner interner, st_shape shape, void *value, size_t size);
+
+// As `st_value_copy`, but shows the value to `read` in place.
+st_status st_value_read(st_interner interner, st_shape shape, st_read_value read, void *context);
+
+// Points at the value of a resident shape, or fails with `ST_RESIDENCY` or `ST_NOT_FOUND`. It is
+// the map's, and lasts until that is destroyed or no phase or hold keeps the shape any more.
+st_status st_resident_value(st_interner interner, st_shape shape, const void **value);
 
 // Counts. Takes time in proportion to the capacity.
 st_status st_interner_stats(st_interner interner, struct st_stats *stats);

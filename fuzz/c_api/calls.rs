@@ -16,6 +16,7 @@ use shapetrie::ffi::{
     inspection::*,
     interner::*,
     lifecycle::*,
+    maps::*,
     npy_files::*,
     phases::*,
     random::*,
@@ -26,6 +27,7 @@ use shapetrie::ffi::{
     status::*,
     store::*,
     traces::*,
+    values::*,
     views::*,
 };
 
@@ -165,6 +167,45 @@ fn visit_all(mut interner: u64) -> st_status {
     st_interner_visit(interner, Some(visit), out((&raw mut interner).cast()))
 }
 
+/// A value that owns a block, so that ASan sees one that is dropped twice, early or never.
+type Owner = Box<i64>;
+
+const OWNER_BYTES: usize = size_of::<Owner>();
+
+fn owners(c: &mut Caller<'_>) -> In<st_value_type> {
+    unsafe extern "C" fn disown(_: *mut c_void, value: *mut c_void) {
+        // SAFETY: `own` made it, and the library must drop it only once.
+        unsafe { value.cast::<Owner>().drop_in_place() }
+    }
+
+    let (size, align, context) = (OWNER_BYTES, align_of::<Owner>(), out(ptr::null_mut()));
+    c.value(st_value_type { size, align, drop: Some(disown), context })
+}
+
+unsafe extern "C" fn own(_: *mut c_void, words: *const i64, value: *mut c_void) -> st_status {
+    // SAFETY: the library passes a shape, and room for a value.
+    unsafe {
+        if *words == 3 {
+            return ST_BAD_RANK;
+        }
+        value.cast::<Owner>().write(Box::new(*words));
+    }
+    ST_OK
+}
+
+/// Evicts the shape, and then reads what its value owns.
+unsafe extern "C" fn read(interner: *mut c_void, shape: u64, value: *const c_void) {
+    st_evict(interner.addr() as u64, shape);
+    // SAFETY: `own` made it, and it must stay whole while it is shown.
+    assert_ne!(unsafe { **value.cast::<Owner>() }, 3);
+}
+
+fn read_in_place(c: &mut Caller<'_>) -> st_status {
+    let map = c.handle(Interner);
+    let context = out(ptr::without_provenance_mut(map as usize));
+    st_get_or_insert_in_place(map, c.words(), Some(own), Some(read), context)
+}
+
 /// Makes a function of the life cycle and the graph in `context`, which may be dead by now.
 unsafe extern "C" fn generate(
     context: *mut c_void,
@@ -226,6 +267,8 @@ calls! { |c, n, m, room|
     st_shape_described(c.dtype(), c.order(), ints(c, n), ints(c, n), n, c.int(), c.room(room), room);
     st_shape_padded(c.dtype(), c.order(), ints(c, n), ints(c, n), n, c.room(room), room, c.room(1));
     st_shape_from_words(ints(c, n + m), n + m, c.room(room), room);
+    st_shape_from_strict_words(ints(c, n + m), n + m, c.room(room), room);
+    st_shape_byte_range(c.words(), c.int(), c.size(), c.room(1));
     st_shape_six_word_form(c.words(), c.room(room), room);
     st_shape_inspect(c.words(), c.room(1));
     st_shape_compare(c.words(), c.words(), c.room(1));
@@ -242,6 +285,18 @@ calls! { |c, n, m, room|
 
     [Interner] st_interner_create(config(c));
     [Interner] st_interner_create_in(c.lend(&vec![0xa5; 3 * room]), config(c));
+    [Interner] st_map_create(config(c), owners(c));
+    [Interner] st_map_create_in(c.lend(&vec![0xa5; 3 * room]), config(c), owners(c));
+    [Shape] st_get_or_insert(c.handle(Interner), c.words(), Some(own), bytes(c, 0), bytes(c, OWNER_BYTES), OWNER_BYTES);
+    [Shape] st_get_or_insert_dims(c.handle(Interner), c.dtype(), ints(c, n), n, Some(own), bytes(c, 0), bytes(c, room), room);
+    read_in_place(c);
+    st_value_copy(c.handle(Interner), c.handle(Shape), bytes(c, room), room);
+    st_shape_hold(c.handle(Interner), c.handle(Shape), c.size() as u64, c.room(1));
+    st_shape_release(c.handle(Interner), c.handle(Shape));
+    st_shape_slot(c.handle(Interner), c.handle(Shape), c.room(1));
+    st_interner_set_key(c.handle(Interner), c.any());
+    st_interner_repair(c.handle(Interner));
+    [Shape] st_try_intern_dims(c.handle(Interner), c.dtype(), ints(c, n), n);
     [Shape] st_try_intern(c.handle(Interner), c.words());
     [Shape] st_intern(c.handle(Interner), c.words());
     [Shape] st_lookup(c.handle(Interner), c.words());

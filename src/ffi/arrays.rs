@@ -7,7 +7,7 @@ use super::{
         In, Loan, Out,
         array::{self, CArray},
         call, fail, give,
-        interners::lease,
+        interners::enter,
         objects, st_memory,
     },
     handles::{st_interner, st_shape},
@@ -173,7 +173,7 @@ pub extern "C" fn st_array_intern(
     interner: st_interner,
     shape: Out<st_shape>,
 ) -> st_status {
-    give(shape, || interned(array::get(array)?.handle(&*lease(interner)?)))
+    give(shape, || interned(array::get(array)?.handle(&*enter(interner)?)))
 }
 
 /// Where a device finds the start of the buffer, libnd4j's "special" buffer; or `ST_NOT_FOUND`.

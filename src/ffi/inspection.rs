@@ -3,7 +3,7 @@
 use core::ffi::{c_char, c_void};
 
 use super::{
-    boundary::{Out, call, fail, give, interners::lease},
+    boundary::{Out, call, fail, give, interners::enter},
     handles::{st_interner, st_shape},
     interner::st_config,
     status::{ST_NULL_POINTER, st_status},
@@ -17,7 +17,7 @@ pub struct st_stats {
     pub config: st_config,
     /// Live shapes, residents included.
     pub entries: usize,
-    /// Live shapes that a phase holds.
+    /// Live shapes that a phase or a hold keeps.
     pub residents: usize,
     /// The highest `entries` ever reached.
     pub peak_entries: usize,
@@ -41,7 +41,7 @@ pub struct st_stats {
 #[unsafe(no_mangle)]
 pub extern "C" fn st_interner_stats(interner: st_interner, stats: Out<st_stats>) -> st_status {
     give(stats, || {
-        let interner = lease(interner)?;
+        let interner = enter(interner)?;
         let (config, stats) = (interner.config(), interner.stats());
         let Stats { entries, residents, peak_entries, free_slots, retired_slots, .. } = stats;
         let Stats { bytes, peak_bytes, misses, evictions, cleared, .. } = stats;
@@ -86,7 +86,7 @@ pub extern "C" fn st_interner_visit(
 ) -> st_status {
     call(|| {
         let visitor = visitor.ok_or_else(|| fail(ST_NULL_POINTER, "the visitor is null"))?;
-        for entry in lease(interner)?.pin().entries() {
+        for entry in enter(interner)?.pin().entries() {
             let (shape, words) = (entry.handle.to_bits(), entry.shape.words().as_ptr());
             // SAFETY: the caller gave this function for this context, and the guard holds the words.
             if !unsafe { visitor(context.as_ptr(), shape, words, entry.resident) } {
@@ -108,7 +108,7 @@ pub extern "C" fn st_interner_dump(
     length: Out<usize>,
 ) -> st_status {
     call(|| {
-        let interner = lease(interner)?;
+        let interner = enter(interner)?;
         let guard = interner.pin();
         text.write_text(
             capacity,
@@ -121,7 +121,7 @@ pub extern "C" fn st_interner_dump(
 /// Checks that the arena is whole and has leaked nothing. No other call may be using it.
 #[unsafe(no_mangle)]
 pub extern "C" fn st_interner_audit(interner: st_interner) -> st_status {
-    call(|| Ok(lease(interner)?.audit().map(drop)?))
+    call(|| Ok(enter(interner)?.audit().map(drop)?))
 }
 
 /// From now on, keeps a backtrace of each new shape that is stored through this handle. Misses are
@@ -129,7 +129,7 @@ pub extern "C" fn st_interner_audit(interner: st_interner) -> st_status {
 #[cfg(feature = "std")]
 #[unsafe(no_mangle)]
 pub extern "C" fn st_interner_record_origins(interner: st_interner) -> st_status {
-    call(|| lease(interner).map(|interner| interner.record_origins()))
+    call(|| enter(interner).map(|interner| interner.record_origins()))
 }
 
 /// That backtrace as text, or `ST_NOT_FOUND`.
@@ -144,7 +144,7 @@ pub extern "C" fn st_interner_origin(
 ) -> st_status {
     call(|| {
         let absent = || fail(super::status::ST_NOT_FOUND, "the shape has no recorded origin");
-        let (interner, shape) = (lease(interner)?, super::boundary::Id::shape(shape)?);
+        let (interner, shape) = (enter(interner)?, super::boundary::Id::shape(shape)?);
         let origin = interner.origin(shape);
         interner.contains(shape).then_some(()).ok_or(crate::Stale)?;
         text.write_text(capacity, &length, origin.ok_or_else(absent)?)

@@ -3,13 +3,17 @@
 use super::{
     boundary::{
         Id, In, Loan, Out, Outcome, call, fail, give,
-        interners::{self, Backing, lease},
+        interners::{self, Backing, Destructor, Shapes, enter},
         offer, st_memory,
     },
     handles::{st_interner, st_shape},
+    shapes::st_dtype,
     status::{ST_NOT_FOUND, st_status},
 };
-use crate::{BufferInterner, Config, Handle, InternError, Shape};
+use crate::{
+    Config, DType, Handle, InternError, Shape, Stale,
+    interner::{Foreign, ValueLayout},
+};
 
 /// The size of an interner.
 #[repr(C)]
@@ -46,6 +50,52 @@ pub extern "C" fn st_config_bytes(config: In<st_config>, bytes: Out<usize>) -> s
     })
 }
 
+/// The values of an interner that is not a map.
+const NO_VALUES: ValueLayout = ValueLayout { size: 0, align: 0 };
+
+pub(super) fn create_in(
+    loan: Loan,
+    config: &st_config,
+    values: ValueLayout,
+    destructor: Option<Destructor>,
+) -> Outcome<st_interner> {
+    // SAFETY: the header asks what `format` does, for as long as the loan lasts.
+    let formatted = unsafe { Foreign::format(loan.bytes(), config.into(), values, destructor) }?;
+    interners::insert(formatted, Backing::Lent(loan))
+}
+
+pub(super) fn attach(loan: Loan, values: ValueLayout) -> Outcome<st_interner> {
+    // SAFETY: the header asks what `attach` does, for as long as the loan lasts.
+    let attached = unsafe { Foreign::attach(loan.bytes(), values) }?;
+    interners::insert(attached, Backing::Lent(loan))
+}
+
+#[cfg(feature = "alloc")]
+pub(super) fn create(
+    config: &st_config,
+    values: ValueLayout,
+    destructor: Option<Destructor>,
+) -> Outcome<st_interner> {
+    use core::ptr::NonNull;
+
+    use crate::interner::{ArenaError, Buffer};
+
+    const CACHE_LINE: usize = 64;
+
+    let config = Config::from(config);
+    config.validate()?;
+    let (bytes, align) = (Buffer::bytes(config, values), values.align.max(CACHE_LINE));
+    let mut block = alloc::vec::Vec::<u8>::new();
+    let refused = ArenaError::OutOfMemory { needed: bytes as u64 };
+    block.try_reserve_exact(bytes.saturating_add(align)).or(Err(refused))?;
+    let padding = block.as_ptr().addr().wrapping_neg() % align;
+    let start = NonNull::from(&mut block.spare_capacity_mut()[padding..]).cast();
+    let memory = NonNull::slice_from_raw_parts(start, bytes);
+    // SAFETY: the memory lies in the block, which the table keeps for as long as the interner.
+    let formatted = unsafe { Foreign::format(memory, config, values, destructor) }?;
+    interners::insert(formatted, Backing::Heap(block))
+}
+
 /// An empty interner in lent memory, which is aligned to 8 bytes and need not be initialised. Until
 /// the loan ends, only interners that are attached to that memory may touch it.
 #[unsafe(no_mangle)]
@@ -55,12 +105,7 @@ pub extern "C" fn st_interner_create_in(
     interner: Out<st_interner>,
 ) -> st_status {
     let loan = Loan::take(&arena);
-    give(interner, || {
-        let loan = loan?;
-        // SAFETY: the header asks what `format` does, for as long as the loan lasts.
-        let formatted = unsafe { BufferInterner::format(loan.bytes(), config.get()?.into()) }?;
-        interners::insert(formatted, Backing::Lent(loan))
-    })
+    give(interner, || create_in(loan?, config.get()?, NO_VALUES, None))
 }
 
 /// Joins an arena that `st_interner_create_in` made, perhaps in another process or at another
@@ -71,12 +116,7 @@ pub extern "C" fn st_interner_attach(
     interner: Out<st_interner>,
 ) -> st_status {
     let loan = Loan::take(&arena);
-    give(interner, || {
-        let loan = loan?;
-        // SAFETY: the header asks what `attach` does, for as long as the loan lasts.
-        let attached = unsafe { BufferInterner::attach(loan.bytes()) }?;
-        interners::insert(attached, Backing::Lent(loan))
-    })
+    give(interner, || attach(loan?, NO_VALUES))
 }
 
 /// An empty interner on the heap.
@@ -86,11 +126,7 @@ pub extern "C" fn st_interner_create(
     config: In<st_config>,
     interner: Out<st_interner>,
 ) -> st_status {
-    give(interner, || {
-        let heap = alloc::boxed::Box::new(crate::HeapInterner::new(config.get()?.into())?);
-        // SAFETY: the table drops the view before the interner that it is of.
-        interners::insert(unsafe { heap.unbound_view() }, Backing::Heap(heap))
-    })
+    give(interner, || create(config.get()?, NO_VALUES, None))
 }
 
 /// A new handle to the process-wide interner, which Rust code shares and which is never freed. The
@@ -107,25 +143,27 @@ pub extern "C" fn st_interner_global(
             Some(config) => crate::interner::init_global(config.get()?.into())?,
             None => crate::global(),
         };
-        // SAFETY: that interner lasts for ever.
-        interners::insert(unsafe { global.unbound_view() }, Backing::Global)
+        interners::insert(Foreign::view_of(global), Backing::Global)
     })
+}
+
+/// Keys an interner's hash, so that nobody who does not know `key` can choose shapes that collide.
+/// With the standard library each interner draws a random key by itself. Without it, call this with
+/// a random number before the first shape or phase; after that it fails with `ST_BAD_PARAMS`.
+#[unsafe(no_mangle)]
+pub extern "C" fn st_interner_set_key(interner: st_interner, key: u64) -> st_status {
+    call(|| Ok(enter(interner)?.set_key(key)?))
 }
 
 /// Words that are found are equal to valid ones, so only a miss has to check them.
 #[inline(always)]
 fn hit_or(
-    interner: &BufferInterner<'_>,
+    interner: &Shapes,
     words: &In<i64>,
     miss: impl FnOnce(&Shape) -> Outcome<Handle>,
 ) -> Outcome<st_shape> {
-    #[inline(never)]
-    fn checked(words: &In<i64>, miss: impl FnOnce(&Shape) -> Outcome<Handle>) -> Outcome<Handle> {
-        miss(&words.shape()?)
-    }
-
     let hit = interner.hit_words(words.words()?);
-    hit.map_or_else(|| checked(words, miss), Ok).map(Handle::to_bits)
+    hit.map_or_else(|| words.with_shape(miss), Ok).map(Handle::to_bits)
 }
 
 pub(super) fn interned(outcome: Result<Handle, InternError>) -> Outcome<st_shape> {
@@ -141,7 +179,7 @@ pub extern "C" fn st_try_intern(
     shape: Out<st_shape>,
 ) -> st_status {
     give(shape, || {
-        let interner = lease(interner)?;
+        let interner = enter(interner)?;
         hit_or(&interner, &words, |shape| Ok(interner.try_intern(shape)?))
     })
 }
@@ -155,8 +193,58 @@ pub extern "C" fn st_intern(
     shape: Out<st_shape>,
 ) -> st_status {
     give(shape, || {
-        let interner = lease(interner)?;
+        let interner = enter(interner)?;
         hit_or(&interner, &words, |shape| Ok(interner.intern(shape)?))
+    })
+}
+
+/// As `st_try_intern`. `is_stored` gets whether this call stored the shape, which is true for exactly
+/// one of the calls that give a handle.
+#[unsafe(no_mangle)]
+pub extern "C" fn st_try_insert(
+    interner: st_interner,
+    words: In<i64>,
+    shape: Out<st_shape>,
+    is_stored: Out<bool>,
+) -> st_status {
+    give(is_stored, || {
+        shape.check()?;
+        let (interner, mut stored) = (enter(interner)?, false);
+        shape.write(hit_or(&interner, &words, |shape| {
+            let interned = interner.try_insert(shape)?;
+            stored = interned.stored;
+            Ok(interned.handle)
+        })?)?;
+        Ok(stored)
+    })
+}
+
+/// As `st_try_intern`, for the dense row-major shape with these dims. A hit reads only the dims.
+#[unsafe(no_mangle)]
+pub extern "C" fn st_try_intern_dims(
+    interner: st_interner,
+    dtype: st_dtype,
+    dims: In<i64>,
+    rank: usize,
+    shape: Out<st_shape>,
+) -> st_status {
+    give(shape, || {
+        Ok(enter(interner)?.try_intern_dims(DType::from_code(dtype)?, dims.list(rank)?)?.to_bits())
+    })
+}
+
+/// As `st_try_intern_dims`, retried as `st_intern` is.
+#[cfg(feature = "std")]
+#[unsafe(no_mangle)]
+pub extern "C" fn st_intern_dims(
+    interner: st_interner,
+    dtype: st_dtype,
+    dims: In<i64>,
+    rank: usize,
+    shape: Out<st_shape>,
+) -> st_status {
+    give(shape, || {
+        Ok(enter(interner)?.intern_dims(DType::from_code(dtype)?, dims.list(rank)?)?.to_bits())
     })
 }
 
@@ -165,7 +253,7 @@ pub extern "C" fn st_intern(
 #[unsafe(no_mangle)]
 pub extern "C" fn st_interner_set_deadline(interner: st_interner, milliseconds: u32) -> st_status {
     let deadline = core::time::Duration::from_millis(milliseconds.into());
-    call(|| lease(interner).map(|interner| interner.set_retry_deadline(deadline)))
+    call(|| enter(interner).map(|interner| interner.set_retry_deadline(deadline)))
 }
 
 /// The handle of a shape that is interned, or `ST_NOT_FOUND`. Inserts nothing. Lock-free.
@@ -176,7 +264,7 @@ pub extern "C" fn st_lookup(
     shape: Out<st_shape>,
 ) -> st_status {
     give(shape, || {
-        let interner = lease(interner)?;
+        let interner = enter(interner)?;
         let absent = || fail(ST_NOT_FOUND, "the shape is not interned");
         hit_or(&interner, &words, |shape| interner.get(shape).ok_or_else(absent))
     })
@@ -190,30 +278,54 @@ pub extern "C" fn st_resolve(
     words: Out<i64>,
     capacity: usize,
 ) -> st_status {
-    call(|| words.write_shape(capacity, &lease(interner)?.resolve(Id::shape(shape)?)?))
+    call(|| words.write_shape(capacity, &enter(interner)?.resolve(Id::shape(shape)?)?))
 }
 
 /// Puts off a shape's eviction, or fails with `ST_STALE_HANDLE`. Lock-free.
 #[unsafe(no_mangle)]
 pub extern "C" fn st_touch(interner: st_interner, shape: st_shape) -> st_status {
-    call(|| Ok(lease(interner)?.touch(Id::shape(shape)?).then_some(()).ok_or(crate::Stale)?))
+    call(|| Ok(enter(interner)?.touch(Id::shape(shape)?).then_some(()).ok_or(Stale)?))
+}
+
+/// The number of a live shape's slot, below the capacity plus the reserve: see `ST_SLOTS`. No two
+/// live shapes share one, so it can index a table of your own. A later shape gets the slot again, so
+/// keep the handle in that table too, and compare. Lock-free.
+#[unsafe(no_mangle)]
+pub extern "C" fn st_shape_slot(
+    interner: st_interner,
+    shape: st_shape,
+    slot: Out<usize>,
+) -> st_status {
+    give(slot, || {
+        let (interner, shape) = (enter(interner)?, Id::shape(shape)?);
+        Ok(interner.contains(shape).then(|| shape.slot()).ok_or(Stale)?)
+    })
 }
 
 /// Evicts one shape now, unless it is resident. Lock-free.
 #[unsafe(no_mangle)]
 pub extern "C" fn st_evict(interner: st_interner, shape: st_shape) -> st_status {
-    call(|| Ok(lease(interner)?.evict(Id::shape(shape)?)?))
+    call(|| Ok(enter(interner)?.evict(Id::shape(shape)?)?))
 }
 
 /// Drops every shape that is not resident. `cleared`, which may be null, gets their number.
 #[unsafe(no_mangle)]
 pub extern "C" fn st_interner_clear(interner: st_interner, cleared: Out<usize>) -> st_status {
-    offer(cleared, || Ok(lease(interner)?.clear()))
+    offer(cleared, || Ok(enter(interner)?.clear()))
 }
 
 /// Frees the slots of evicted shapes now rather than when they are needed. `is_done`, which may be
 /// null, gets false if a reader holds some back.
 #[unsafe(no_mangle)]
 pub extern "C" fn st_interner_reclaim(interner: st_interner, is_done: Out<bool>) -> st_status {
-    offer(is_done, || Ok(lease(interner)?.reclaim()))
+    offer(is_done, || Ok(enter(interner)?.reclaim()))
+}
+
+/// Takes back the slots of a peer that died in the middle of a call. Live shapes keep their handles,
+/// addresses and values, and open phases and holds stay. Until this returns nobody else, in any
+/// process or handler, may be in a call on the arena, and no call that was under way may resume.
+#[unsafe(no_mangle)]
+pub extern "C" fn st_interner_repair(interner: st_interner) -> st_status {
+    // SAFETY: the header asks what `repair` does, and C borrows nothing beyond a call.
+    call(|| enter(interner).map(|interner| unsafe { interner.repair() }))
 }

@@ -29,6 +29,10 @@ pub mod interner;
 
 pub mod phases;
 
+pub mod maps;
+
+pub mod values;
+
 pub mod inspection;
 
 pub mod random;

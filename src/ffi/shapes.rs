@@ -3,13 +3,13 @@
 use core::ffi::c_char;
 
 use super::{
-    boundary::{In, Out, Outcome, call, give, offer},
+    boundary::{In, Out, Outcome, SMALL_WORDS, call, give, offer},
     status::st_status,
 };
 use crate::{
     DType, Flags, Order, ShapeBuf,
     interner::{ShapeHasher, WordHasher},
-    shape::{Defects, Descriptor},
+    shape::{Defects, Descriptor, InlineShape},
 };
 
 /// The type of an array's elements, by libnd4j's `DataType` number.
@@ -193,6 +193,54 @@ pub extern "C" fn st_shape_from_words(
     give_shape(words, capacity, || Ok(ShapeBuf::from_words(unchecked.list(count)?)?))
 }
 
+/// As `st_shape_from_words`, for words from another processor, each of which is read only once. It
+/// also gives `ST_BAD_SHAPE` for the empty flag on dims that have elements, an ews other than 0 that
+/// the strides contradict, unknown option bits, data that is strings, sparse, compressed, ragged or
+/// complex, and more bytes than an `int64_t` can count.
+#[unsafe(no_mangle)]
+pub extern "C" fn st_shape_from_strict_words(
+    unchecked: In<i64>,
+    count: usize,
+    words: Out<i64>,
+    capacity: usize,
+) -> st_status {
+    fn read<const WORDS: usize>(copy: &[i64], words: &Out<i64>, capacity: usize) -> Outcome {
+        words.write_shape(capacity, &InlineShape::<WORDS>::from_strict_words(copy)?)
+    }
+
+    call(|| match count {
+        ..=SMALL_WORDS => unchecked
+            .with_snapshot::<SMALL_WORDS>(count, |it| read::<SMALL_WORDS>(it, &words, capacity)),
+        _ => unchecked
+            .with_snapshot::<ST_MAX_WORDS>(count, |it| read::<ST_MAX_WORDS>(it, &words, capacity)),
+    })
+}
+
+/// Some of a buffer's bytes.
+#[repr(C)]
+pub struct st_byte_range {
+    /// The position of the first.
+    pub start: usize,
+    /// The position after the last.
+    pub end: usize,
+}
+
+/// The bytes of a buffer that a shape's elements lie in, if the first is `offset` elements into it.
+/// An empty shape gives 0 and 0. Fails with `ST_BAD_SHAPE` if an element would lie outside the
+/// buffer, or if `st_shape_from_strict_words` would refuse the shape.
+#[unsafe(no_mangle)]
+pub extern "C" fn st_shape_byte_range(
+    shape: In<i64>,
+    offset: i64,
+    buffer_bytes: usize,
+    range: Out<st_byte_range>,
+) -> st_status {
+    give(range, || {
+        let bytes = shape.with_shape(|shape| Ok(shape.byte_range(offset, buffer_bytes)?))?;
+        Ok(st_byte_range { start: bytes.start, end: bytes.end })
+    })
+}
+
 /// A shape as libnd4j's unreleased versions write it, which differs in having six words at rank 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn st_shape_six_word_form(
@@ -226,7 +274,7 @@ pub struct st_shape_info {
     pub length: i64,
     /// The number of buffer elements from the lowest one addressed to the highest.
     pub span: i64,
-    /// The interner's hash of the words, the same on every target.
+    /// A hash of the words, the same on every target. Each interner keys its own.
     pub hash: u32,
     /// libnd4j's validation code: 0, or 1 for strides that do not nest plus 2 for a wrong ews.
     pub defects: u32,

@@ -61,13 +61,13 @@ pub const ST_WRONG_KIND: st_status = 203;
 pub const ST_IN_USE: st_status = 204;
 /// The caller's buffer, arena or workspace is too small.
 pub const ST_TOO_SMALL: st_status = 205;
-/// Resident shapes fill the interner, or every phase or handle is in use.
+/// Resident shapes fill the interner, or every phase, hold or handle is in use.
 pub const ST_FULL: st_status = 206;
-/// The interner's spare slots wait on a pinned reader. Try again.
+/// The interner's spare slots wait on a visit, a dump or too many stalled calls. Try again.
 pub const ST_BUSY: st_status = 207;
 /// A shape is resident and must not be, or the other way round.
 pub const ST_RESIDENCY: st_status = 208;
-/// No shape, origin, graph, result or array answers to what was asked for.
+/// No shape, value, origin, graph, result or array answers to what was asked for.
 pub const ST_NOT_FOUND: st_status = 209;
 /// An array cannot be written.
 pub const ST_READ_ONLY: st_status = 210;

@@ -43,6 +43,8 @@ mod dims;
 mod dump;
 mod epoch;
 mod error;
+#[cfg(all(feature = "ffi", not(any(loom, shuttle))))]
+mod foreign;
 mod guard;
 mod handle;
 mod hash;
@@ -53,7 +55,7 @@ mod phase;
 mod raw;
 mod stats;
 mod storage;
-mod sync;
+pub(crate) mod sync;
 #[cfg(all(test, feature = "interner-std", not(any(loom, shuttle))))]
 mod tests;
 mod values;
@@ -86,3 +88,5 @@ pub use storage::{
     Inline, InlineWithValues, StaticInterner, StaticShapeMap, Storage, ValueStorage,
 };
 pub use values::{ValueError, ValueRef};
+#[cfg(all(feature = "ffi", not(any(loom, shuttle))))]
+pub(crate) use {foreign::Foreign, raw::DropValue};

@@ -75,7 +75,7 @@ def misuses(function: Function, place: int, handles: set[str]) -> Iterator[tuple
             yield "true", "0", "ST_NULL_HANDLE"
         yield parameter.name, f"OTHER_GENERATION({parameter.name})", "ST_STALE_HANDLE"
         yield "true", "a_shape" if kind == "st_phase" else "a_phase", "ST_WRONG_KIND"
-    elif kind.endswith("*") or kind in ("st_visitor", "st_generate", "st_predicate"):
+    elif kind.endswith("*") or kind in ("st_visitor", "st_generate", "st_predicate", "st_make_value", "st_read_value"):
         is_size = kind == "size_t *" and earlier[-1:] == [Parameter("size_t ", "capacity")]
         is_allowed = re.search(f"`{parameter.name}`(, which)? may be null", function.comment)
         if not (is_size or is_allowed or str(parameter) in MAY_BE_NULL):

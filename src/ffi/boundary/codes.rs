@@ -6,7 +6,10 @@ use super::{Failure, fail};
 use crate::{
     InternError, ShapeError, Stale,
     ffi::status::*,
-    interner::{AddressError, ArenaError, AuditError, ClaimError, EvictError, PhaseError},
+    interner::{
+        AddressError, AlreadyKeyed, ArenaError, AuditError, ClaimError, DimsError, EvictError,
+        HoldError, PhaseError,
+    },
     npy::Fault,
 };
 
@@ -47,6 +50,13 @@ coded! {
         Self::Busy { .. } => ST_BUSY,
         Self::PhaseClosed => ST_STALE_HANDLE,
     }
+    DimsError { Self::Shape(error) => error.status(), Self::Intern(error) => error.status() }
+    HoldError {
+        Self::Stale(_) => ST_STALE_HANDLE,
+        Self::TooMany { .. } => ST_FULL,
+        Self::NotHeld => ST_RESIDENCY,
+    }
+    AlreadyKeyed { _ => ST_BAD_PARAMS }
     Stale { _ => ST_STALE_HANDLE }
     ClaimError { _ => ST_STALE_HANDLE }
     EvictError { Self::Stale(_) => ST_STALE_HANDLE, Self::Resident => ST_RESIDENCY }

@@ -31,6 +31,15 @@ pub fn call(body: impl FnOnce() -> Outcome) -> st_status {
     body().map_or_else(|failure| failure.0, |()| ST_OK)
 }
 
+/// Runs a callback that cleans up. The call that it is part of may already have recorded why it
+/// fails, and that is kept.
+pub fn run_callback(callback: impl FnOnce()) {
+    core::cfg_select! {
+        feature = "std" => super::message::preserving(callback),
+        _ => callback(),
+    }
+}
+
 #[cfg(feature = "std")]
 #[cold]
 fn panicked(payload: alloc::boxed::Box<dyn core::any::Any + Send>) -> Outcome {

@@ -1,180 +1,161 @@
-//! The table of interners: static, so that it needs no heap, and lock-free.
-//!
-//! A call counts itself into its slot and then checks that the slot is live. Destroying marks the
-//! slot as dying and waits for nobody: whoever is the last to leave frees the interner. With `std`
-//! each thread counts in a cache line of its own, so a hit still writes nothing that is shared.
-//!
-//! Counts and states are `SeqCst`. A user changes its count and then reads the state, and a
-//! destroyer changes the state and then reads the counts, so at least one sees the other.
+//! The interners that C has handles to. Their table is static, so that it needs no heap.
 
-use core::{cell::UnsafeCell, mem::MaybeUninit, ops::Deref};
+use core::{ffi::c_void, ops::Deref, ptr::NonNull};
 
-use portable_atomic::{
-    AtomicU32,
-    Ordering::{Acquire, Relaxed, Release, SeqCst},
+use super::{
+    Id, Kind, Loan, Outcome, fail,
+    table::{Habit, Key, Table, User},
+};
+use crate::{
+    ffi::status::ST_FULL,
+    interner::{DropValue, Foreign, Interner},
 };
 
-use super::{Id, Kind, Loan, Outcome, fail};
-use crate::{BufferInterner, ffi::status::ST_FULL};
-
 const SLOTS: usize = if cfg!(target_os = "none") { 4 } else { 256 };
-const STRIPES: usize = if cfg!(feature = "std") { 16 } else { 1 };
+/// The calls at once that get a cache line to themselves.
+const LINES: usize = if cfg!(target_os = "none") { 4 } else { 256 };
 
-// A state is a generation above one of these stages. A handle's stamp is its live state.
-const VACANT: u32 = 0;
-/// One thread is putting an interner in, or taking it out.
-const CHANGING: u32 = 1;
-const LIVE: u32 = 2;
-const DYING: u32 = 3;
-const STAGE: u32 = 3;
+static TABLE: Table<Entry, SLOTS, LINES> = Table::new();
+
+/// The one type of all the interners in the table.
+pub type Shapes = Interner<Foreign<Destructor>>;
+
+/// The caller's function for dropping a value, with its context.
+pub struct Destructor {
+    pub function: unsafe extern "C" fn(context: *mut c_void, value: *mut c_void),
+    pub context: *mut c_void,
+}
+
+// SAFETY: the header says that the function runs on any thread.
+unsafe impl Send for Destructor {}
+// SAFETY: as above.
+unsafe impl Sync for Destructor {}
+
+impl DropValue for Destructor {
+    unsafe fn drop_value(&self, place: NonNull<u8>) {
+        // SAFETY: the caller gave this function for this context, to be called once on each value.
+        super::run_callback(|| unsafe { (self.function)(self.context, place.as_ptr().cast()) });
+    }
+}
 
 /// What keeps an arena's bytes valid.
 #[expect(dead_code, reason = "held only to be dropped")]
 pub enum Backing {
     Lent(Loan),
     #[cfg(feature = "alloc")]
-    Heap(alloc::boxed::Box<crate::HeapInterner>),
+    Heap(alloc::vec::Vec<u8>),
     #[cfg(feature = "std")]
     Global,
 }
 
-#[cfg_attr(feature = "std", repr(align(128)))]
-struct Users(AtomicU32);
-
-struct Slot {
-    state: AtomicU32,
-    /// Initialised while live or dying.
-    value: UnsafeCell<MaybeUninit<(BufferInterner<'static>, Backing)>>,
-    users: [Users; STRIPES],
+/// The interner comes first, so that its values are dropped while its memory is there.
+struct Entry {
+    shapes: Shapes,
+    _backing: Backing,
 }
-
-// SAFETY: the value is `Send` and `Sync`, and is written only by the thread that made the state
-// `CHANGING`, when it has no users.
-unsafe impl Sync for Slot {}
-
-static TABLE: [Slot; SLOTS] = [const {
-    Slot {
-        state: AtomicU32::new(VACANT),
-        value: UnsafeCell::new(MaybeUninit::uninit()),
-        users: [const { Users(AtomicU32::new(0)) }; STRIPES],
-    }
-}; SLOTS];
 
 /// Keeps an interner alive, even once it is destroyed.
-pub struct Lease {
-    slot: &'static Slot,
-    users: &'static AtomicU32,
-}
+pub struct Lease(User<'static, Entry, SLOTS, LINES>);
 
-/// `backing` keeps the interner's memory valid, so `'static` means until it is dropped.
-pub fn insert(interner: BufferInterner<'static>, backing: Backing) -> Outcome<u64> {
-    for (index, slot) in TABLE.iter().enumerate() {
-        let take = |state| (state & STAGE == VACANT).then_some(state | CHANGING);
-        // Acquire: pairs with the store in `reap`, after which the old value is no longer read.
-        if let Ok(vacant) = slot.state.fetch_update(Acquire, Relaxed, take) {
-            // SAFETY: we made the state `CHANGING`.
-            unsafe { slot.value.get().write(MaybeUninit::new((interner, backing))) };
-            // Release: publishes the value to the second load in `lease`.
-            slot.state.store(vacant | LIVE, Release);
-            return Ok(Id { kind: Kind::Interner, index, stamp: vacant | LIVE }.to_bits());
-        }
+impl Deref for Lease {
+    type Target = Shapes;
+
+    #[inline]
+    fn deref(&self) -> &Shapes {
+        &self.0.shapes
     }
-    Err(fail(ST_FULL, format_args!("all {SLOTS} interner handles are in use")))
 }
 
-#[inline]
-fn slot_of(id: Id) -> Option<&'static Slot> {
-    // Relaxed: only keeps callers who are plainly stale from holding up a dying slot.
-    let is_current = |slot: &&Slot| slot.state.load(Relaxed) == id.stamp;
-    TABLE.get(id.index).filter(|_| id.stamp & STAGE == LIVE).filter(is_current)
+/// `backing` keeps the interner's memory valid.
+pub fn insert(shapes: Shapes, backing: Backing) -> Outcome<u64> {
+    let full = || fail(ST_FULL, format_args!("all {SLOTS} interner handles are in use"));
+    let Key { index, stamp } =
+        TABLE.insert(Entry { shapes, _backing: backing }).ok_or_else(full)?;
+    Ok(Id { kind: Kind::Interner, index, stamp }.to_bits())
 }
 
+fn key(id: Id) -> Key {
+    Key { index: id.index, stamp: id.stamp }
+}
+
+/// The interner, for the length of one call.
 #[cfg_attr(not(target_os = "none"), inline(always))]
+pub fn enter(handle: u64) -> Outcome<Lease> {
+    let id = Id::of_kind(handle, Kind::Interner)?;
+    TABLE.enter(key(id), Caller::new()).map(Lease).ok_or_else(|| id.stale())
+}
+
+/// The interner, for an object that keeps it.
+#[cfg_attr(not(feature = "alloc"), allow(dead_code, reason = "such objects need a heap"))]
 pub fn lease(handle: u64) -> Outcome<Lease> {
     let id = Id::of_kind(handle, Kind::Interner)?;
-    let slot = slot_of(id).ok_or_else(|| id.stale())?;
-    let users = &slot.users[stripe()].0;
-    users.fetch_add(1, SeqCst);
-    let lease = Lease { slot, users };
-    if slot.state.load(SeqCst) == id.stamp { Ok(lease) } else { Err(id.stale()) }
+    TABLE.lease(key(id)).map(Lease).ok_or_else(|| id.stale())
 }
 
 pub fn destroy(id: Id) -> Outcome {
-    if slot_of(id).is_some_and(|slot| slot.condemn(id.stamp)) { Ok(()) } else { Err(id.stale()) }
+    TABLE.destroy(key(id)).then_some(()).ok_or_else(|| id.stale())
 }
 
 pub fn destroy_all() {
-    for slot in &TABLE {
-        // Relaxed: `condemn` checks it.
-        slot.condemn(slot.state.load(Relaxed) & !STAGE | LIVE);
-    }
+    TABLE.destroy_all();
 }
 
 pub fn live() -> usize {
-    // Relaxed: the slots are only counted.
-    TABLE.iter().filter(|slot| slot.state.load(Relaxed) & STAGE != VACANT).count()
+    TABLE.count()
 }
 
-impl Slot {
-    fn condemn(&self, live: u32) -> bool {
-        let condemned = self.state.compare_exchange(live, live | DYING, SeqCst, Relaxed);
-        condemned.map(|_| self.reap(live | DYING)).is_ok()
-    }
-
-    /// Frees a dying interner if it has no users. If it has, the last of them comes here again.
-    #[cold]
-    fn reap(&self, dying: u32) {
-        let changing = dying & !STAGE | CHANGING;
-        if self.users.iter().all(|users| users.0.load(SeqCst) == 0)
-            && self.state.compare_exchange(dying, changing, SeqCst, Relaxed).is_ok()
-        {
-            // SAFETY: we made the state `CHANGING`, and no lease begins on a dying slot.
-            drop(unsafe { self.value.get().read().assume_init() });
-            // Release: pairs with the exchange in `insert`. This is the next generation, vacant.
-            self.state.store(dying.wrapping_add(1), Release);
+core::cfg_select! {
+    feature = "std" => {
+        std::thread_local! {
+            /// It has no destructor, so exit handlers have it too.
+            static LINE: core::cell::Cell<usize> = const { core::cell::Cell::new(0) };
         }
-    }
-}
 
-impl Deref for Lease {
-    type Target = BufferInterner<'static>;
+        /// The calling thread.
+        struct Caller;
 
-    #[inline]
-    fn deref(&self) -> &Self::Target {
-        // SAFETY: the slot was live after this lease was counted, so it is not reaped yet.
-        unsafe { &(*self.slot.value.get()).assume_init_ref().0 }
-    }
-}
-
-impl Drop for Lease {
-    #[inline]
-    fn drop(&mut self) {
-        self.users.fetch_sub(1, SeqCst);
-        let state = self.slot.state.load(SeqCst);
-        if state & STAGE == DYING {
-            self.slot.reap(state);
-        }
-    }
-}
-
-/// Threads take the stripes in turn. The thread-local has no destructor, so exit handlers have it.
-#[inline]
-fn stripe() -> usize {
-    core::cfg_select! {
-        feature = "std" => {
-            static THREADS: AtomicU32 = AtomicU32::new(0);
-            std::thread_local! {
-                static STRIPE: core::cell::Cell<Option<u32>> = const { core::cell::Cell::new(None) };
+        impl Caller {
+            fn new() -> Self {
+                Self
             }
-            STRIPE.with(|stripe| {
-                // Relaxed: any number will do.
-                stripe.get().unwrap_or_else(|| {
-                    let next = THREADS.fetch_add(1, Relaxed);
-                    stripe.set(Some(next));
-                    next
-                }) as usize % STRIPES
-            })
         }
-        _ => 0,
+
+        impl Habit for Caller {
+            #[inline]
+            fn line(&self) -> usize {
+                LINE.get()
+            }
+
+            fn set_line(&self, line: usize) {
+                LINE.set(line);
+            }
+        }
+    }
+    _ => {
+        use portable_atomic::{AtomicU8, Ordering::Relaxed};
+
+        /// A prime number of them, so that stacks a power of two apart never share one.
+        static HABITS: [AtomicU8; 61] = [const { AtomicU8::new(0) }; _];
+
+        /// Without thread-locals, cores and tasks are told apart by where their stacks are.
+        struct Caller(&'static AtomicU8);
+
+        impl Caller {
+            fn new() -> Self {
+                let on_stack = 0_u8;
+                Self(&HABITS[(&raw const on_stack).addr() / 256 % HABITS.len()])
+            }
+        }
+
+        // Relaxed: a habit is only advice.
+        impl Habit for Caller {
+            fn line(&self) -> usize {
+                self.0.load(Relaxed).into()
+            }
+
+            fn set_line(&self, line: usize) {
+                self.0.store(line as u8, Relaxed);
+            }
+        }
     }
 }

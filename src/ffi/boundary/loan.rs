@@ -49,12 +49,7 @@ impl Drop for Context {
     fn drop(&mut self) {
         if let Some(release) = self.release {
             // SAFETY: the caller gave this function for this context, to be called once.
-            let release = || unsafe { release(self.pointer) };
-            core::cfg_select! {
-                // The call that ends a loan may already have recorded why it fails.
-                feature = "std" => super::message::preserving(release),
-                _ => release(),
-            }
+            super::run_callback(|| unsafe { release(self.pointer) });
         }
     }
 }

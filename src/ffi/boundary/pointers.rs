@@ -15,8 +15,11 @@ use super::{Outcome, fail};
 use crate::{
     DType, Shape, ShapeBuf, ShapeError,
     ffi::status::{ST_BAD_LENGTH, ST_BAD_PARAMS, ST_NULL_POINTER, ST_TOO_SMALL},
-    shape::{MAX_RANK, word_count},
+    shape::{MAX_RANK, word_count, words::CheckedWords},
 };
+
+/// The words of a shape that suits a small stack.
+pub const SMALL_WORDS: usize = word_count(4);
 
 /// A `const T *` that the library reads.
 #[repr(transparent)]
@@ -133,6 +136,59 @@ impl In<i64> {
 
     pub(crate) fn shape(&self) -> Outcome<ShapeBuf> {
         Ok(ShapeBuf::from_words(self.words()?)?)
+    }
+
+    /// As [`shape`](Self::shape), for small stacks. The words are used in place if they are as the
+    /// library writes them, and only a high rank otherwise takes the stack of a `ShapeBuf`.
+    #[inline(always)]
+    pub(crate) fn with_shape<T>(&self, work: impl FnOnce(&Shape) -> Outcome<T>) -> Outcome<T> {
+        /// The words, and whether they need mending.
+        #[inline(never)]
+        fn check(words: &In<i64>) -> Outcome<(&[i64], bool)> {
+            let words = words.words()?;
+            let checked = CheckedWords::new(words, MAX_RANK)?;
+            Ok((words, checked.count() != words.len() || !words.ends_with(&checked.tail)))
+        }
+
+        #[inline(never)]
+        fn mend<'a>(words: &[i64], room: &'a mut [i64]) -> Outcome<&'a Shape> {
+            let checked = CheckedWords::new(words, MAX_RANK)?;
+            let room = room.get_mut(..checked.count()).unwrap_or_default();
+            checked.copy_to(room);
+            Ok(Shape::from_valid_words(room))
+        }
+
+        #[inline(never)]
+        fn mended<const WORDS: usize, T>(
+            words: &[i64],
+            work: impl FnOnce(&Shape) -> Outcome<T>,
+        ) -> Outcome<T> {
+            work(mend(words, &mut [0; WORDS])?)
+        }
+
+        match check(self)? {
+            (words, false) => work(Shape::from_valid_words(words)),
+            (words, true) if words.len() <= SMALL_WORDS => mended::<SMALL_WORDS, T>(words, work),
+            (words, true) => mended::<{ word_count(MAX_RANK) }, T>(words, work),
+        }
+    }
+
+    /// Reads each of `count` words once, as another processor may be writing them, and gives the
+    /// copy to `work`.
+    #[inline(never)]
+    pub(crate) fn with_snapshot<const WORDS: usize>(
+        &self,
+        count: usize,
+        work: impl FnOnce(&[i64]) -> Outcome,
+    ) -> Outcome {
+        let (start, mut copy) = (checked(self.0.cast_mut(), count)?, [0; WORDS]);
+        let too_many = || fail(ST_BAD_LENGTH, format_args!("no shape has {count} words"));
+        let copy = copy.get_mut(..count).ok_or_else(too_many)?;
+        for (place, word) in copy.iter_mut().enumerate() {
+            // SAFETY: see the module; the place is below the count.
+            *word = unsafe { start.add(place).read_volatile() };
+        }
+        work(copy)
     }
 }
 
@@ -257,6 +313,25 @@ impl Out<c_void> {
 
     pub(crate) fn as_ptr(&self) -> *mut c_void {
         self.0
+    }
+
+    /// Checks room for one value of `needed` bytes. Room for more is as likely to be a mistake as
+    /// room for less.
+    pub(crate) fn check_value(&self, size: usize, needed: usize) -> Outcome<NonNull<u8>> {
+        if size != needed {
+            return Err(fail(
+                ST_BAD_LENGTH,
+                format_args!("a value has {needed} bytes, not {size}"),
+            ));
+        }
+        checked(self.0.cast(), size)
+    }
+
+    pub(crate) fn write_value(&self, size: usize, value: &[u8]) -> Outcome {
+        let start = self.check_value(size, value.len())?;
+        // SAFETY: see the module; there is room for exactly these bytes.
+        unsafe { start.copy_from(NonNull::from(value).cast(), size) };
+        Ok(())
     }
 
     /// A list of `len` bytes, which are made only if they are wanted and fit.

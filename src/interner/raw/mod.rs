@@ -44,5 +44,5 @@ pub use pool::{Attachments, Shortage, Slot, Spare};
 pub use residency::{Claim, Unclaimed};
 pub use secrets::{Key, mix};
 pub use tally::Tally;
-pub use values::{Dropper, Values};
+pub use values::{DropValue, Dropper, Values};
 pub use walk::Walk;

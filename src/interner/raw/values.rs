@@ -25,8 +25,14 @@ use crate::interner::{
 const FULL: u32 = 1 << 31;
 const CLAIMED: u32 = 1 << 30;
 
-/// Drops the value at an address.
-pub type Dropper<'a> = &'a (dyn Fn(NonNull<u8>) + Sync);
+/// Knows how to drop values of one type.
+pub trait DropValue: Sync {
+    /// # Safety
+    /// The place holds a value of that type, which nobody uses again.
+    unsafe fn drop_value(&self, place: NonNull<u8>);
+}
+
+pub type Dropper<'a> = &'a dyn DropValue;
 
 /// A borrowed table of values: all that the algorithm knows of them.
 #[derive(Clone, Copy)]
@@ -106,7 +112,8 @@ impl<'a> Values<'a> {
                 true
             }
             Err(_) => {
-                self.dropper.inspect(|drop| drop(self.place_of(spare)));
+                // SAFETY: the place holds the caller's value, which nobody else has seen.
+                self.dropper.inspect(|it| unsafe { it.drop_value(self.place_of(spare)) });
                 false
             }
         }
@@ -223,7 +230,9 @@ impl Claimed<'_> {
     /// The cell is empty afterwards, even if the value panics.
     fn drop_value(mut self) {
         self.afterwards &= !FULL;
-        self.values.dropper.inspect(|drop| drop(self.values.address(self.id, self.afterwards)));
+        let place = self.values.address(self.id, self.afterwards);
+        // SAFETY: the cell was full, and its claimer has seen that nobody reads the value (I14).
+        self.values.dropper.inspect(|it| unsafe { it.drop_value(place) });
     }
 }
 

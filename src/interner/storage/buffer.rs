@@ -214,18 +214,11 @@ impl Memory for Buffer<'_> {
     }
 }
 
-#[cfg(all(feature = "ffi", feature = "alloc"))]
-impl crate::HeapInterner {
-    /// The same arena under the type that the C API has for all of them.
-    ///
-    /// # Safety
-    /// The result is not used once this interner is dropped.
-    pub(crate) unsafe fn unbound_view(&self) -> BufferInterner<'static> {
-        let (base, layout) = self.storage.parts();
-        Interner::from_parts(
-            Buffer { base, layout, values: ValuePart::default(), borrow: PhantomData },
-            FixedEpochs,
-        )
+#[cfg(all(feature = "ffi", feature = "std"))]
+impl<'a> Buffer<'a> {
+    pub(in crate::interner) fn view_of(heap: &'a super::Heap) -> Self {
+        let (base, layout) = heap.parts();
+        Self { base, layout, values: ValuePart::default(), borrow: PhantomData }
     }
 }
 

@@ -104,7 +104,7 @@ mod allocation {
         }
     }
 
-    #[cfg(feature = "ffi")]
+    #[cfg(all(feature = "ffi", feature = "std"))]
     impl super::Heap {
         pub(in crate::interner::storage) fn parts(&self) -> (NonNull<u8>, Layout) {
             (self.0.base, self.0.layout)

@@ -15,7 +15,7 @@ mod inline_map;
 #[cfg(any(loom, shuttle))]
 mod model;
 
-use core::{mem::needs_drop, ptr::NonNull};
+use core::{marker::PhantomData, mem::needs_drop, ptr::NonNull};
 
 #[cfg(not(any(loom, shuttle)))]
 pub use buffer::{Buffer, BufferInterner};
@@ -28,7 +28,7 @@ pub use heap_map::{HeapShapeMap, HeapWithValues};
 pub use inline::{Inline, StaticInterner};
 pub use inline_map::{InlineWithValues, StaticShapeMap};
 
-use super::raw::Dropper;
+use super::raw::{DropValue, Dropper};
 
 /// The memory of an [`Interner`](super::Interner): [`Inline`], `Buffer` or `Heap`, or one of those
 /// with values. Other crates cannot implement this.
@@ -67,7 +67,14 @@ pub(crate) mod sealed {
 /// What drops a `V`, if that does anything.
 #[inline]
 fn dropper<'a, V: 'a>() -> Option<Dropper<'a>> {
-    // SAFETY: a table calls this once for each value, when nobody reads it any more.
-    let dropper: Dropper<'a> = &|place: NonNull<u8>| unsafe { place.cast::<V>().drop_in_place() };
-    needs_drop::<V>().then_some(dropper)
+    needs_drop::<V>().then_some(&InPlace::<V>(PhantomData))
+}
+
+struct InPlace<V>(PhantomData<fn(V)>);
+
+impl<V> DropValue for InPlace<V> {
+    unsafe fn drop_value(&self, place: NonNull<u8>) {
+        // SAFETY: by the caller's word.
+        unsafe { place.cast::<V>().drop_in_place() }
+    }
 }

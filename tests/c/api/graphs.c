@@ -18,6 +18,10 @@ static void loading(void) {
   TEXT_IS("x");
   FAILS(ST_NOT_FOUND, st_graph_placeholder(graph, 1, &x));
   FAILS(ST_IO_ERROR, st_graph_open("no such file", &graph));
+
+  OK(st_graph_open("tests/fixtures/nd4j/graphs/trained_gradients/graph.fb", &graph));
+  OK(st_graph_left_out(graph, 0, TEXT));
+  CHECK(strstr(text, "_bp"));
 }
 
 // y = x * [2, 3], and z = -y, by way of a file.

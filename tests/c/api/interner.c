@@ -1,4 +1,4 @@
-// Interners, phases and statistics.
+// Interners, phases, holds and statistics.
 #include "../check.h"
 
 #define VECTOR(length) ((int64_t[]){1, length, 1, 8192, 1, 'c'})
@@ -104,6 +104,90 @@ static void phases(void) {
   for (size_t place = 0; place < COUNT(open); place++) OK(st_phase_close(interner, open[place]));
 }
 
+static void from_dims(void) {
+  st_interner interner = small_interner();
+  st_shape shape, again;
+  bool is_stored;
+  OK(st_interner_set_key(interner, 12345));
+  FAILS(ST_BAD_PARAMS, st_interner_set_key(interner, 12345));
+  OK(st_try_insert(interner, VECTOR(3), &shape, &is_stored));
+  CHECK(is_stored);
+  OK(st_try_insert(interner, VECTOR(3), &again, &is_stored));
+  CHECK(!is_stored && again == shape);
+
+  OK(st_try_intern_dims(interner, ST_FLOAT32, INTS(3), &again));
+  CHECK(again == shape);
+  OK(st_intern_dims(interner, ST_FLOAT32, INTS(3), &again));
+  CHECK(again == shape);
+
+  const int64_t dims[][4] = {{2, 3, 4, 5}, {1, 0, 2, 1}, {INT64_C(1) << 33, 1, 2, 1}};
+  for (size_t place = 0; place < COUNT(dims); place++) {
+    for (size_t rank = 0; rank <= 4; rank++) {
+      CHECK(st_try_intern_dims(interner, ST_INT8, dims[place], rank, &shape) == ST_OK);
+      CHECK(st_shape_dense(ST_INT8, ST_ROW_MAJOR, dims[place], rank, WORDS) == ST_OK);
+      CHECK(st_lookup(interner, words, &again) == ST_OK && shape == again);
+    }
+  }
+  FAILS(ST_BAD_SHAPE, st_try_intern_dims(interner, ST_INT8, INTS(2, -1), &shape));
+  FAILS(ST_BAD_RANK, st_try_intern_dims(interner, ST_INT8, INTS(1, 1, 1, 1, 1), &shape));
+  FAILS(ST_BAD_PARAMS, st_try_intern_dims(interner, 2, INTS(1), &shape));
+}
+
+// Words are interned in place unless they need mending. Either way, the shape is the one read.
+static void spellings(void) {
+  st_interner interner;
+  OK(st_interner_create(&(st_config){.capacity = 8, .max_rank = 6}, &interner));
+  const int64_t odd[] = {0, 1, -1, 8193, 8200, 8192, 'c', 'f', INT64_MAX, INT64_MIN};
+  for (size_t rank = 0; rank <= 6; rank++) {
+    for (size_t place = 1; place < ST_WORDS(rank); place++) {
+      for (size_t choice = 0; choice < COUNT(odd); choice++) {
+        int64_t given[ST_MAX_WORDS], stored[ST_MAX_WORDS];
+        st_shape shape;
+        CHECK(st_shape_dense(ST_FLOAT32, ST_ROW_MAJOR, (int64_t[]){2, 3, 2, 2, 2, 2}, rank, given, COUNT(given)) == ST_OK);
+        given[place] = odd[choice];
+        st_status status = st_shape_from_words(given, ST_WORDS(rank), WORDS);
+        FAILS(status, st_try_intern(interner, given, &shape));
+        if (status != ST_OK) continue;
+        CHECK(st_resolve(interner, shape, stored, COUNT(stored)) == ST_OK);
+        CHECK(memcmp(stored, words, ST_WORDS(rank) * sizeof *words) == 0);
+      }
+    }
+  }
+}
+
+static void holds_and_slots(void) {
+  st_memory arena = lend(NULL, ST_ARENA_BYTES(2, 1));
+  st_interner interner;
+  st_shape held, other;
+  uint64_t address;
+  size_t slot, other_slot;
+  OK(st_interner_create_in(&arena, &(st_config){.capacity = 2, .max_rank = 1}, &interner));
+  OK(st_try_intern(interner, VECTOR(1), &held));
+  FAILS(ST_BAD_PARAMS, st_shape_hold(interner, held, UINT64_MAX, &address));
+  FAILS(ST_RESIDENCY, st_shape_release(interner, held));
+  OK(st_shape_hold(interner, held, (uintptr_t)arena.data, &address));
+  OK(st_shape_slot(interner, held, &slot));
+  for (int length = 2; length < 100; length++) {
+    CHECK(st_try_intern(interner, VECTOR(length), &other) == ST_OK);
+    CHECK(st_shape_slot(interner, other, &other_slot) == ST_OK && other_slot != slot && other_slot < ST_SLOTS(2));
+  }
+  OK(st_interner_repair(interner));
+  SAME((const int64_t *)(uintptr_t)address, 1, 1, 1, 8192, 1, 'c');
+
+  for (int count = 1; count < ST_MAX_HOLDS; count++) CHECK(st_shape_hold(interner, held, 0, NULL) == ST_OK);
+  FAILS(ST_FULL, st_shape_hold(interner, held, 0, NULL));
+  for (int count = 1; count < ST_MAX_HOLDS; count++) CHECK(st_shape_release(interner, held) == ST_OK);
+  FAILS(ST_RESIDENCY, st_evict(interner, held));
+  OK(st_shape_release(interner, held));
+  OK(st_evict(interner, held));
+  FAILS(ST_STALE_HANDLE, st_shape_slot(interner, held, &slot));
+
+  // Another interner refuses the handle, though it has a shape in that slot.
+  st_interner first = small_interner(), second = small_interner();
+  CHECK(st_try_intern(first, VECTOR(1), &held) == ST_OK && st_try_intern(second, VECTOR(1), &other) == ST_OK);
+  FAILS(ST_STALE_HANDLE, st_shape_hold(second, held, 0, NULL));
+}
+
 static bool add_length(void *sum, st_shape shape, const int64_t *shown, bool is_resident) {
   CHECK(shape && !is_resident);
   *(int64_t *)sum += shown[1];
@@ -140,4 +224,6 @@ static void the_global_one(void) {
   OK(st_touch(global, shape));
 }
 
-void test_interner(void) { arena_sizes(), interning(), phases(), inspection(), the_global_one(); }
+void test_interner(void) {
+  arena_sizes(), interning(), from_dims(), spellings(), phases(), holds_and_slots(), inspection(), the_global_one();
+}

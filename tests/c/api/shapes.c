@@ -122,4 +122,28 @@ static void refusals(void) {
   free(four);
 }
 
-void test_shapes(void) { numbers(), making(), deriving(), refusals(); }
+static void untrusted(void) {
+  st_byte_range range;
+  OK(st_shape_from_strict_words(INTS(2, 2, 3, -4, 1, F32, 0, 'c'), WORDS));
+  OK(st_shape_byte_range(words, 5, 32, &range));
+  CHECK(range.start == 4 && range.end == 32);
+  FAILS(ST_BAD_SHAPE, st_shape_byte_range(words, 5, 31, &range));
+  FAILS(ST_BAD_SHAPE, st_shape_byte_range(words, 3, 1000, &range));
+
+  OK(st_shape_dense(ST_INT8, ST_COLUMN_MAJOR, (int64_t[32]){0}, 32, WORDS));
+  OK(st_shape_from_strict_words(words, ST_MAX_WORDS, WORDS));
+  FAILS(ST_BAD_LENGTH, st_shape_from_strict_words((int64_t[ST_MAX_WORDS + 1]){0}, ST_MAX_WORDS + 1, WORDS));
+  FAILS(ST_BAD_LENGTH, st_shape_from_strict_words(INTS(3, 2, 1, F32, 1, 'c'), WORDS));
+
+  const int64_t lenient[][ST_WORDS(1)] = {{1, 5, 1, F32 | ST_FLAG_EMPTY, 1, 'c'},
+                                          {1, 5, 2, F32, 1, 'c'},
+                                          {1, 5, 1, F32 | 1 << 8, 1, 'c'},
+                                          {1, INT64_C(1) << 61, 1, F32, 1, 'c'}};
+  for (size_t place = 0; place < COUNT(lenient); place++) {
+    OK(st_shape_from_words(lenient[place], ST_WORDS(1), WORDS));
+    FAILS(ST_BAD_SHAPE, st_shape_from_strict_words(lenient[place], ST_WORDS(1), WORDS));
+    FAILS(ST_BAD_SHAPE, st_shape_byte_range(lenient[place], 0, SIZE_MAX, &range));
+  }
+}
+
+void test_shapes(void) { numbers(), making(), deriving(), refusals(), untrusted(); }

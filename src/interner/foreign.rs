@@ -1,0 +1,133 @@
+//! The storage of the C API, which learns only at run time whether there are values, and how they
+//! are dropped.
+
+#![expect(unsafe_code)]
+
+use core::ptr::NonNull;
+
+use super::{
+    ArenaError, Buffer, Config, FixedEpochs, Interner, Storage, ValueLayout, ValueRef,
+    ValueStorage, WordHasher,
+    arena::{Arena, Header},
+    dims::with_dense,
+    raw::{DropValue, Dropper, Values},
+    storage::sealed::{Memory, Typed},
+    sync::Relaxed,
+};
+use crate::{DType, Shape, ShapeError};
+
+/// An arena, and perhaps values, in memory that something else keeps valid.
+#[derive(Debug)]
+pub struct Foreign<D: DropValue> {
+    buffer: Buffer<'static>,
+    /// 0 if there are no values.
+    value_bytes: usize,
+    destructor: Option<D>,
+}
+
+impl<D: DropValue> Foreign<D> {
+    fn into_interner(
+        buffer: Buffer<'static>,
+        values: ValueLayout,
+        destructor: Option<D>,
+    ) -> Interner<Self> {
+        Interner::from_parts(Self { buffer, value_bytes: values.size, destructor }, FixedEpochs)
+    }
+
+    /// An empty interner. If its values have a destructor, nobody can attach to it, as a peer
+    /// would not know how to drop them.
+    ///
+    /// # Safety
+    /// As [`BufferInterner::format`](super::BufferInterner::format), until the result is dropped.
+    /// The values' alignment is a power of two that divides their size, or both are 0.
+    pub(crate) unsafe fn format(
+        memory: NonNull<[u8]>,
+        config: Config,
+        values: ValueLayout,
+        destructor: Option<D>,
+    ) -> Result<Interner<Self>, ArenaError> {
+        // SAFETY: by the caller's word.
+        let buffer = unsafe { Buffer::format::<WordHasher>(memory, config, values) }?;
+        if destructor.is_some() {
+            // Relaxed: it publishes nothing.
+            buffer.arena().header(Header::Magic).store(0, Relaxed);
+        }
+        Ok(Self::into_interner(buffer, values, destructor))
+    }
+
+    /// # Safety
+    /// As [`BufferInterner::attach`](super::BufferInterner::attach), until the result is dropped.
+    /// The values are as in [`format`](Self::format).
+    pub(crate) unsafe fn attach(
+        memory: NonNull<[u8]>,
+        values: ValueLayout,
+    ) -> Result<Interner<Self>, ArenaError> {
+        // SAFETY: by the caller's word.
+        let buffer = unsafe { Buffer::attach::<WordHasher>(memory, values) }?;
+        Ok(Self::into_interner(buffer, values, None))
+    }
+
+    /// The same arena as that of an interner which lasts for ever.
+    #[cfg(feature = "std")]
+    pub(crate) fn view_of(interner: &'static crate::HeapInterner) -> Interner<Self> {
+        Self::into_interner(Buffer::view_of(&interner.storage), ValueLayout::default(), None)
+    }
+}
+
+impl<D: DropValue> Drop for Foreign<D> {
+    fn drop(&mut self) {
+        if let Some(values) = self.values() {
+            values.drop_all();
+        }
+    }
+}
+
+impl<D: DropValue + Send> Storage for Foreign<D> {}
+
+impl<D: DropValue + Send> ValueStorage for Foreign<D> {
+    type Value = [u8];
+}
+
+impl<D: DropValue> Memory for Foreign<D> {
+    #[inline]
+    fn arena(&self) -> Arena<'_> {
+        self.buffer.arena()
+    }
+
+    #[inline]
+    fn values(&self) -> Option<Values<'_>> {
+        (self.value_bytes != 0).then(|| self.value_table())
+    }
+}
+
+impl<D: DropValue> Typed<[u8]> for Foreign<D> {
+    #[inline]
+    fn value_table(&self) -> Values<'_> {
+        let dropper = self.destructor.as_ref().map(|destructor| destructor as Dropper<'_>);
+        // SAFETY: this type stays inside the crate, whose calls on values all ask `value_bytes`
+        // first. So the buffer was made with values, and with this destructor for them.
+        unsafe { self.buffer.value_table(dropper) }
+    }
+
+    fn typed(place: NonNull<u8>, size: usize) -> NonNull<[u8]> {
+        NonNull::slice_from_raw_parts(place, size)
+    }
+}
+
+impl<D: DropValue + Send> Interner<Foreign<D>> {
+    /// The size of a value. If that is 0 there are none, and no call on values may be made.
+    pub(crate) fn value_bytes(&self) -> usize {
+        self.storage.value_bytes
+    }
+
+    /// The value of the dense shape with these dims, or else what `miss` makes of that shape.
+    pub(crate) fn value_of_dims_or<'a, E: From<ShapeError>>(
+        &'a self,
+        dtype: DType,
+        dims: &[i64],
+        miss: impl FnOnce(&Shape) -> Result<ValueRef<'a, [u8]>, E>,
+    ) -> Result<ValueRef<'a, [u8]>, E> {
+        let found = self.hit_dims(dtype, dims).and_then(|handle| self.value(handle));
+        found.map_or_else(|| with_dense(dtype, dims, miss), Ok)
+    }
+}
