@@ -34,7 +34,7 @@
 
 #[cfg(feature = "interner-alloc")]
 extern crate alloc;
-#[cfg(any(feature = "interner-std", test, loom, shuttle))]
+#[cfg(any(feature = "interner-std", feature = "arbitrary", test, loom, shuttle))]
 extern crate std;
 
 // First, since later modules use its macros.
