@@ -21,7 +21,7 @@ static void loading(void) {
 
   OK(st_graph_open("tests/fixtures/nd4j/graphs/trained_gradients/graph.fb", &graph));
   OK(st_graph_left_out(graph, 0, TEXT));
-  CHECK(strstr(text, "_bp"));
+  CHECK(strstr(text, "needs the unsupported op"));
 }
 
 // y = x * [2, 3], and z = -y, by way of a file.
