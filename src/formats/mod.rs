@@ -1,6 +1,9 @@
 //! The formats of models. All that one format knows ends at its importer.
 
+#[cfg(feature = "std")]
+mod disk;
 pub(crate) mod flatbuffer;
+mod load;
 mod packing;
-mod samediff;
+pub(crate) mod samediff;
 pub mod tflite;

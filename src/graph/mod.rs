@@ -30,53 +30,34 @@
 //! | run libnd4j's scope-based `while` and `if` | [`GraphState`] |
 //! | have graphs call and generate each other | [`lifecycle`] |
 
-mod arguments;
-mod builder;
-mod carried;
-mod controls;
-mod dot;
-mod error;
-mod execute;
-#[cfg(feature = "std")]
-mod file;
-mod flat;
-mod interning;
-pub mod lifecycle;
-mod loaded;
-mod logic;
-pub(crate) mod lowering;
+// Each uses only those before it, which the blank lines keep rustfmt from sorting.
 mod model;
-mod outputs;
-mod plan;
-mod request;
-mod results;
-mod runner;
-mod schedule;
-mod session;
-mod state;
-mod store;
-mod training;
-mod wiring;
 
-pub use builder::{GraphBuilder, Var};
-pub use controls::{Cancel, Controls, Limits};
-pub use error::{Damage, LeftOut, LoadError, RunError, ValueFault};
+mod loading;
+
+mod running;
+
+mod sessions;
+
+mod store;
+
+pub mod lifecycle;
+
+pub use crate::formats::samediff::builder::{GraphBuilder, Var};
+pub use loading::Graph;
 #[cfg(feature = "std")]
-pub use file::FileError;
-pub use interning::SharedInterner;
-pub use loaded::Graph;
-pub use logic::Logic;
-pub use lowering::Refusal;
+pub use model::FileError;
 pub use model::{
-    Format, Model, Node, OpRef, OutputMode, Property, State, Stored, VarId, Variable, VariableKind,
+    Damage, Format, LeftOut, LoadError, Logic, Model, Node, OpRef, OutputMode, Property, State,
+    Stored, ValueFault, VarId, VarRef, Variable, VariableKind,
 };
-pub use outputs::{Output, Outputs};
-pub use plan::Footprint;
-pub use request::{Request, VarRef};
-pub use runner::{Results, Runner};
-pub use session::{Session, SessionBuilder};
-pub use state::{GraphState, ScopeError};
+pub(crate) use running::lowering;
+pub use running::{
+    Cancel, Controls, GraphState, Limits, Output, Outputs, Request, RunError, ScopeError,
+    lowering::Refusal,
+};
+pub use sessions::{Footprint, Results, Runner, Session, SessionBuilder, SharedInterner};
 pub use store::{GraphStore, IdInUse};
 
 /// With `std` the hasher has a secret seed, so that a file cannot choose names that collide.
-type Map<K, V> = hashbrown::HashMap<K, V, crate::array::hashing::RandomState>;
+pub(crate) type Map<K, V> = hashbrown::HashMap<K, V, crate::array::hashing::RandomState>;

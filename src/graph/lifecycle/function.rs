@@ -13,7 +13,7 @@ use crate::{
     NdArray,
     graph::{
         Controls, Graph, Outputs, RunError, Session, SessionBuilder,
-        execute::{Linker, Run},
+        running::{Linker, Run},
     },
     ops::Tensor,
     sync::{Lock, SharedCell},

@@ -12,7 +12,7 @@ use portable_atomic_util::Arc;
 use self::table::Table;
 use super::{
     Graph, Limits, Outputs, Request, RunError, Session, SessionBuilder, SharedInterner, VarRef,
-    request::Leeway, results::Defaults,
+    running::{Defaults, Leeway},
 };
 use crate::sync::SharedCell;
 
