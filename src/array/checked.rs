@@ -19,7 +19,7 @@ pub enum Conversion {
 }
 
 impl<S: Backing> Array<S> {
-    /// As [`cast`](Self::cast), but that a [checked](Conversion::Checked) conversion refuses to
+    /// As [`cast`](Self::cast), except that a [checked](Conversion::Checked) conversion refuses to
     /// lose more than a float's last digits.
     ///
     /// ```

@@ -84,7 +84,8 @@ impl Program<'_> {
         let mut outputs = outputs.map_err(|error| error.beside(inputs))?;
         let dtypes: Vec<DType> = room::collect(inputs.iter().map(Tensor::dtype))?;
         for (index, output) in outputs.iter_mut().enumerate() {
-            // A broadcast takes no memory, but whatever reads it takes the time.
+            // A broadcast takes no memory, but reading it takes as long as if it did, so the limit
+            // applies to it too.
             self.check_room_alone(output.byte_len())?;
             match op.output_dtype(&dtypes, args, index) {
                 Some(dtype) if dtype != output.dtype() => *output = self.cast(output, dtype)?,

@@ -131,7 +131,8 @@ impl Loaded {
         self.model.nodes.get(task).map(|node| node.label()).unwrap_or_default()
     }
 
-    /// What stands for a task in the steps that check and convert an input.
+    /// The steps that check and convert an input belong to no task. This numbers them after the
+    /// real tasks, so that their errors can name the input.
     pub fn task_of_feeding(&self, slot: Slot) -> usize {
         self.wiring.tasks.len() + slot
     }

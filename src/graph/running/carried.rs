@@ -12,7 +12,7 @@ use crate::{
 };
 
 impl Schedule {
-    /// Adds the states that its nodes bring up to date, but for any that the caller feeds.
+    /// Adds each state that the scheduled nodes update, unless the caller feeds it.
     pub fn carrying_state(self) -> Result<Self, RunError> {
         let graph = &*self.graph.0;
         if graph.model.states.is_empty() {

@@ -104,8 +104,8 @@ pub(crate) fn choose(graph: &Loaded, is_fed: &[bool], defaults: Defaults) -> Cho
         |slot: Slot| !is_fed[slot] && producer(slot).is_none() && graph.stored(slot).is_none();
     let missing: Vec<Slot> = (0..model.variables.len()).filter(|&slot| is_missing(slot)).collect();
     let mut is_blocked = reach.downstream(missing.clone());
-    // What only training needs can go unmentioned if its op is unsupported. Any other result that
-    // needs such an op stays among those chosen, so that the run is refused and names it.
+    // A result that needs an unsupported op is dropped silently only if it is for training. Any
+    // other stays among the chosen ones, so that the run is refused and names the op.
     let is_left_out =
         reach.following(Vec::new(), |_, task| matches!(task.action, Action::Unsupported));
     let is_label = |&slot: &Slot| {

@@ -77,8 +77,8 @@ impl Footprint {
 }
 
 impl RunError {
-    /// Whether this stops only a plan. A plan holds all its scratch at once, so a run without one
-    /// may fit a limit that it does not.
+    /// Whether a run without a plan may still succeed. It can follow values, and it holds less
+    /// scratch at once, so it may fit a limit that a plan does not.
     pub(crate) fn spares_unplanned_run(&self) -> bool {
         matches!(self, Self::Node { error, .. } | Self::Variable { error, .. }
             if matches!(**error, OpError::DataDependent | OpError::ByteLimit { .. }))

@@ -310,8 +310,8 @@ impl Session {
             return Ok(outputs);
         }
 
-        // The results of a run without a plan are arrays of their own, and most need no copy. So
-        // that is also the way to go if the limit has no room for both a workspace and copies.
+        // A run without a plan gives arrays of their own, and most of those need no copy. It is
+        // therefore also used when the limit has no room for both a workspace and copies.
         let mut arrays = core::mem::take(&mut runner.unplanned);
         drop(runner);
         let Planner { schedule, setting, .. } = &*self.0;

@@ -19,7 +19,8 @@ use crate::graph::Map;
 /// Enough that a write copies a small part of even a large table.
 const BUCKETS: usize = 256;
 
-/// A pin lasts only for a look-up, so few are held at once. Any more register for that one pin.
+/// The number of registered participants. A pin lasts only for a look-up, so few are held at once.
+/// A reader that finds none idle registers another for that one pin.
 const PARTICIPANTS: usize = 16;
 
 type Bucket<T> = Vec<(i64, Weak<T>)>;

@@ -76,12 +76,14 @@ impl Compiled {
         let mut seen = hashbrown::HashSet::with_hasher(FixedState::default());
         let own = self.tensors().filter_map(Tensor::held).filter(|held| !held.is_weight);
         let buffers = own.map(|held| held.array.buffer_bytes());
-        // If there is no memory to tell them apart, one that is shared counts each time.
+        // If the set of seen constants cannot grow, a shared constant is counted each time that it
+        // is read.
         let is_new = |bytes: &&[u8]| seen.try_reserve(1).is_err() || seen.insert(bytes.as_ptr());
         buffers.filter(is_new).map(<[u8]>::len).sum()
     }
 
-    /// All the heap that this keeps alive but weights, and but what kernels have boxed themselves.
+    /// The bytes of heap that this plan keeps alive. The weights do not count, and nor does any
+    /// memory that a kernel has allocated for itself.
     pub fn heap_bytes(&self) -> usize {
         let step_bytes = |(step, _): &(Kept, _)| {
             size_of_val(&*step.kernel)

@@ -11,8 +11,8 @@ use crate::{array::hashing::FixedState, ops::OpError, sync::SharedCell};
 /// What kind of thing was made, and a number that tells its variants apart.
 type Recipe = (&'static str, u64);
 
-/// Folded constants and packed weights. Nothing is evicted: once the limit is reached, what more
-/// is made belongs to the plan or the run that wanted it.
+/// Folded constants and packed weights. Nothing is evicted. Once the limit is reached, any further
+/// one belongs to the plan or the run that made it.
 #[derive(Debug)]
 pub(crate) struct Derived {
     limit: usize,
@@ -29,7 +29,8 @@ struct State {
 struct Entry {
     hash: u64,
     recipe: Recipe,
-    /// Keeping them keeps their addresses from being reused.
+    /// The tensors that it was made from. They are found by address, so they are held to keep those
+    /// addresses from being reused.
     sources: Vec<Tensor>,
     made: Vec<Tensor>,
 }
@@ -122,7 +123,8 @@ impl Program<'_> {
             return Ok(made);
         }
         let made = derived.keep(hash, recipe, sources, made);
-        // What the graph has no room for is the plan's own, and so subject to its allowance.
+        // If the graph has no room for the result, the plan keeps it, and it counts against the
+        // plan's allowance.
         let own = made.iter().filter(|it| !it.is_weight());
         if self.may_fold(own.map(|it| it.window().layout().byte_len()).max()) {
             return Ok(made);

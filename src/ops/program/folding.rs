@@ -16,7 +16,7 @@ const LOOP_BYTES: usize = 4096;
 pub(super) struct Folding {
     /// The bytes of the folded constants that the steps so far read.
     kept: usize,
-    /// What that was when the outermost loop was entered, while within it.
+    /// The same count at the start of the outermost loop, or `None` outside all loops.
     before_loop: Option<usize>,
     /// Whether results go to the graph's shared constants, which have a bound of their own.
     pub is_shared: bool,

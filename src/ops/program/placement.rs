@@ -139,7 +139,8 @@ fn in_sequence(lives: &[Life], mut total: u64, starts: &mut [u64]) -> Result<u64
     for life in lives {
         classes[class_of(life)].0 = classes[class_of(life)].0.max(life.bytes);
     }
-    // For a life that has left a free place, the one that did so before it.
+    // Chains the free places of a class: for each life that has left one, the life that left the
+    // one before.
     let mut earlier = room::filled(None, lives.len())?;
     // The first to end is on top.
     let mut alive: BinaryHeap<(u64, usize)> = room::with_capacity(lives.len())?.into();

@@ -32,7 +32,7 @@ pub(crate) struct Recorder {
 
 #[derive(Debug)]
 pub(crate) struct TracedValue {
-    /// Keeping it keeps its identity from being reused.
+    /// Tensors are found by identity, so this one is held to keep its identity from being reused.
     pub tensor: Tensor,
     /// The row-major elements of a constant.
     pub constant: Option<NdArray>,

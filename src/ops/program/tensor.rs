@@ -45,7 +45,8 @@ pub(super) struct Held {
 }
 
 impl Held {
-    /// The bytes that were folded for it the first time that it is asked, and 0 from then on.
+    /// The size of its elements if they were folded. Only the first call gives that; later ones
+    /// give 0, so that a shared constant is counted once.
     pub fn claim_folded(&self) -> usize {
         self.charge.as_ref().map_or(0, Charge::claim)
     }
@@ -302,8 +303,9 @@ pub(crate) fn list(ints: &[i64]) -> Result<Tensor, OpError> {
 }
 
 impl super::Program<'_> {
-    /// As [`check_room`](Self::check_room), for tensors. Each has a window of its own, whose small allocation cannot report a
-    /// failure, so this also asks the allocator whether it has room for them all.
+    /// As [`check_room`](Self::check_room), for tensors. Each tensor allocates a small window, and
+    /// that allocation cannot report a failure. So this also asks the allocator for room for them
+    /// all at once.
     pub(crate) fn check_room_for_tensors(&self, count: u64) -> Result<(), OpError> {
         type Whole = (Tensor, [u8; Tensor::WINDOW_BYTES]);
         self.check_room::<Whole>(count)?;

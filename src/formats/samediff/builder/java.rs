@@ -9,8 +9,8 @@ use crate::{
     ops::{Args, OpClass, Spelling},
 };
 
-/// Java has a class for only the legacy twin of these. Gives that twin, with the arguments where it
-/// reads them, if the two mean the same.
+/// For some custom ops, Java has a class only for the legacy twin. If the two mean the same, this
+/// gives that twin and moves the arguments to where it reads them.
 pub(super) fn respell(op: Spelling, inputs: &[DType], args: &mut Args) -> Spelling {
     let legacy = op.op().spellings().find(Spelling::is_legacy).unwrap_or(op);
     match legacy.class() {

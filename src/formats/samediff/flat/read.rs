@@ -123,7 +123,8 @@ fn verified(file: &[u8]) -> Result<FlatGraph<'_>, LoadError> {
     graph.map_err(malformed)
 }
 
-/// By index, as a range's known length makes for less code than the vector's own iterator.
+/// It goes by index, since a range of known length compiles to less code than the vector's own
+/// iterator.
 fn list<'a, T: Follow<'a> + 'a, U>(vector: Option<Vector<'a, T>>, f: fn(T::Inner) -> U) -> Vec<U> {
     let vector = vector.unwrap_or_default();
     (0..vector.len()).map(|index| f(vector.get(index))).collect()

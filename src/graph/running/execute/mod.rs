@@ -39,8 +39,9 @@ pub(crate) trait Linker {
     ) -> Result<Vec<Tensor>, RunError>;
 }
 
-/// For a graph that is linked to nothing. With `None` in its place, the optimiser takes the only other
-/// linker for granted, and firmware carries the whole life cycle.
+/// The linker of a graph that calls no others. An `Option` would leave one implementation of
+/// [`Linker`], which the optimiser would then call directly, and so firmware would link the whole
+/// life cycle.
 pub(crate) struct Unlinked;
 
 impl Linker for Unlinked {
@@ -223,7 +224,8 @@ impl Activation<'_, '_> {
 
 impl Schedule {
     pub fn setting(&self, limits: Limits, target: Target) -> Setting<'_> {
-        // What is derived from a callee's weights must not stay with the caller.
+        // A graph that calls others shares no derived constants, or it would keep those of its
+        // callees alive.
         let derived = (!self.has_calls).then_some(&self.graph.0.derived);
         Setting { target, byte_limit: limits.bytes, derived }
     }

@@ -69,7 +69,7 @@ impl Activation<'_, '_> {
                 let values: Vec<_> = values.collect();
                 targets.iter().zip(values).for_each(|(&slot, value)| self.set(slot, value));
             }
-            // Only within a scope does a schedule not refuse one beforehand.
+            // Outside scopes, the schedule has already refused a run that needs such an op.
             Action::Unsupported => {
                 return Err(self
                     .graph
@@ -80,7 +80,7 @@ impl Activation<'_, '_> {
         Ok(())
     }
 
-    /// What has been fed stays.
+    /// Sets a value, unless the caller has fed it.
     pub(super) fn set(&mut self, slot: Slot, value: Option<Tensor>) {
         if !self.schedule.is_fed[slot] {
             self.values[slot] = value;
