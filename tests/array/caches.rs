@@ -41,7 +41,8 @@ fn a_handle_from_another_interner_is_not_mistaken() {
     let (wide, tall) = (zeros(&[2, 5]), zeros(&[3, 2]));
     let packs = TadCache::new(&ours, 4096);
     assert_eq!(packs.pack(&wide, &[1]).unwrap().offsets(), [0, 5]);
-    assert_eq!(tall.handle(&theirs), wide.handle(&ours), "the bits coincide");
+    // Both shapes are in the only slot of their interner.
+    assert!(!ours.contains(tall.handle(&theirs).unwrap()));
     assert_eq!(packs.pack(&tall, &[1]).unwrap().offsets(), [0, 2, 4]);
 }
 
