@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use shapetrie::{
-    Config, DType, HeapInterner, NdArray,
+    Config, DType, HeapInterner, NdArray, ShapeBuf,
     array::{Buffer, Live, View, ViewMut},
     graph::{Graph, GraphBuilder, GraphStore, Model, Request, Stored, Var, lifecycle::Lifecycle},
     ops::{Args, Registry, Target},
 };
 
 use crate::{
-    counting::{allocated_by, held},
+    counting::{allocated_by, held, with_blocks_up_to},
     take_turn,
 };
 
@@ -197,4 +197,49 @@ fn ten_thousand_graphs_leave_nothing_behind() {
     assert_eq!((residents(), shapes.phases().count()), (0, 0));
     drop(store);
     assert_eq!((Graph::live(), Live::now()), before);
+}
+
+#[test]
+fn a_heap_too_small_for_a_plan_gives_an_error() {
+    fn rows(builder: &mut GraphBuilder<'_>, x: Var) -> Var {
+        builder.op_with("size_at", [x], Args::new().with_ints([0]))
+    }
+    let (_turn, registry) = (take_turn(), Registry::standard());
+    let growing: [fn(&mut GraphBuilder<'_>, Var) -> Var; 4] = [
+        |builder, x| builder.op_with("unstack", [x], Args::new().with_ints([0])),
+        |builder, x| {
+            let limit = rows(builder, x);
+            let places = builder.op("range", [limit]);
+            builder.op("add", [x, places])
+        },
+        |builder, x| {
+            let (count, zero) = (rows(builder, x), builder.scalar(0_i64));
+            let places = builder.op("range", [count]);
+            let list = builder.op("create_list", [zero]);
+            let list = builder.op("scatter_list", [list, places, x]);
+            builder.op("stack_list", [list])
+        },
+        |builder, x| {
+            let (count, zero, one) = (rows(builder, x), builder.scalar(0_i64), builder.scalar(1_i64));
+            builder.while_loop(
+                [zero, x],
+                |builder, [turn, _]| builder.op("less", [turn, count]),
+                |builder, [turn, x]| [builder.op("add", [turn, one]), builder.op("tanh", [x])],
+            )[1]
+        },
+    ];
+    let shape = ShapeBuf::new(DType::F32, &[3000]).unwrap();
+    for (case, build) in growing.into_iter().enumerate() {
+        let graph = Graph::new(model(&registry, &[-1], build), &registry).unwrap();
+        let session = graph.session().input("x").output("y").build(interner(4)).unwrap();
+        // Each larger heap lets planning get further, to another of its allocations.
+        let outcomes = (12..23).flat_map(|power| [2 << power, 3 << power]);
+        let outcomes: Vec<_> =
+            outcomes.map(|bytes| with_blocks_up_to(bytes, || session.footprint(&[&shape]))).collect();
+        assert!(outcomes[0].is_err(), "case {case}");
+        assert!(outcomes[outcomes.len() - 1].is_ok(), "case {case}: {outcomes:?}");
+        for error in outcomes.iter().filter_map(|outcome| outcome.as_ref().err()) {
+            assert!(format!("{error:?}").contains("OutOfMemory"), "case {case}: {error}");
+        }
+    }
 }
