@@ -58,7 +58,7 @@ def read(source: Path) -> dict[Name, Module]:
     modules: dict[Name, Module] = {}
     for file in sorted(source.rglob("*.rs")):
         name = file.relative_to(source).with_suffix("").parts
-        if name[0] == "bin" or "tests" in name:
+        if name[0] in ("bin", "manual") or "tests" in name:
             continue
         module = modules[name[:-1] if name[-1] in ("mod", "lib") else name] = Module(file)
         code = TESTS.sub("", NOT_CODE.sub("", file.read_text()))

@@ -84,5 +84,4 @@ pub use interner::{HeapInterner, HeapShapeMap};
 pub use shape::{DType, Flags, Order, Shape, ShapeBuf, ShapeError};
 
 #[cfg(all(doctest, feature = "std"))]
-#[doc = include_str!("../README.md")]
-struct ReadmeExamples;
+mod manual;

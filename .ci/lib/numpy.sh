@@ -1,6 +1,11 @@
 # Source this for PYTHON, an interpreter that has NumPy.
-export PYTHON=$PWD/.tools/numpy/bin/python
-if ! "$PYTHON" -c 'import numpy' 2>/dev/null; then
-  python3 -m venv .tools/numpy
+source "$(dirname "${BASH_SOURCE[0]}")/tools.sh"
+export PYTHON=$TOOLS/numpy/bin/python
+
+install_numpy() {
+  ! "$PYTHON" -c 'import numpy' 2>/dev/null || return 0
+  python3 -m venv "$TOOLS/numpy"
   "$PYTHON" -m pip install --quiet --disable-pip-version-check 'numpy>=2,<3'
-fi
+}
+
+exclusively numpy install_numpy
