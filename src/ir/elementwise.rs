@@ -83,6 +83,24 @@ parameters! {
         CubedTermGelu = 29,
         /// `x·tanh(softplus(x))`.
         Mish = 30,
+        /// The inverse sine.
+        Asin = 50,
+        /// The inverse cosine.
+        Acos = 51,
+        /// The inverse tangent.
+        Atan = 52,
+        /// The hyperbolic sine.
+        Sinh = 53,
+        /// The hyperbolic cosine.
+        Cosh = 54,
+        /// The inverse hyperbolic sine.
+        Asinh = 55,
+        /// The inverse hyperbolic cosine.
+        Acosh = 56,
+        /// The inverse hyperbolic tangent.
+        Atanh = 57,
+        /// Rounds halves to the even neighbour.
+        RoundEven = 58,
         /// Whether it is NaN.
         IsNan = 31,
         /// Whether it is infinite.
@@ -91,6 +109,8 @@ parameters! {
         IsFinite = 33,
         /// The opposite of a bool.
         Not = 34,
+        /// An integer with each bit flipped.
+        BitNot = 59,
     }
 }
 
@@ -137,6 +157,18 @@ parameters! {
         Or = 18,
         /// Whether exactly one is.
         Xor = 19,
+        /// The bits that both integers have.
+        BitAnd = 30,
+        /// The bits that either has.
+        BitOr = 31,
+        /// The bits that exactly one has.
+        BitXor = 32,
+        /// The integer `x` with its bits moved up by `y` places. A negative `y` moves them all out.
+        ShiftLeft = 33,
+        /// The same downwards, with the sign kept.
+        ShiftRight = 34,
+        /// The angle whose tangent is `x / y`, from -π to π. It takes floats.
+        Atan2 = 35,
     }
 }
 
@@ -204,9 +236,10 @@ pub(super) fn whole<const N: usize>(walk: Walk<N>) -> Result<Walk<N>, Fault> {
 }
 
 impl Unary {
-    /// Whether it is defined for integers as well as floats.
+    /// Whether it is defined for integers.
     pub fn takes_integers(self) -> bool {
-        matches!(self, Self::Abs | Self::Negate | Self::Sign | Self::Square | Self::Cube)
+        use Unary::*;
+        matches!(self, Abs | Negate | Sign | Square | Cube | BitNot)
     }
 }
 

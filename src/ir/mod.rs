@@ -23,6 +23,8 @@
 //! A list that may follow from shapes, such as the new dims of a [`Reshape`], is an input of `i64`.
 //! Arithmetic on shapes is ordinary ops that start from a [`ShapeOf`] and run while planning.
 
+mod band;
+mod blocks;
 mod convolution;
 mod elementwise;
 mod fault;
@@ -41,12 +43,17 @@ mod range;
 mod rearrange;
 mod recurrent;
 mod reduce;
+mod reinterpret;
 mod reshape;
 mod resize;
+mod scatter;
 mod slice;
 mod sliding;
 mod softmax;
+mod top_k;
 
+pub use band::Band;
+pub use blocks::{BatchToSpace, BlockLayout, DepthToSpace, SpaceToBatch, SpaceToDepth};
 pub use convolution::{Conv, DepthwiseConv, TransposedConv};
 pub use elementwise::{Binary, Cast, Clamp, Select, Unary};
 pub use fault::Fault;
@@ -70,11 +77,14 @@ pub use range::{LastStep, Range};
 pub use rearrange::{Broadcast, Repeat, Transpose};
 pub use recurrent::{Anchor, Gru, Lstm, Recurrence, Reset};
 pub use reduce::{Accumulation, Bound, Direction, Reduce, Reduction, Scan};
+pub use reinterpret::Reinterpret;
 pub use reshape::{ExpandDims, Flatten, Reshape, ShapeOf, Squeeze};
 pub use resize::{Alignment, Interpolation, Resize};
+pub use scatter::{Combine, ScatterNd};
 pub use slice::{Crop, Split, StridedSlice};
 pub use sliding::{Padding, Slide, Sliding};
 pub use softmax::Softmax;
+pub use top_k::{Extreme, TopK};
 #[cfg(feature = "alloc")]
 pub(crate) use {
     elementwise::broadcast,

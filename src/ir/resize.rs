@@ -3,7 +3,10 @@
 use super::{Dims, Fault, Frame, Operand, Operation, operand::push, operation::parameters};
 use crate::{
     DType,
-    kernels::runs::{copy, part, rows_mut},
+    kernels::{
+        Element, Float,
+        runs::{copy, part, rows_mut},
+    },
 };
 
 /// The limit of each height and width, so that positions fit 32 bits with ten after the point.
@@ -155,10 +158,12 @@ impl Resize {
         })
     }
 
-    pub(super) fn run_linear(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        self.for_each_cell((frame, 1), Stretch::between, |out: &mut [f32], [a, b, c, d], dy, dx| {
-            for ((((out, a), b), c), d) in out.iter_mut().zip(a).zip(b).zip(c).zip(d) {
-                *out = (a * (1. - dy) + b * dy) * (1. - dx) + (c * (1. - dy) + d * dy) * dx;
+    pub(super) fn run_linear<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+        self.for_each_cell((frame, 1), Stretch::between, |out: &mut [T], [a, b, c, d], dy, dx| {
+            let [dy, dx] = [dy, dx].map(Element::cast::<T>);
+            for ((((out, &a), &b), &c), &d) in out.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+                *out = (a * (T::ONE - dy) + b * dy) * (T::ONE - dx)
+                    + (c * (T::ONE - dy) + d * dy) * dx;
             }
         })
     }

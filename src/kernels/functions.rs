@@ -40,6 +40,15 @@ functions! { Float:
     cos(x) = libm::cos(x.cast()).cast();
     sin(x) = libm::sin(x.cast()).cast();
     tan(x) = libm::tan(x.cast()).cast();
+    asin(x) = libm::asin(x.cast()).cast();
+    acos(x) = libm::acos(x.cast()).cast();
+    atan(x) = libm::atan(x.cast()).cast();
+    sinh(x) = libm::sinh(x.cast()).cast();
+    cosh(x) = libm::cosh(x.cast()).cast();
+    asinh(x) = libm::asinh(x.cast()).cast();
+    acosh(x) = libm::acosh(x.cast()).cast();
+    atanh(x) = libm::atanh(x.cast()).cast();
+    round_even(x) = libm::roundeven(x.cast()).cast();
     ln_1p(x) = libm::log1p(x.cast()).cast();
     erfc(x) = libm::erfc(x.cast()).cast();
     log_sigmoid(x) = -(-x).softplus();
@@ -81,6 +90,7 @@ functions! { Float:
         .cast()
     };
     power(x, y) = libm::pow(x.cast(), y.cast()).cast();
+    atan2(x, y) = libm::atan2(x.cast(), y.cast()).cast();
 }
 
 /// The arithmetic that integers can fail at. Results wrap, and a division by zero gives its dividend
@@ -88,6 +98,12 @@ functions! { Float:
 pub(crate) trait Integer: Number + Into<i128> {
     /// Rounded towards zero.
     fn quotient(self, divisor: Self) -> Result<Self, Self>;
+
+    /// A count below 0 or beyond the width moves every bit out.
+    fn shifted_left(self, count: Self) -> Self;
+
+    /// Likewise, but the sign stays.
+    fn shifted_right(self, count: Self) -> Self;
 
     /// It has the sign of `self`.
     fn remainder(self, divisor: Self) -> Result<Self, Self> {
@@ -120,6 +136,16 @@ macro_rules! integers {
             fn quotient(self, divisor: Self) -> Result<Self, Self> {
                 // The one quotient that overflows wraps to its dividend.
                 if divisor == 0 { Err(self) } else { Ok(self.checked_div(divisor).unwrap_or(self)) }
+            }
+
+            #[inline(always)]
+            fn shifted_left(self, count: Self) -> Self {
+                self.unbounded_shl(count.try_into().unwrap_or(u32::MAX))
+            }
+
+            #[inline(always)]
+            fn shifted_right(self, count: Self) -> Self {
+                self.unbounded_shr(count.try_into().unwrap_or(u32::MAX))
             }
         }
     )*};

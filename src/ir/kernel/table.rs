@@ -102,6 +102,16 @@ kernels! { $
     Unary(Unary::Sin) => map::<T, T>(f::sin), SIN_F32 f32, SIN_F64 f64;
     Unary(Unary::Cos) => map::<T, T>(f::cos), COS_F32 f32, COS_F64 f64;
     Unary(Unary::Tan) => map::<T, T>(f::tan), TAN_F32 f32, TAN_F64 f64;
+    Unary(Unary::Asin) => map::<T, T>(f::asin), ASIN_F32 f32, ASIN_F64 f64;
+    Unary(Unary::Acos) => map::<T, T>(f::acos), ACOS_F32 f32, ACOS_F64 f64;
+    Unary(Unary::Atan) => map::<T, T>(f::atan), ATAN_F32 f32, ATAN_F64 f64;
+    Unary(Unary::Sinh) => map::<T, T>(f::sinh), SINH_F32 f32, SINH_F64 f64;
+    Unary(Unary::Cosh) => map::<T, T>(f::cosh), COSH_F32 f32, COSH_F64 f64;
+    Unary(Unary::Asinh) => map::<T, T>(f::asinh), ASINH_F32 f32, ASINH_F64 f64;
+    Unary(Unary::Acosh) => map::<T, T>(f::acosh), ACOSH_F32 f32, ACOSH_F64 f64;
+    Unary(Unary::Atanh) => map::<T, T>(f::atanh), ATANH_F32 f32, ATANH_F64 f64;
+    Unary(Unary::RoundEven) => map::<T, T>(f::round_even),
+        ROUND_EVEN_F32 f32, ROUND_EVEN_F64 f64;
     Unary(Unary::Erf) => map::<T, T>(Float::erf), ERF_F32 f32, ERF_F64 f64;
     Unary(Unary::Erfc) => map::<T, T>(f::erfc), ERFC_F32 f32, ERFC_F64 f64;
     Unary(Unary::Tanh) => map::<T, T>(Float::tanh), TANH_F32 f32, TANH_F64 f64;
@@ -126,6 +136,7 @@ kernels! { $
     Unary(Unary::IsFinite) => map(|x: T| u8::from(x.is_finite())),
         IS_FINITE_F32 f32, IS_FINITE_F64 f64;
     Unary(Unary::Not) => map(|x: u8| u8::from(x == 0)), NOT_BOOL bool;
+    Unary(Unary::BitNot) => map(|x: T| !x), BIT_NOT_I32 i32, BIT_NOT_I64 i64, BIT_NOT_U64 u64;
 
     Binary(Binary::Add) => zip::<T, T>(T::plus),
         ADD_F32 f32, ADD_F64 f64, ADD_I32 i32, ADD_I64 i64, ADD_U64 u64;
@@ -169,6 +180,17 @@ kernels! { $
     Binary(Binary::And) => zip(|x: u8, y| u8::from((x != 0) & (y != 0))), AND_BOOL bool;
     Binary(Binary::Or) => zip(|x: u8, y| u8::from((x != 0) | (y != 0))), OR_BOOL bool;
     Binary(Binary::Xor) => zip(|x: u8, y| u8::from((x != 0) ^ (y != 0))), XOR_BOOL bool;
+    Binary(Binary::BitAnd) => zip(|x: T, y| x & y),
+        BIT_AND_I32 i32, BIT_AND_I64 i64, BIT_AND_U64 u64;
+    Binary(Binary::BitOr) => zip(|x: T, y| x | y),
+        BIT_OR_I32 i32, BIT_OR_I64 i64, BIT_OR_U64 u64;
+    Binary(Binary::BitXor) => zip(|x: T, y| x ^ y),
+        BIT_XOR_I32 i32, BIT_XOR_I64 i64, BIT_XOR_U64 u64;
+    Binary(Binary::ShiftLeft) => zip::<T, T>(Integer::shifted_left),
+        SHIFT_LEFT_I32 i32, SHIFT_LEFT_I64 i64, SHIFT_LEFT_U64 u64;
+    Binary(Binary::ShiftRight) => zip::<T, T>(Integer::shifted_right),
+        SHIFT_RIGHT_I32 i32, SHIFT_RIGHT_I64 i64, SHIFT_RIGHT_U64 u64;
+    Binary(Binary::Atan2) => zip::<T, T>(f::atan2), ATAN2_F32 f32, ATAN2_F64 f64;
 
     Clamp(_) => Clamp::run, CLAMP_F32 f32;
     Select(_) => Select::run, SELECT Any;
@@ -237,11 +259,24 @@ kernels! { $
     StridedSlice(_) => rearrange, STRIDED_SLICE Any;
     Crop(_) => rearrange, CROP Any;
     Split(_) => rearrange, SPLIT Any;
+    DepthToSpace(_) => rearrange, DEPTH_TO_SPACE Any;
+    SpaceToDepth(_) => rearrange, SPACE_TO_DEPTH Any;
+    SpaceToBatch(_) => rearrange, SPACE_TO_BATCH Any;
+    BatchToSpace(_) => rearrange, BATCH_TO_SPACE Any;
+    Reinterpret(_) => Reinterpret::run, REINTERPRET Any;
+    Band(_) => Band::run, BAND Any;
+    ScatterNd(ScatterNd { combine: Combine::Replace, .. }) => ScatterNd::replace, SCATTER_ND Any;
+    ScatterNd(_) => ScatterNd::run::<T>,
+        COMBINE_ND_F32 f32, COMBINE_ND_F64 f64, COMBINE_ND_I32 i32, COMBINE_ND_I64 i64,
+        COMBINE_ND_U64 u64;
+    TopK(_) => TopK::run::<T>,
+        TOP_K_F32 f32, TOP_K_F64 f64, TOP_K_I32 i32, TOP_K_I64 i64, TOP_K_U64 u64;
     Concat(_) => Concat::run, CONCAT Any;
     Pad(_) => Pad::run, PAD Any;
     Resize(Resize { interpolation: Interpolation::Nearest, .. }) => Resize::run_nearest,
         RESIZE_NEAREST Any;
-    Resize(_) => Resize::run_linear, RESIZE_LINEAR_F32 f32;
+    Resize(_) => Resize::run_linear::<T>,
+        RESIZE_LINEAR_F32 f32, RESIZE_LINEAR_F64 f64;
     Resize(_) => Resize::run_linear_int8, RESIZE_LINEAR_I8 i8;
 
     Quantize(_) => Quantize::run, QUANTIZE f32;

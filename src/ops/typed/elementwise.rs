@@ -1,5 +1,7 @@
 //! Element-wise ops on the loop engine, which takes any strides and uses vectors and threads.
 
+use alloc::vec::Vec;
+
 use super::{Job, Perform, Performer, portable};
 use crate::{
     DType,
@@ -61,6 +63,16 @@ macro_rules! call {
     };
 }
 
+/// Work on bits is rare enough to take the portable kernel.
+macro_rules! bitwise {
+    ($op:path) => {
+        |_, program, job| match is_float(job.dtype) {
+            true => Err(OpError::DType { expected: "integers", found: job.dtype }),
+            false => of_integers($op.into(), program, job),
+        }
+    };
+}
+
 impl Perform for Unary {
     #[inline(always)]
     fn performer(&self) -> Performer<Self> {
@@ -82,6 +94,15 @@ impl Perform for Unary {
             Self::Sin => call!(f::sin),
             Self::Cos => call!(f::cos),
             Self::Tan => call!(f::tan),
+            Self::Asin => call!(f::asin),
+            Self::Acos => call!(f::acos),
+            Self::Atan => call!(f::atan),
+            Self::Sinh => call!(f::sinh),
+            Self::Cosh => call!(f::cosh),
+            Self::Asinh => call!(f::asinh),
+            Self::Acosh => call!(f::acosh),
+            Self::Atanh => call!(f::atanh),
+            Self::RoundEven => call!(f::round_even),
             Self::Erf => transform!(Float::erf),
             Self::Erfc => call!(f::erfc),
             Self::Tanh => transform!(Float::tanh),
@@ -100,6 +121,7 @@ impl Perform for Unary {
             Self::IsInfinite => map!(with_float T: T::is_infinite),
             Self::IsFinite => map!(with_float T: T::is_finite),
             Self::Not => |_, program, job| program.map(job.inputs[0], PLAIN, |x: bool| !x),
+            Self::BitNot => bitwise!(Unary::BitNot),
         }
     }
 }
@@ -158,6 +180,17 @@ impl Perform for Binary {
             Self::And => zip!(with_bool T, Other: |x, y| x & y),
             Self::Or => zip!(with_bool T, Other: |x, y| x | y),
             Self::Xor => zip!(with_bool T, Other: |x, y| x ^ y),
+            Self::BitAnd => bitwise!(Binary::BitAnd),
+            Self::BitOr => bitwise!(Binary::BitOr),
+            Self::BitXor => bitwise!(Binary::BitXor),
+            Self::ShiftLeft => bitwise!(Binary::ShiftLeft),
+            Self::ShiftRight => bitwise!(Binary::ShiftRight),
+            Self::Atan2 => |_, program, job| {
+                with_float!(job.dtype, T => {
+                    let operands = [job.inputs[0], job.inputs[1]];
+                    program.zip(operands, (Cost::Full, Role::Other), f::atan2 as fn(T, T) -> T)
+                })
+            },
         }
     }
 }
@@ -177,13 +210,13 @@ fn multiply(op: &Binary, program: &mut Program<'_>, job: &Job<'_>) -> Result<Ten
 
 #[cfg_attr(target_os = "none", inline(always))]
 fn of_integers(op: Operator, program: &mut Program<'_>, job: &Job<'_>) -> Result<Tensor, OpError> {
-    let mut operand = |x: &Tensor| {
+    let operand = |&x: &&Tensor| {
         let x = if job.dims.len() > MAX_LEVELS { &x.broadcast(job.dims)? } else { x };
         program.cast(x, super::working(job.dtype))
     };
-    let (x, y) = (operand(job.inputs[0])?, operand(job.inputs[1])?);
-    let job =
-        Job { inputs: &[&x, &y], operands: &[x.unread_operand(), y.unread_operand()], ..*job };
+    let inputs = job.inputs.iter().map(operand).collect::<Result<Vec<_>, _>>()?;
+    let operands: Vec<_> = inputs.iter().map(Tensor::unread_operand).collect();
+    let job = Job { inputs: &inputs.iter().collect::<Vec<_>>(), operands: &operands, ..*job };
     Ok(portable::perform(op, program, &job)?.swap_remove(0))
 }
 

@@ -56,7 +56,7 @@ impl Program<'_> {
     ) -> Result<[Tensor; 2], OpError> {
         let dtype = match function {
             Binary::And | Binary::Or | Binary::Xor => DType::Bool,
-            Binary::Elu => common(common(x.dtype(), y.dtype()), DType::F32),
+            Binary::Elu | Binary::Atan2 => common(common(x.dtype(), y.dtype()), DType::F32),
             _ => working(common(x.dtype(), y.dtype())),
         };
         Ok([self.cast(x, dtype)?, self.cast(y, dtype)?])

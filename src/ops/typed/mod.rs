@@ -95,6 +95,17 @@ pub(crate) trait PerformAll: Operation + Into<Operator> {
     fn perform(&self, program: &mut Program<'_>, job: &Job<'_>) -> Result<Vec<Tensor>, OpError>;
 }
 
+impl Perform for ir::Band {}
+impl Perform for ir::Reinterpret {}
+impl Perform for ir::Resize {}
+impl Perform for ir::ScatterNd {}
+
+impl PerformAll for ir::TopK {
+    fn perform(&self, program: &mut Program<'_>, job: &Job<'_>) -> Result<Vec<Tensor>, OpError> {
+        portable::perform((*self).into(), program, job)
+    }
+}
+
 type Infer<'f> = dyn Fn(&[Operand<'_>], &mut Dims) -> Result<DType, Fault> + 'f;
 type Performance<'f> = dyn Fn(&mut Program<'_>, &Job<'_>) -> Result<Vec<Tensor>, OpError> + 'f;
 
@@ -167,6 +178,7 @@ impl Program<'_> {
             Reshape Flatten Squeeze ExpandDims ShapeOf Transpose Broadcast Repeat StridedSlice Crop
             Split Concat Pad
             Reduce Scan Normalize Gather GatherNd
+            DepthToSpace SpaceToDepth SpaceToBatch BatchToSpace
         }
         match operator {
             Operator::Lstm(op) => self.emit_all(op, inputs),

@@ -4,8 +4,9 @@ use super::{Job, Perform, list};
 use crate::{
     NdArray,
     ir::{
-        Broadcast, Course, Crop, Dims, ExpandDims, Fault, Flatten, Rearrange, Repeat, Reshape,
-        ShapeOf, Split, Squeeze, StridedSlice, Transpose, Viewer,
+        BatchToSpace, Broadcast, Course, Crop, DepthToSpace, Dims, ExpandDims, Fault, Flatten,
+        Rearrange, Repeat, Reshape, ShapeOf, SpaceToBatch, SpaceToDepth, Split, Squeeze,
+        StridedSlice, Transpose, Viewer,
     },
     ops::{OpError, Program, Tensor},
 };
@@ -58,6 +59,9 @@ macro_rules! performed {
 }
 
 performed!(Transpose, Broadcast, Repeat, StridedSlice, Crop, Split
+    => |self, program, job| view(self, program, job));
+
+performed!(DepthToSpace, SpaceToDepth, SpaceToBatch, BatchToSpace
     => |self, program, job| view(self, program, job));
 
 performed!(Reshape, Flatten, Squeeze, ExpandDims
