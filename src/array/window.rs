@@ -2,7 +2,7 @@
 
 use super::{
     ArrayError, Window,
-    engine::{Existing, Source},
+    engine::Existing,
     layout::{Layout, check_size, count_elements},
 };
 use crate::{DType, Order};
@@ -35,21 +35,6 @@ impl Window {
             Some(Ok(vector)) => vector,
             _ => Self::whole(layout.clone()),
         }
-    }
-}
-
-impl<'a> Source<'a> {
-    /// The elements that `window` picks, moved on by `shift`.
-    #[inline]
-    pub(crate) fn through<'b>(
-        &self,
-        window: &'b Window,
-        shift: isize,
-    ) -> Result<Source<'b>, ArrayError>
-    where
-        'a: 'b,
-    {
-        self.relaid(window.offset().wrapping_add_signed(shift), window.layout())
     }
 }
 

@@ -6,6 +6,8 @@
 pub(crate) mod convolution;
 mod dispatch;
 mod element;
+#[cfg(feature = "alloc")]
+pub(crate) mod factorization;
 mod float;
 mod fold;
 pub(crate) mod functions;
@@ -20,6 +22,8 @@ pub(crate) mod recurrence;
 pub(crate) mod runs;
 mod single;
 pub(crate) mod softmax;
+#[cfg(feature = "alloc")]
+pub(crate) mod special;
 pub(crate) mod spread;
 #[cfg(all(feature = "alloc", not(target_os = "none")))]
 pub(crate) mod stretches;

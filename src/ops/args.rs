@@ -108,6 +108,11 @@ impl Args {
         self.floats.get(index).copied().unwrap_or(default)
     }
 
+    /// The first dtype argument, or `default` without one.
+    pub(crate) fn dtype_or(&self, default: DType) -> DType {
+        self.dtypes.first().copied().unwrap_or(default)
+    }
+
     /// A bool argument, or `default` without one.
     pub fn bool_or(&self, index: usize, default: bool) -> bool {
         self.bools.get(index).copied().unwrap_or(default)

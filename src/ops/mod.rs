@@ -56,6 +56,7 @@ mod op;
 pub(crate) mod program;
 mod registry;
 mod spelling;
+pub(crate) mod suppression;
 mod trace;
 pub(crate) mod typed;
 

@@ -55,9 +55,13 @@ static HASH_TABLE: [u64; 256] = {
 /// assert_eq!(shapetrie::ops::name_hash("add"), -5176033361941572836);
 /// assert_eq!(shapetrie::ops::name_hash("lstmLayer"), 4755755275599605151);
 /// ```
-pub fn name_hash(name: &str) -> i64 {
-    let absorb = |hash: u64, byte: u8| {
-        hash.wrapping_mul(7_664_345_821_815_920_749) ^ HASH_TABLE[usize::from(byte)]
-    };
-    name.bytes().fold(0xBB40_E64D_A205_B064, |hash, byte| absorb(absorb(hash, byte), 0)) as i64
+pub const fn name_hash(name: &str) -> i64 {
+    const fn absorb(hash: u64, byte: u8) -> u64 {
+        hash.wrapping_mul(7_664_345_821_815_920_749) ^ HASH_TABLE[byte as usize]
+    }
+    let (mut hash, mut rest) = (0xBB40_E64D_A205_B064, name.as_bytes());
+    while let [byte, later @ ..] = rest {
+        (hash, rest) = (absorb(absorb(hash, *byte), 0), later);
+    }
+    hash as i64
 }

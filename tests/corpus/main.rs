@@ -18,6 +18,8 @@ mod graphs;
 #[cfg(feature = "std")]
 mod npy;
 #[cfg(feature = "cli")]
+mod samediff_suite;
+#[cfg(feature = "cli")]
 mod tflite;
 #[cfg(feature = "cli")]
 #[path = "../support/tflite_cases.rs"]

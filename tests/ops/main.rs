@@ -7,6 +7,7 @@ mod case;
 mod compare;
 mod direct;
 mod extremes;
+mod factors;
 mod layers;
 mod lists;
 mod normalization;

@@ -141,12 +141,16 @@ impl Case {
         }
     }
 
-    pub fn run_rewritten(&self) {
-        let mut model = self.model();
-        let file = self.ok(model.to_bytes());
+    pub fn run_reread(&self) {
+        let file = self.ok(self.model().to_bytes());
         let reread = self.ok(Model::read(&file.clone().into()));
         assert!(self.ok(reread.to_bytes()) == file, "{:?}", self.folder);
         self.run(reread);
+    }
+
+    pub fn run_rewritten(&self) {
+        self.run_reread();
+        let mut model = self.model();
         model.strip_training();
         self.run(self.ok(Model::read(&self.ok(model.to_bytes()).into())));
     }

@@ -84,17 +84,6 @@ impl<'a> Source<'a> {
             T => self.run_of::<T>().ok().map(bytemuck::cast_slice), _ => None);
         bytes.unwrap_or_default()
     }
-
-    /// The same memory under another layout, from `shift` elements further on, which may wrap.
-    #[inline]
-    pub fn relaid<'b>(&self, shift: usize, layout: &'b Layout) -> Result<Source<'b>, ArrayError>
-    where
-        'a: 'b,
-    {
-        layout.check_dtype(self.layout.dtype())?;
-        let offset = self.offset.wrapping_add(shift);
-        Ok(Source { bytes: self.bytes, offset, layout })
-    }
 }
 
 impl<'a> Sink<'a> {

@@ -2,19 +2,38 @@
 
 use crate::{
     DType,
-    graph::{Map, Model, Node, OpRef},
+    graph::{Map, Model, Node, OpRef, VarId},
     match_dtype,
     ops::{OpClass, name_hash},
 };
+
+/// Hashes in place of names, which would take more of a firmware's flash.
+macro_rules! hashes {
+    ($($name:ident)*) => { &[$(name_hash(stringify!($name))),*] };
+}
+
+/// The ops that make a result of any dtype.
+const MAKERS: &[i64] = hashes!(fill onehot size size_at shape_of shape rank);
+/// Those that make one of integers.
+const COUNTERS: &[i64] = hashes! {
+    argmax argmin shapes_of shape_n histogram_fixed_width non_max_suppression non_max_suppression_v3
+};
+/// Those that give values, and then indices.
+const INDEXERS: &[i64] = hashes!(top_k unique unique_with_counts listdiff lu max_pool_with_argmax);
 
 impl OpRef {
     fn is_legacy_linspace(&self) -> bool {
         (self.class, self.number) == (OpClass::RANDOM, 4)
     }
 
-    fn is_one_of(&self, names: &[&str]) -> bool {
-        let is_named = |&name: &&str| self.name == name || self.number == name_hash(name);
-        self.class == OpClass::CUSTOM && names.iter().any(is_named)
+    fn is_one_of(&self, hashes: &[i64]) -> bool {
+        self.class == OpClass::CUSTOM
+            && (hashes.contains(&self.number) || hashes.contains(&name_hash(&self.name)))
+    }
+
+    /// The output that its dtype argument is for.
+    pub(super) fn asked_output(&self) -> usize {
+        self.is_one_of(INDEXERS).into()
     }
 
     /// Whether some of its arguments are kept in properties alone.
@@ -32,22 +51,23 @@ impl Node {
     /// Whether it lacks a dtype argument, and takes this dtype of its output in place of one. The
     /// dtype that Java is asked to make is often saved only there.
     pub(super) fn takes_declared(&self, dtype: DType) -> bool {
-        const MAKERS: [&str; 7] =
-            ["fill", "onehot", "size", "size_at", "shape_of", "shape", "rank"];
         let is_integer = match_dtype!(dtype, integer _T => true, _ => false);
         self.args.dtypes.is_empty()
-            && (self.op.is_one_of(&MAKERS)
-                || is_integer && self.op.is_one_of(&["argmax", "argmin"])
+            && (self.op.is_one_of(MAKERS)
+                || is_integer && (self.op.is_one_of(COUNTERS) || self.op.is_one_of(INDEXERS))
                 || self.op.is_legacy_linspace()
                 || self.is_source())
     }
 }
 
 impl Model {
-    /// By node id, the dtype of the variable that is its first output.
+    /// By node id, the dtype of the variable that its dtype argument is for.
     pub(super) fn declared_dtypes(&self) -> Map<i32, DType> {
-        let firsts = self.variables.iter().filter(|it| it.id.index == 0);
-        firsts.filter_map(|it| Some((it.id.node, it.dtype?))).collect()
+        let asked: Map<i32, usize> =
+            self.nodes.iter().map(|it| (it.id, it.op.asked_output())).collect();
+        let is_asked = |id: VarId| asked.get(&id.node) == Some(&(id.index as usize));
+        let variables = self.variables.iter().filter(|it| is_asked(it.id));
+        variables.filter_map(|it| Some((it.id.node, it.dtype?))).collect()
     }
 
     /// Puts them where the ops look for them.

@@ -73,14 +73,15 @@ impl Model {
         Ok(model)
     }
 
-    /// A node's `outputTypes` mostly repeat the dtypes of its variables. Where the first does not,
+    /// A node's `outputTypes` mostly repeat the dtypes of its variables. Where one does not,
     /// and the op heeds it, it becomes the dtype argument.
     fn keep_output_types(&mut self, graph: FlatGraph<'_>) {
         let declared = self.declared_dtypes();
         for (node, flat) in self.nodes.iter_mut().zip(graph.nodes().into_iter().flatten()) {
-            let first = flat.output_types().and_then(|codes| dtype(codes.iter().next()?).ok());
+            let place = node.op.asked_output();
+            let own = flat.output_types().and_then(|codes| dtype(codes.iter().nth(place)?).ok());
             let is_news = |dtype: &DType| declared.get(&node.id) != Some(dtype);
-            node.args.dtypes.extend(first.filter(|it| is_news(it) && node.takes_declared(*it)));
+            node.args.dtypes.extend(own.filter(|it| is_news(it) && node.takes_declared(*it)));
         }
     }
 }

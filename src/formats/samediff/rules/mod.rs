@@ -4,16 +4,28 @@
 mod convolution;
 mod creation;
 mod elementwise;
+mod images;
 mod indexing;
+mod indices;
 mod linear;
 mod lists;
+mod losses;
+mod matrices;
 mod normalization;
 mod recurrent;
 mod reduction;
 mod sampling;
+mod scattering;
+mod selection;
 mod shaping;
+mod special;
 
-use crate::ops::{Op, Registry};
+use alloc::vec::Vec;
+
+use crate::ops::{Op, OpError, Registry, Tensor};
+
+/// What a rule gives.
+type Outputs = Result<Vec<Tensor>, OpError>;
 
 /// A constant and not a static, so that a program which picks from it links only what it picked.
 const FAMILIES: &[&[Op]] = &[
@@ -28,6 +40,12 @@ const FAMILIES: &[&[Op]] = &[
     creation::OPS,
     sampling::OPS,
     lists::OPS,
+    scattering::OPS,
+    selection::OPS,
+    matrices::OPS,
+    images::OPS,
+    losses::OPS,
+    special::OPS,
 ];
 
 impl Registry {

@@ -7,10 +7,22 @@ use super::{
     geometry::{Channels, is_long, sliding},
 };
 use crate::{
-    DType,
-    formats::samediff::rules::linear::{emit_linear, product},
-    ir::{Clamp, Conv, DepthwiseConv, Product, Sliding, TransposedConv},
-    ops::{Args, Call, OpError, Program, Tensor, typed::Perform, working::is_float},
+    DType, NdArray,
+    formats::samediff::rules::{
+        elementwise::{add, constant, divide, subtract},
+        indices::take,
+        linear::{emit_linear, product},
+    },
+    ir::{
+        Border, Clamp, Conv, Crop, DepthwiseConv, Pad, Padding, Product, ShapeOf, Slide, Sliding,
+        TransposedConv,
+    },
+    kernels::sweep::Axis,
+    ops::{
+        Args, Call, OpError, Program, Tensor,
+        typed::{Perform, list},
+        working::is_float,
+    },
 };
 
 /// An input and the weights that slide over it.
@@ -146,4 +158,63 @@ pub(super) fn deconvolution(call: &Call<'_>, program: &mut Program<'_>) -> Outpu
     let op = TransposedConv { sliding: layer.sliding, clamp: Clamp::NONE };
     let y = layer.apply(program, op, bias.first())?;
     layer.outputs(program, &y)
+}
+
+/// TensorFlow's form is given the dims of its result, which a stride leaves open. It spreads every
+/// window in full, and cuts those dims out of that.
+pub(super) fn deconvolution_to_dims(call: &Call<'_>, program: &mut Program<'_>) -> Outputs {
+    let [dims, weights, x] = call.exactly()?;
+    let inner = Call { inputs: &[x.clone(), weights.clone()], ..*call };
+    let mut layer = Layer::new(&inner, program, 2)?.widened(program)?;
+    if dims.dims() != [4] {
+        return Err(OpError::shapes("the four dims of the result", [dims]));
+    }
+    let mut dims = program.as_list(dims)?;
+    if layer.channels == Channels::First {
+        dims = take(program, [&dims, &list(&[0, 2, 3, 1])?], 0, 0)?;
+    }
+    check_result_dims(&layer, &dims)?;
+    let Sliding { padding, axes, .. } = layer.sliding;
+    layer.weights = program.move_axis(&layer.weights, 3, 0)?;
+    let unpadded = axes.map(|slide| Slide { before: 0, after: 0, ..slide });
+    let sliding = Sliding { rank: 2, padding: Padding::Given, axes: unpadded };
+    let mut y = layer.apply(program, TransposedConv { sliding, clamp: Clamp::NONE }, None)?;
+
+    // The result may reach beyond the windows, by less than a stride.
+    let [down, across, _] = axes.map(|slide| match padding {
+        Padding::Centred => i64::from(slide.stride.saturating_sub(slide.taps)),
+        _ => i64::from(slide.stride - 1),
+    });
+    let mut starts =
+        list(&[0, down + i64::from(axes[0].before), across + i64::from(axes[1].before), 0])?;
+    if padding == Padding::Centred {
+        let full = program.emit(ShapeOf, &[&y])?;
+        let excess = subtract(program, &full, &dims)?;
+        let half = divide(program, &excess, &Tensor::scalar(2_i64)?)?;
+        starts = add(program, &starts, &half)?;
+    }
+    if down + across > 0 {
+        let widths =
+            NdArray::from_slice(&[4, 2], &[0, 0, down, down, across, across, 0, 0])?.into();
+        let zero = constant(program, 0., y.dtype())?;
+        y = program.emit(Pad { border: Border::Constant }, &[&y, &zero, &widths])?;
+    }
+    let y = program.emit(Crop, &[&y, &starts, &dims])?;
+    layer.outputs(program, &y)
+}
+
+/// Checks that the convolution leads from these dims to the input's, if they are known.
+fn check_result_dims(layer: &Layer<'_>, dims: &Tensor) -> Result<(), OpError> {
+    let dims = match dims.ints() {
+        Err(OpError::DataDependent) => return Ok(()),
+        dims => dims?,
+    };
+    let leads_to_input = |[_, down, across]: [Axis; 3]| {
+        layer.x.dims()[..3] == [dims[0], down.windows as i64, across.windows as i64]
+    };
+    let fits = dims.iter().all(|&dim| dim >= 0)
+        && dims[3] == layer.weights.dims()[2]
+        && layer.sliding.fit(&dims).is_ok_and(|sweep| leads_to_input(sweep.0));
+    let expected = "dims that the convolution takes to the input's";
+    fits.then_some(()).ok_or_else(|| OpError::argument("the result's shape", dims, expected))
 }

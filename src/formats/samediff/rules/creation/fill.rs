@@ -15,7 +15,7 @@ pub(super) fn constant_as(
     value: u8,
 ) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
-    let dtype = call.args.dtypes.first().copied().unwrap_or(x.dtype());
+    let dtype = call.args.dtype_or(x.dtype());
     Ok(vec![program.broadcast_like(&NdArray::scalar(value)?.cast(dtype)?.into(), x)?])
 }
 

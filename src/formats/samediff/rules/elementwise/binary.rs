@@ -2,8 +2,10 @@
 
 use alloc::{vec, vec::Vec};
 
+use super::scalar::constant;
 use crate::{
-    ir::{Binary, Unary},
+    DType,
+    ir::{Binary, Select, Unary},
     ops::{
         Call, OpError, Program, Tensor,
         working::{common, is_float},
@@ -44,6 +46,30 @@ pub(super) fn floor_divide(
 ) -> Result<Tensor, OpError> {
     let quotient = divide(program, x, y)?;
     rounded(program, Unary::Floor, &quotient)
+}
+
+pub(super) fn divide_integers(
+    program: &mut Program<'_>,
+    x: &Tensor,
+    y: &Tensor,
+) -> Result<Tensor, OpError> {
+    match common(x.dtype(), y.dtype()) {
+        found if is_float(found) => Err(OpError::DType { expected: "integers", found }),
+        _ => divide(program, x, y),
+    }
+}
+
+/// The quotient is 0 where the divisor is.
+pub(crate) fn divide_or_zero(
+    program: &mut Program<'_>,
+    x: &Tensor,
+    y: &Tensor,
+) -> Result<Tensor, OpError> {
+    let (one, is_divisor) = (constant(program, 1., y.dtype())?, program.cast(y, DType::Bool)?);
+    let divisors = program.emit(Select, &[y, &one, &is_divisor])?;
+    let quotients = divide(program, x, &divisors)?;
+    let zero = constant(program, 0., quotients.dtype())?;
+    program.emit(Select, &[&quotients, &zero, &is_divisor])
 }
 
 /// What [`floor_divide`] leaves: floats take the sign of `y`, and integers that of `x`.

@@ -2,13 +2,15 @@
 
 mod activation;
 mod binary;
+mod bits;
 mod choice;
+mod levels;
 mod passing;
 mod scalar;
 mod unary;
 
 pub(crate) use activation::raised_to;
-pub(crate) use binary::{add, divide, multiply, squared_difference, subtract};
+pub(crate) use binary::{add, divide, divide_or_zero, multiply, squared_difference, subtract};
 pub(crate) use scalar::constant;
 pub(crate) use unary::{magnitude, square, square_root};
 
@@ -89,12 +91,21 @@ pub(super) const OPS: &[Op] = &[
     Op::new(&["square"], rule!(one square)).legacy(&[(SAME, 12, "square")]),
     legacy(&[(SAME, 17, "ceil")], rule!(rounding Ceil)),
     legacy(&[(SAME, 18, "floor")], rule!(rounding Floor)),
+    Op::new(&["rint"], rule!(rounding RoundEven)).legacy(&[(STRICT, 48, "rint")]),
 
     float(&[], &[(FLOAT, 1, "sqrt")], rule!(one square_root)),
     float(&[], &[(FLOAT, 3, "rsqrt")], rule!(Unary::InverseSqrt)),
     float(&[], &[(STRICT, 22, "cos")], rule!(Unary::Cos)),
     float(&[], &[(STRICT, 27, "sin")], rule!(Unary::Sin)),
     float(&[], &[(STRICT, 41, "tan")], rule!(Unary::Tan)),
+    float(&[], &[(STRICT, 30, "acos")], rule!(Unary::Acos)),
+    float(&[], &[(STRICT, 31, "asin")], rule!(Unary::Asin)),
+    float(&[], &[(STRICT, 32, "atan")], rule!(Unary::Atan)),
+    float(&[], &[(STRICT, 39, "sinh")], rule!(Unary::Sinh)),
+    float(&[], &[(STRICT, 40, "cosh")], rule!(Unary::Cosh)),
+    float(&[], &[(STRICT, 46, "acosh")], rule!(Unary::Acosh)),
+    float(&[], &[(STRICT, 47, "asinh")], rule!(Unary::Asinh)),
+    float(&[], &[(STRICT, 52, "atanh")], rule!(Unary::Atanh)),
     float(&[], &[(STRICT, 44, "log1p")], rule!(Unary::Ln1p)),
     float(&[], &[(STRICT, 50, "erfc")], rule!(Unary::Erfc)),
     float(&[], &[(STRICT, 23, "exp")], rule!(Unary::Exp)),
@@ -123,6 +134,8 @@ pub(super) const OPS: &[Op] = &[
     Op::new(&["prelu"], activation::prelu),
     Op::new(&["crelu"], activation::crelu),
     Op::new(&["clipbyvalue", "ClipByValue"], activation::clip_by_value),
+    float(&["fake_quant_with_min_max_vars", "fake_quant_with_min_max_args"], &[], levels::fake_quantize),
+    float(&["fake_quant_with_min_max_vars_per_channel"], &[], levels::fake_quantize),
 
     legacy(&[(SCALAR, 0, "add_scalar")], rule!(scalar add)),
     legacy(&[(SCALAR, 1, "sub_scalar")], rule!(scalar subtract)),
@@ -152,6 +165,18 @@ pub(super) const OPS: &[Op] = &[
     Op::new(&["minimum"], rule!(two binary::minimum)),
     Op::new(&["squaredsubtract", "squareddifference"], rule!(two squared_difference)),
     Op::new(&["mergeadd", "add_n", "mergesum"], binary::add_all),
+    Op::new(&["truncatediv"], rule!(two binary::divide_integers)),
+    Op::new(&["divide_no_nan"], rule!(two binary::divide_or_zero)),
+    float(&["tf_atan2"], &[], rule!(two Binary::Atan2)),
+
+    Op::new(&["bitwise_and"], rule!(two Binary::BitAnd)),
+    Op::new(&["bitwise_or"], rule!(two Binary::BitOr)),
+    Op::new(&["bitwise_xor"], rule!(two Binary::BitXor)),
+    Op::new(&["shift_bits"], rule!(two Binary::ShiftLeft)),
+    Op::new(&["rshift_bits"], rule!(two Binary::ShiftRight)),
+    Op::new(&["toggle_bits"], rule!(Unary::BitNot)),
+    Op::new(&["bitcast"], bits::bitcast).yielding(Computed(passing::cast_dtype)),
+    Op::new(&["compare_and_bitpack"], bits::compare_and_pack).yielding(Fixed(DType::U8)),
 
     Op::new(&["equals", "equal"], rule!(two Binary::Equal)).yielding(BOOL),
     Op::new(&["not_equals"], rule!(two Binary::Unequal)).yielding(BOOL),
@@ -190,4 +215,5 @@ pub(super) const OPS: &[Op] = &[
     Op::new(&["cast", "Cast"], passing::cast).yielding(Computed(passing::cast_dtype)),
     Op::new(&["noop"], passing::noop).yielding(BOOL).taking_strings(),
     Op::new(&["Assert"], passing::assert).yielding(BOOL).taking_strings(),
+    Op::new(&["check_numerics"], passing::check_finite).taking_strings(),
 ];

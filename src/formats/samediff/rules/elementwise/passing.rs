@@ -9,7 +9,7 @@ use alloc::{
 use crate::{
     DType,
     array::engine::Source,
-    ir::Select,
+    ir::{Select, Unary},
     match_dtype,
     ops::{Args, Call, OpError, Program, Read, Tensor, program::Strided},
 };
@@ -42,9 +42,14 @@ pub(super) fn cast_dtype(_: &[DType], args: &Args, _: usize) -> Option<DType> {
 
 pub(super) fn cast(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
-    match cast_dtype(&[], call.args, 0) {
-        Some(dtype) => Ok(vec![program.cast(x, dtype)?]),
-        None => Err(OpError::argument("the dtype", call.args.int(0)?, "the number of a dtype")),
+    Ok(vec![program.cast(x, named_dtype(call.args)?)?])
+}
+
+/// The dtype that a cast is to.
+pub(super) fn named_dtype(args: &Args) -> Result<DType, OpError> {
+    match cast_dtype(&[], args, 0) {
+        Some(dtype) => Ok(dtype),
+        None => Err(OpError::argument("the dtype", args.int(0)?, "the number of a dtype")),
     }
 }
 
@@ -88,6 +93,30 @@ pub(super) fn assert(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<T
         Err(OpError::Assertion { message: parts.join(" ") })
     })?;
     noop(call, program)
+}
+
+/// Passes `x` on, unless an element is NaN or infinite.
+pub(super) fn check_finite(
+    call: &Call<'_>,
+    program: &mut Program<'_>,
+) -> Result<Vec<Tensor>, OpError> {
+    let ([x], message) = call.between(2)?;
+    if x.text().is_some() {
+        return Err(OpError::Strings);
+    }
+    let message = message.first().and_then(Tensor::text).unwrap_or_default();
+    let message: String = message.chars().take(SHOWN_CHARS).collect();
+    let are_finite = program.unary(Unary::IsFinite, x)?;
+    let mut step = program.step();
+    let are_finite = step.read::<bool>(&are_finite)?;
+    let [] = step.run(move |io| match io.read(are_finite).iter().position(|&is_so| !is_so) {
+        Some(place) => {
+            let message = alloc::format!("{message} (element {place} is not finite)");
+            Err(OpError::Assertion { message })
+        }
+        None => Ok(()),
+    })?;
+    Ok(vec![x.clone()])
 }
 
 fn first_elements(source: Source<'_>) -> Result<String, OpError> {

@@ -3,10 +3,12 @@
 use alloc::{vec, vec::Vec};
 
 use crate::{
-    DType,
-    formats::samediff::rules::shaping::{axis_of, single_int},
-    ir::{Gather, GatherNd, Negatives},
-    ops::{Call, OpError, Program, Tensor, typed::list, working::is_integer},
+    formats::samediff::rules::{
+        indices::{as_indices, take},
+        shaping::{axis_of, single_int},
+    },
+    ir::{GatherNd, Negatives},
+    ops::{Call, OpError, Program, Tensor, typed::list},
 };
 
 pub(super) fn gather(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
@@ -43,15 +45,6 @@ fn along(
     indices: &Tensor,
     axis: i64,
 ) -> Result<Tensor, OpError> {
-    let (indices, axis) = (as_indices(program, indices)?, axis_of(x, axis)?.0 as u32);
-    program.emit(Gather { axis, batch: 0, negatives: Negatives::Outside }, &[x, &indices])
-}
-
-/// Integers in one of the dtypes that typed ops take as indices.
-fn as_indices(program: &mut Program<'_>, indices: &Tensor) -> Result<Tensor, OpError> {
-    match indices.dtype() {
-        DType::I32 => Ok(indices.clone()),
-        dtype if is_integer(dtype) || indices.is_empty() => program.cast(indices, DType::I64),
-        found => Err(OpError::DType { expected: "integer indices", found }),
-    }
+    let (indices, axis) = (as_indices(program, indices)?, axis_of(x, axis)?.0);
+    take(program, [x, &indices], axis, 0)
 }

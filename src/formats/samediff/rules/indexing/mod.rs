@@ -1,10 +1,7 @@
-//! Ops that pick or place elements by index.
+//! Ops that pick elements by index, or mark them.
 
-mod address;
 mod gather;
 mod onehot;
-mod scatter;
-mod transfer;
 
 use crate::ops::{Op, Yields};
 
@@ -12,7 +9,6 @@ pub(super) const OPS: &[Op] = &[
     Op::new(&["gather"], gather::gather),
     Op::new(&["gather_nd"], gather::gather_nd),
     Op::new(&["embedding_lookup"], gather::embedding_lookup),
-    Op::new(&["scatter_nd_update"], scatter::scatter_nd_update),
     Op::new(&["onehot"], onehot::onehot)
         .yielding(Yields::Computed(|_, args, _| Some(onehot::dtype(args)))),
 ];

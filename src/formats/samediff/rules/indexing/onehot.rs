@@ -11,7 +11,7 @@ use crate::{
 };
 
 pub(super) fn dtype(args: &Args) -> DType {
-    args.dtypes.first().copied().unwrap_or(DType::F32)
+    args.dtype_or(DType::F32)
 }
 
 pub(super) fn onehot(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {

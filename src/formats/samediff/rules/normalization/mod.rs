@@ -1,8 +1,7 @@
-//! Softmax, normalisation and losses.
+//! Softmax and normalisation.
 
 mod batch;
 mod layer;
-mod loss;
 mod softmax;
 
 use alloc::vec;
@@ -26,7 +25,6 @@ pub(super) const OPS: &[Op] = &[
     Op::new(&["batchnorm"], batch::batch_norm).yielding(Float),
     Op::new(&["fused_batch_norm"], batch::fused_batch_norm).yielding(Float),
     Op::new(&["lrn"], layer::local_response_norm).yielding(Float),
-    Op::new(&["log_loss"], loss::log_loss).yielding(Float),
 ];
 
 /// A vector with an element for each place along an axis of `x`, shaped to broadcast against it.

@@ -1,27 +1,25 @@
 //! LSTM and GRU.
 
 mod gru;
+mod lstm_block;
 mod lstm_cell;
 mod lstm_layer;
 
-use alloc::vec::Vec;
-
-use super::{elementwise::add, linear::product};
+use super::{Outputs, elementwise::add, linear::product};
 use crate::{
     DType,
     ir::Product,
     ops::{
-        Op, OpError, Program, Tensor,
+        Op, OpError, Program, Tensor, Yields,
         typed::{list, working},
         working::{common, is_float},
     },
 };
 
-type Outputs = Result<Vec<Tensor>, OpError>;
-
 pub(super) const OPS: &[Op] = &[
     Op::new(&["lstmLayer"], lstm_layer::lstm_layer),
     Op::new(&["lstmBlockCell"], lstm_cell::lstm_cell),
+    Op::new(&["lstmBlock"], lstm_block::lstm_block).yielding(Yields::Input(1)),
     Op::new(&["gruCell"], gru::gru_cell),
     Op::new(&["gru"], gru::gru),
 ];

@@ -69,4 +69,5 @@ pub(super) const OPS: &[Op] = &[
         .legacy(&[(Class::INDEX_REDUCE, 1, "imin")])
         .yielding(Computed(scan::index_dtype)),
     Op::new(&["cumsum"], |call, program| scan::running(call, program, Accumulation::Sum)),
+    Op::new(&["cumprod"], |call, program| scan::running(call, program, Accumulation::Product)),
 ];

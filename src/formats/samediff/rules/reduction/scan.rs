@@ -1,4 +1,4 @@
-//! Ops that go through each row in sequence: searches for an extreme, and running sums.
+//! Ops that go through each row in sequence: searches for an extreme, and running totals.
 
 use alloc::{vec, vec::Vec};
 
@@ -12,7 +12,7 @@ use crate::{
 };
 
 pub(super) fn index_dtype(_: &[DType], args: &Args, _: usize) -> Option<DType> {
-    Some(args.dtypes.first().copied().unwrap_or(DType::I64))
+    Some(args.dtype_or(DType::I64))
 }
 
 pub(super) fn index_of_extreme(
@@ -20,8 +20,7 @@ pub(super) fn index_of_extreme(
     program: &mut Program<'_>,
     kind: Reduction,
 ) -> Result<Vec<Tensor>, OpError> {
-    let (of, dtype) =
-        (Reducing::of(call)?, call.args.dtypes.first().copied().unwrap_or(DType::I64));
+    let (of, dtype) = (Reducing::of(call)?, call.args.dtype_or(DType::I64));
     if !is_integer(dtype) {
         return Err(OpError::DType { expected: "an integer dtype for indices", found: dtype });
     } else if match_dtype!(dtype, integer Index => of.count() - 1. > Index::MAX.cast(), _ => false)

@@ -10,11 +10,6 @@ use crate::{
     ops::{Args, Call, OpError, Program, Tensor},
 };
 
-/// The dtype argument, or `default` without one.
-pub(super) fn asked_or(args: &Args, default: DType) -> DType {
-    args.dtypes.first().copied().unwrap_or(default)
-}
-
 /// A count in a dtype that must hold it.
 fn counted(count: i64, dtype: DType) -> Result<Tensor, OpError> {
     Ok(NdArray::scalar(count)?.convert(dtype, Conversion::Checked)?.into())
@@ -24,7 +19,7 @@ pub(super) fn shape_dtype(args: &Args) -> Result<DType, OpError> {
     let code = args.int_or(0, DType::I64.code().into());
     let dtype = i32::try_from(code).ok().and_then(|code| DType::from_code(code).ok());
     let dtype = dtype.ok_or_else(|| OpError::argument("the dtype", code, "the number of a dtype"));
-    Ok(asked_or(args, dtype?))
+    Ok(args.dtype_or(dtype?))
 }
 
 pub(super) fn shape_of(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
@@ -40,7 +35,7 @@ pub(super) fn shape_of(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec
 
 pub(super) fn size(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
-    counted(x.len() as i64, asked_or(call.args, DType::I64))?;
+    counted(x.len() as i64, call.args.dtype_or(DType::I64))?;
     let dims = program.emit(ShapeOf, &[x])?;
     Ok(vec![program.emit(Reduce::new(Reduction::Product, 1, false), &[&dims])?])
 }
@@ -48,12 +43,12 @@ pub(super) fn size(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Ten
 pub(super) fn size_at(call: &Call<'_>, program: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
     let (axis, dim) = axis_of(x, call.args.int(0)?)?;
-    counted(dim, asked_or(call.args, DType::I64))?;
+    counted(dim, call.args.dtype_or(DType::I64))?;
     let dims = program.emit(ShapeOf, &[x])?;
     Ok(vec![program.index(&dims, 0, axis as i64)?])
 }
 
 pub(super) fn rank(call: &Call<'_>, _: &mut Program<'_>) -> Result<Vec<Tensor>, OpError> {
     let [x] = call.exactly()?;
-    Ok(vec![counted(x.rank() as i64, asked_or(call.args, DType::I32))?])
+    Ok(vec![counted(x.rank() as i64, call.args.dtype_or(DType::I32))?])
 }

@@ -1,10 +1,13 @@
 //! Ops that rearrange, join and split arrays.
 
 mod axes;
+mod blocks;
+mod dims;
 mod join;
 mod measure;
 mod operands;
 mod pad;
+mod reorder;
 mod repeat;
 mod reshape;
 mod slice;
@@ -12,7 +15,7 @@ mod split;
 
 pub(crate) use join::{concat, stack};
 pub(super) use operands::{axis_of, filler, single_int, single_value, value_or, zeros};
-pub(super) use split::{split_by, unstack};
+pub(super) use split::{check_parts, split_by, unstack};
 
 use crate::{
     DType,
@@ -37,12 +40,22 @@ pub(super) const OPS: &[Op] = &[
     Op::new(&["slice"], slice::slice),
     Op::new(&["strided_slice", "stridedslice"], slice::strided_slice),
     Op::new(&["pad"], pad::pad),
+    Op::new(&["mirror_pad"], pad::mirror_pad),
+    Op::new(&["roll"], reorder::roll),
+    Op::new(&["reverse_sequence"], reorder::reverse_sequence),
+    Op::new(&["space_to_batch_nd"], blocks::space_to_batch),
+    Op::new(&["batch_to_space_nd"], blocks::batch_to_space),
+    Op::new(&["broadcast_dynamic_shape"], dims::broadcast_dims),
+    Op::new(&["create"], dims::create)
+        .yielding(Yields::Computed(|_, args, _| dims::created_dtype(args))),
+    Op::new(&["shapes_of", "shape_n"], dims::shapes_of)
+        .yielding(Yields::Computed(|_, args, _| Some(args.dtype_or(DType::I64)))),
     Op::new(&["shape_of", "shape"], measure::shape_of)
         .yielding(Yields::Computed(|_, args, _| measure::shape_dtype(args).ok())),
     Op::new(&["size"], measure::size)
-        .yielding(Yields::Computed(|_, args, _| Some(measure::asked_or(args, DType::I64)))),
+        .yielding(Yields::Computed(|_, args, _| Some(args.dtype_or(DType::I64)))),
     Op::new(&["size_at"], measure::size_at)
-        .yielding(Yields::Computed(|_, args, _| Some(measure::asked_or(args, DType::I64)))),
+        .yielding(Yields::Computed(|_, args, _| Some(args.dtype_or(DType::I64)))),
     Op::new(&["rank"], measure::rank)
-        .yielding(Yields::Computed(|_, args, _| Some(measure::asked_or(args, DType::I32)))),
+        .yielding(Yields::Computed(|_, args, _| Some(args.dtype_or(DType::I32)))),
 ];

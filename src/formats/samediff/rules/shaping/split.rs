@@ -11,7 +11,7 @@ use crate::{
 
 const MAX_PARTS: i64 = 1 << 20;
 
-fn check_parts(program: &Program<'_>, parts: i64) -> Result<(), OpError> {
+pub(crate) fn check_parts(program: &Program<'_>, parts: i64) -> Result<(), OpError> {
     if parts > MAX_PARTS {
         return Err(OpError::argument("the number of parts", parts, "at most 2^20"));
     }
