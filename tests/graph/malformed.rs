@@ -31,11 +31,11 @@ fn place(model: &Model, logic: Logic) -> usize {
 #[test]
 fn all_unsupported_ops_are_listed_at_once() {
     let error = refusal(chain(), |model| {
-        model.nodes[0].op = OpRef::new(OpClass::CUSTOM, 1, "svd");
+        model.nodes[0].op = OpRef::new(OpClass::CUSTOM, 1, "qr");
         model.nodes[1].op = OpRef::new(OpClass::REDUCE_3, 2, "cosine\u{1b}");
         model.nodes[2].op = model.nodes[0].op.clone();
     });
-    assert_eq!(error.to_string(), r#"unsupported ops: "svd", "cosine\u{1b}" (REDUCE_3 2)"#);
+    assert_eq!(error.to_string(), r#"unsupported ops: "qr", "cosine\u{1b}" (REDUCE_3 2)"#);
 
     let few = Registry::of(&[Op::builtin("abs").unwrap()]).unwrap();
     assert_says(Graph::new(chain(), &few).unwrap_err(), &["neg", "exp"]);
