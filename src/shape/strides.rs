@@ -32,6 +32,7 @@ pub(super) fn check_span(dims: &[i64], strides: &[i64]) -> Result<(), ShapeError
 }
 
 /// Writes the gapless strides of checked `dims`.
+#[cfg(feature = "alloc")]
 #[inline]
 pub(crate) fn fill_dense(order: Order, dims: &[i64], strides: &mut [i64]) {
     let mut step = 1;
