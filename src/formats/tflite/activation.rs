@@ -89,6 +89,11 @@ fn ends(call: &Call) -> Result<(Quantization, Quantization)> {
     Ok((call.input(0)?.levels()?, call.output()?.levels()?))
 }
 
+/// The steps of `to` in a step of `from`.
+pub fn ratio(from: Quantization, to: Quantization) -> f64 {
+    f64::from(from.scale) / f64::from(to.scale)
+}
+
 /// Multiplication of a few steps by a factor of either sign, which saturates if that is huge.
 fn times(factor: f64) -> impl Fn(i32) -> i32 {
     let (mantissa, exponent) = Rescale::new(factor.abs().min(f64::from(1 << 20))).parts();
@@ -112,8 +117,7 @@ pub fn relu(call: &mut Call, clamp: Clamp) -> Result<()> {
         return call.finish(clamp, &[x]);
     }
     let (from, to) = ends(call)?;
-    let (levels, rescale) =
-        (levels_within(call.output()?, clamp)?, times((from.scale / to.scale).into()));
+    let (levels, rescale) = (levels_within(call.output()?, clamp)?, times(ratio(from, to)));
     look_up(call, |steps| levels.at(rescale(steps)))
 }
 
@@ -134,9 +138,8 @@ pub fn leaky_relu(call: &mut Call) -> Result<()> {
         return call.finish(Binary::Leak, &inputs);
     }
     let (from, to) = ends(call)?;
-    let [below, above] =
-        [from.scale * slope, from.scale].map(|scale| times((scale / to.scale).into()));
-    let levels = Levels::around(to.zero_point);
+    let below = times(f64::from(from.scale) * f64::from(slope) / f64::from(to.scale));
+    let (above, levels) = (times(ratio(from, to)), Levels::around(to.zero_point));
     look_up(call, |steps| levels.at(if steps < 0 { below(steps) } else { above(steps) }))
 }
 
@@ -170,7 +173,8 @@ pub fn hard_swish(call: &mut Call) -> Result<()> {
     }
     let (from, to) = ends(call)?;
     let short = |to_scale: f32| {
-        let (mantissa, exponent) = Rescale::new((from.scale / 128. / to_scale).into()).parts();
+        let (mantissa, exponent) =
+            Rescale::new(f64::from(from.scale) / 128. / f64::from(to_scale)).parts();
         (mantissa.saturating_add(1 << 15) >> 16, exponent)
     };
     let ((out_mantissa, out_exponent), (ramp_mantissa, ramp_exponent)) =
@@ -228,7 +232,7 @@ pub fn quantize(call: &mut Call) -> Result<()> {
         _ => return Err(call.other_types()),
     }
     let (from, to) = ends(call)?;
-    let rescale = times(f64::from(from.scale) / f64::from(to.scale));
+    let rescale = times(ratio(from, to));
     let level = |level: i32| {
         let level = if input.dtype == DType::U8 { level & 0xff } else { level };
         rescale((level - from.zero_point).clamp(-1024, 1024)) + to.zero_point

@@ -31,9 +31,9 @@ pub fn fold_bias(
     Ok(bias.iter().zip(sums).map(fold).collect())
 }
 
-/// The factor of a product with one scale on each side. The scales are multiplied in 32 bits.
+/// The factor from a sum of products of levels to a result of this scale.
 pub fn product_rescale(left: Quantization, right: Quantization, scale: f32) -> Rescale {
-    Rescale::new(f64::from(left.scale * right.scale) / f64::from(scale))
+    Rescale::new(f64::from(left.scale) * f64::from(right.scale) / f64::from(scale))
 }
 
 pub fn is_symmetric(weights: &Tensor) -> bool {
@@ -48,8 +48,6 @@ pub struct Layer {
     pub bias: usize,
     pub count: usize,
     pub layout: Layout,
-    /// Whether it is a product of matrices, whose one factor is rounded in another way.
-    pub is_dense: bool,
 }
 
 impl Layer {
@@ -85,14 +83,11 @@ impl Layer {
             (call.input(1)?, call.input(self.input)?.levels()?, call.output()?.levels()?);
         let axis =
             if matches!(self.layout, Layout::Rows { .. }) { 0 } else { weights.rank() as i32 - 1 };
-        let rescale = |own: &Quantization| {
-            Rescale::new(f64::from(from.scale) * f64::from(own.scale) / f64::from(to.scale))
-        };
+        let rescale = |own: &Quantization| product_rescale(from, *own, to.scale);
         let rescales = match &weights.quantization[..] {
             _ if !is_symmetric(weights) => {
                 return Err(call.with("weights whose zero point is not 0"));
             }
-            [only] if self.is_dense => vec![product_rescale(from, *only, to.scale)],
             [only] if self.layout == Layout::Depthwise => vec![rescale(only); self.count],
             [only] => vec![rescale(only)],
             each if each.len() == self.count && weights.channel_axis == axis => {

@@ -31,7 +31,7 @@ fn finish_packed(
     layout: Layout,
     clamp: Clamp,
 ) -> Result<()> {
-    let mut inputs = Layer { input: 0, bias: 2, count, layout, is_dense: true }.inputs(call)?;
+    let mut inputs = Layer { input: 0, bias: 2, count, layout }.inputs(call)?;
     inputs[0] = x;
     call.finish(
         QuantizedDense { depth: depth as u32, levels: levels_within(call.output()?, clamp)? },

@@ -1,6 +1,7 @@
 //! Ops that make one number of many along some axes.
 
 use super::{
+    activation::ratio,
     call::Call,
     problem::Result,
     schema::{ReducerOptions, options},
@@ -34,7 +35,7 @@ pub fn reduce(call: &mut Call, kind: Reduction) -> Result<()> {
         axes,
         is_mean: (kind == Reduction::Mean).into(),
         zero_point: from.zero_point,
-        rescale: Rescale::new(f64::from(from.scale) / f64::from(to.scale)),
+        rescale: Rescale::new(ratio(from, to)),
         levels: Levels::around(to.zero_point),
     };
     if keeps_axes {

@@ -94,8 +94,7 @@ pub fn conv(call: &mut Call) -> Result<()> {
         )));
     }
     if is_int8 {
-        let layer =
-            Layer { input: 0, bias: 2, count, layout: Layout::Rows { groups }, is_dense: false };
+        let layer = Layer { input: 0, bias: 2, count, layout: Layout::Rows { groups } };
         let inputs = layer.inputs(call)?;
         return call
             .finish(quantized(call, (sliding, clamp), 0, ConvForm::Plain, groups)?, &inputs);
@@ -126,7 +125,7 @@ pub fn depthwise(call: &mut Call) -> Result<()> {
             true => (ConvForm::Depthwise, Layout::Depthwise),
             false => (ConvForm::Plain, Layout::Columns { groups: channels }),
         };
-        let inputs = Layer { input: 0, bias: 2, count, layout, is_dense: false }.inputs(call)?;
+        let inputs = Layer { input: 0, bias: 2, count, layout }.inputs(call)?;
         return call.finish(quantized(call, (sliding, clamp), 0, form, channels)?, &inputs);
     }
     let dims = [height, width, channels, count / channels].map(|dim| dim as i64);
@@ -182,8 +181,7 @@ pub fn transposed(call: &mut Call) -> Result<()> {
             let start = (index / height * lines + index % height) * cells * channels;
             weights[start..][..line.len()].copy_from_slice(line);
         }
-        let layer =
-            Layer { input: 2, bias: 3, count, layout: Layout::Rows { groups: 1 }, is_dense: false };
+        let layer = Layer { input: 2, bias: 3, count, layout: Layout::Rows { groups: 1 } };
         let stored = layer.store(call, weights)?;
         let inputs = layer.inputs_with(call, stored)?;
         return call

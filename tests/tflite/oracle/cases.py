@@ -308,6 +308,59 @@ def lstm(case: Case) -> None:
         case.check("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, y, "UnidirectionalSequenceLSTM", **options)
 
 
+def ties(case: Case) -> None:
+    """Factors that are a decimal but for rounding, so that many results are all but halves.
+
+    Which way those go shows whether the scales were multiplied in 32 bits or in 64.
+    """
+    x = case.feed([1, 1, 64, 1])
+
+    def one(shape: Sequence[int], axis: int | None = None) -> Value:
+        scale = np.float32(case.random.uniform(0.5, 1.5, () if axis is None else shape[axis]))
+        return case.constant(np.ones(shape, np.int8), scale, axis=axis or 0)
+
+    def result(scale: Any = 1, shape: Sequence[int] = x.shape) -> Value:
+        return case.value(shape, "int8", np.float32(float(x.scale) * float(np.ravel(scale)[0]) / factor))
+
+    def layer(name: str, weights: Value, shape: Sequence[int], table: str, **options: Any) -> None:
+        inputs = [x, weights] + [case.bias(weights.shape[0], x, weights)] * (name != "BATCH_MATMUL")
+        if name == "TRANSPOSE_CONV":
+            inputs[:2] = [case.constant(shape), weights, x]
+        case.check(name, inputs, result(weights.scale, shape), table, **options)
+
+    for factor in [0.7, 0.9]:
+        for name, table in [("CONV_2D", "Conv2D"), ("DEPTHWISE_CONV_2D", "DepthwiseConv2D"), ("TRANSPOSE_CONV", "TransposeConv")]:
+            options = sliding((1, 1), VALID, NONE) | (dict(depthMultiplier=1) if "DEPTH" in name else {})
+            layer(name, one([1] * 4), x.shape, table, **options)
+        layer("FULLY_CONNECTED", one([1, 1]), [64, 1], "FullyConnected")
+        layer("FULLY_CONNECTED", one([2, 1], 0), [64, 2], "FullyConnected")
+        layer("BATCH_MATMUL", one([1, 1]), x.shape, "BatchMatMul")
+        other = one([1])
+        case.check("MUL", [x, other], result(other.scale), "Mul")
+        nothing = case.constant(np.zeros(1, np.int8), np.float32(x.scale * case.random.uniform(0.5, 2)))
+        case.check("ADD", [x, nothing], result(), "Add")
+        case.check("SUB", [nothing, x], result(), "Sub")
+        for name in ["MEAN", "SUM"]:
+            case.check(name, [x, case.constant([3])], result(), "Reducer", keepDims=True)
+        for name in ["RELU", "QUANTIZE"]:
+            case.check(name, [x], result())
+        case.check("LEAKY_RELU", [x], result(), "LeakyRelu", alpha=0.2)
+        case.check("LEAKY_RELU", [x], result(np.float32(0.9)), "LeakyRelu", alpha=0.9)
+
+    # The floats are multiples of 1/64, and the bound of a RELU6 is between two levels.
+    floats = case.input(case.value([64], "float32"), "floats")
+    for factor in [0.1, 0.3, 0.7]:
+        case.check("QUANTIZE", [floats], case.value(floats.shape, "int8", np.float32(1 / 64 / factor)))
+        bounded = np.float32(6 / (case.random.integers(8, 40) + 0.5))
+        y = case.value(x.shape, "int8", bounded)
+        case.check("MUL", [x, case.constant(np.array([99], np.int8), 1.0)], y, "Mul", fusedActivationFunction=RELU6)
+        case.check("RELU6", [case.input(case.like(y, [64]), f"x{len(case.inputs)}")], case.like(y, [64]))
+
+    # HARD_SWISH keeps 16 bits of its factor, and here the 17th is all but a half.
+    x = case.input(case.value([256], "int8", np.float32(0.026774688), 15), "levels")
+    case.check("HARD_SWISH", [x], case.value(x.shape, "int8", np.float32(0.0212357), 39))
+
+
 def unsupported() -> Builder:
     """A model with one of each thing that is refused."""
     model = Builder()
@@ -328,5 +381,5 @@ def unsupported() -> Builder:
 
 FAMILIES: list[Callable[[Case], None]] = [
     convolutions, depthwise, transposed, pools, products, arithmetic, activations, conversions,
-    reductions, layout, gathers, resizes, lstm,
+    reductions, layout, gathers, resizes, lstm, ties,
 ]
