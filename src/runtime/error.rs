@@ -100,6 +100,17 @@ pub enum ImageError {
         /// The type that was asked for.
         asked: DType,
     },
+    /// Real numbers were given or asked for, but the input or output has no scale.
+    #[error("the input or output is not quantised")]
+    NotQuantized,
+    /// There are not as many real numbers as the input or output has elements.
+    #[error("{needed} numbers are needed, and {found} were given")]
+    Length {
+        /// How many elements it has.
+        needed: usize,
+        /// The length of the slice.
+        found: usize,
+    },
     /// An op refused the shapes or the elements that it was given.
     #[error("step {step}: {fault}")]
     Step {

@@ -121,6 +121,10 @@ fn check_dtype<T: Element>(dtype: DType) -> Result<(), ImageError> {
     if dtype == T::DTYPE { Ok(()) } else { Err(ImageError::DType { dtype, asked: T::DTYPE }) }
 }
 
+fn check_length(needed: usize, found: usize) -> Result<(), ImageError> {
+    if needed == found { Ok(()) } else { Err(ImageError::Length { needed, found }) }
+}
+
 impl<'a> Run<'a> {
     /// The elements of an input, row by row.
     ///
@@ -132,6 +136,18 @@ impl<'a> Run<'a> {
             [] => Ok(&mut []),
             bytes => bytemuck::try_cast_slice_mut(bytes).map_err(|_| ImageError::Damaged),
         }
+    }
+
+    /// Sets an int8 input to the nearest levels of these numbers.
+    ///
+    /// # Errors
+    /// If there is no such input, it is not quantised int8, or it has another length.
+    pub fn quantize_input(&mut self, index: usize, reals: &[f32]) -> Result<(), ImageError> {
+        let to = self.image.inputs().nth(index).and_then(|port| port.quantization());
+        let (levels, to) = (self.input::<i8>(index)?, to.ok_or(ImageError::NotQuantized)?);
+        check_length(levels.len(), reals.len())?;
+        levels.iter_mut().zip(reals).for_each(|(level, &real)| *level = to.quantize(real));
+        Ok(())
     }
 
     /// The bytes of an input of any dtype. A bool is a byte, 0 or 1.
@@ -175,6 +191,18 @@ impl Finished<'_> {
         let operand = self.operand(index)?;
         check_dtype::<T>(operand.dtype)?;
         operand.elements().map_err(|_| ImageError::Damaged)
+    }
+
+    /// Writes the numbers that the levels of an int8 output stand for.
+    ///
+    /// # Errors
+    /// If there is no such output, it is not quantised int8, or it has another length.
+    pub fn dequantize_output(&self, index: usize, reals: &mut [f32]) -> Result<(), ImageError> {
+        let from = self.image.outputs().nth(index).and_then(|port| port.quantization());
+        let (levels, from) = (self.output::<i8>(index)?, from.ok_or(ImageError::NotQuantized)?);
+        check_length(levels.len(), reals.len())?;
+        reals.iter_mut().zip(levels).for_each(|(real, &it)| *real = from.dequantize(it.into()));
+        Ok(())
     }
 
     /// The dtype, dims and bytes of an output.

@@ -34,6 +34,22 @@ fn tflite_models_give_their_results_op_by_op() {
 
 #[test]
 #[ignore = "needs SHAPETRIE_CORPUS"]
+fn tflite_models_give_their_results_from_an_image() {
+    for_each_case(Runs::by_image);
+}
+
+#[test]
+#[ignore = "needs SHAPETRIE_CORPUS"]
+fn tflite_images_are_no_larger_than_their_models() {
+    for_each_case(|runs| {
+        let (image, model) = (runs.compile(), fs::read(&runs.model).unwrap());
+        let sizes = [image.image().bytes().len(), model.len()];
+        assert!(sizes[0] <= sizes[1], "{:?}: {sizes:?}", runs.model);
+    });
+}
+
+#[test]
+#[ignore = "needs SHAPETRIE_CORPUS"]
 fn tflite_models_that_are_unsupported_are_refused_by_name() {
     let files: Vec<_> = fs::read_dir(corpus_path("tflite/refuse")).unwrap().collect();
     assert!(!files.is_empty());

@@ -3,9 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use shapetrie::{
-    NdArray,
+    NdArray, Order, ShapeBuf,
+    array::Buffer,
+    compile::{Compiler, DimRanges, ImageBuf},
     graph::{Graph, Model, Outputs, Request},
+    ir::kernel,
     ops::{Registry, Target},
+    runtime::{DimRange, Interpreter},
 };
 
 use crate::graph_cases::Case;
@@ -57,5 +61,48 @@ impl Runs {
                 runner.reset();
             }
         }
+    }
+
+    /// An image that takes the inputs of every run.
+    pub fn compile(&self) -> ImageBuf {
+        let (first, last) = (&self.cases[0], &self.cases[self.cases.len() - 1]);
+        let mut compiler = Compiler::new(&graph(&self.model)).resize(first.resize);
+        for ((name, least), (_, greatest)) in first.inputs.iter().zip(&last.inputs) {
+            let range = |(&a, &b): (&i64, &i64)| DimRange { least: a as u32, greatest: b as u32 };
+            let ranges: Vec<_> = least.dims().iter().zip(greatest.dims()).map(range).collect();
+            compiler = compiler.input(name, DimRanges::from(&ranges[..]));
+        }
+        compiler.compile().unwrap_or_else(|error| panic!("{:?}: {error}", self.model))
+    }
+
+    pub fn by_image(&self) {
+        let compiled = self.compile();
+        let (image, mut memory) =
+            (compiled.image(), Buffer::zeroed(compiled.image().memory_bytes()).unwrap());
+        let mut interpreter =
+            Interpreter::new(image, kernel::ALL, memory.get_mut().unwrap()).unwrap();
+        for _ in 0..2 {
+            self.cases.iter().for_each(|case| interpret(&mut interpreter, case));
+            interpreter.reset();
+        }
+    }
+}
+
+fn interpret(interpreter: &mut Interpreter<'_>, case: &Case) {
+    let image = *interpreter.image();
+    let given = |name: &str| &case.inputs.iter().find(|(own, _)| own == name).unwrap().1;
+    let inputs: Vec<&NdArray> = image.inputs().map(|port| given(port.name())).collect();
+    let mut run = interpreter.plan(&Vec::from_iter(inputs.iter().map(|it| it.dims()))).unwrap();
+    for (index, input) in inputs.iter().enumerate() {
+        let dense = input.to_contiguous(Order::RowMajor).unwrap();
+        run.input_bytes(index).unwrap().copy_from_slice(dense.as_bytes(Order::RowMajor).unwrap());
+    }
+    let finished = run.run().unwrap();
+    assert_eq!(image.outputs().len(), case.expected.len(), "{:?}", case.folder);
+    for (index, port) in image.outputs().enumerate() {
+        let output = finished.operand(index).unwrap();
+        let (shape, bytes) =
+            (ShapeBuf::new(output.dtype, output.dims), Buffer::copy_of(output.bytes));
+        case.check(port.name(), &NdArray::from_buffer(&shape.unwrap(), bytes.unwrap(), 0).unwrap());
     }
 }

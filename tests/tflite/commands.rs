@@ -3,6 +3,7 @@
 use std::{fs, process::Command};
 
 use serde_json::{Value, json};
+use shapetrie::{NdArray, npy};
 use tempfile::TempDir;
 
 use crate::{assert_says, in_project};
@@ -43,4 +44,29 @@ fn convert_does_not_make_a_flatgraph_of_it() {
     let folder = folder();
     assert_says(run(&folder, "convert model out.fb").unwrap_err(), &["shapetrie compile"]);
     assert!(!folder.path().join("out.fb").exists());
+}
+
+#[test]
+fn real_numbers_are_quantised_on_request_for_a_model_and_its_image() {
+    let folder = folder();
+    let wave = NdArray::from_fn(&[1, 100, 1, 1], |at| if at % 20 < 10 { 1. } else { -1_f64 });
+    npy::save(folder.path().join("wave.npy"), &wave.unwrap()).unwrap();
+    run(&folder, "compile model image.stm --input wave=1x64..256x1x1").unwrap();
+    let [direct, compiled] = ["model", "image.stm"].map(|model| {
+        let line = format!("run {model} --input wave=wave.npy --out kind.npy");
+        assert_says(run(&folder, &line).unwrap_err(), &["scale 0.01", "--real quantises it"]);
+        run(&folder, &format!("{line} --real")).unwrap();
+        npy::load(folder.path().join("kind.npy")).unwrap().to_vec::<f32>().unwrap()
+    });
+    assert!(direct == compiled && (0.9..1.).contains(&direct[1]), "{direct:?} and {compiled:?}");
+}
+
+#[test]
+fn size_takes_a_range_of_lengths() {
+    let folder = folder();
+    let workspace = |dims: &str| {
+        let report = run(&folder, &format!("size model --input wave={dims} --json")).unwrap();
+        serde_json::from_str::<Value>(&report).unwrap()["workspace_bytes"].as_u64().unwrap()
+    };
+    assert!(workspace("1x64x1x1") < workspace("1x64..256x1x1"));
 }

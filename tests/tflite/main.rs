@@ -14,6 +14,11 @@ mod refusals;
 mod tflite_cases;
 
 use graph_cases::{Case, for_each_folder};
+use shapetrie::{
+    array::Buffer,
+    ir::kernel,
+    runtime::{ImageError, Interpreter},
+};
 use tflite_cases::Runs;
 
 fn in_project(path: &str) -> PathBuf {
@@ -45,4 +50,37 @@ fn every_op_gives_its_results_op_by_op() {
 #[test]
 fn every_op_gives_its_results_by_plan() {
     for_each_folder(&fixtures(), |folder| runs(folder).by_plan());
+}
+
+#[test]
+fn every_op_gives_its_results_from_an_image() {
+    for_each_folder(&fixtures(), |folder| runs(folder).by_image());
+}
+
+#[test]
+fn an_image_takes_and_gives_real_numbers() {
+    let model = in_project("examples/models/waves.tflite");
+    let case = Case::of_files(model.parent().unwrap(), ["square.npz", "square-kind.npz"], [0.; 2]);
+    let expected = case.expected[0].1.to_vec::<i8>().unwrap();
+    let compiled = Runs { model, cases: vec![case] }.compile();
+    let mut memory = Buffer::zeroed(compiled.image().memory_bytes()).unwrap();
+    let interpreter = Interpreter::new(compiled.image(), kernel::ALL, memory.get_mut().unwrap());
+    let mut interpreter = interpreter.unwrap();
+
+    let mut run = interpreter.plan(&[[1, 128, 1, 1]]).unwrap();
+    let wave: [f32; 128] = std::array::from_fn(|at| if at % 20 < 10 { 0.8 } else { -0.8 });
+    assert_eq!(
+        run.quantize_input(0, &wave[1..]),
+        Err(ImageError::Length { needed: 128, found: 127 })
+    );
+    run.quantize_input(0, &wave).unwrap();
+    let (finished, mut shares) = (run.run().unwrap(), [0.; 5]);
+    assert_eq!(
+        finished.dequantize_output(0, &mut shares),
+        Err(ImageError::Length { needed: 4, found: 5 })
+    );
+    finished.dequantize_output(0, &mut shares[..4]).unwrap();
+    assert!(
+        expected.iter().map(|&it| (f32::from(it) + 128.) / 256.).eq(shares.into_iter().take(4))
+    );
 }

@@ -8,6 +8,7 @@ mod image;
 mod inspect;
 mod numpy_input;
 mod output;
+mod real;
 mod replay;
 mod run;
 mod size;

@@ -22,6 +22,7 @@ use crate::{
     image::run::Trial,
     numpy_input::{InflateLimit, explain},
     output::Force,
+    real,
     terminal::warn,
 };
 
@@ -49,6 +50,9 @@ pub struct Args {
     /// fractions
     #[arg(long)]
     lossy: bool,
+    /// Quantise float inputs and dequantise results, where the model has scales for them
+    #[arg(long)]
+    real: bool,
     /// Show the time that each node took
     #[arg(long)]
     profile: bool,
@@ -95,9 +99,11 @@ fn run_graph(
     let graph = graph::load(&args.graph)?;
     let mut request = Request::new();
     let given = graph.model().variables.iter().filter(|it| it.kind != VariableKind::Computed);
-    let dtypes = given.filter_map(|it| Some((&*it.name, it.dtype?))).collect();
+    let dtypes: HashMap<_, _> = given.filter_map(|it| Some((&*it.name, it.dtype?))).collect();
     let names: Vec<&str> = graph.model().placeholders().map(|it| &*it.name).collect();
-    let inputs = read_inputs(args, &names)?;
+    let mut inputs = read_inputs(args, &names)?;
+    let quantization = |name: &str| graph.model().quantization(name);
+    real::quantize(&mut inputs, args.real, |name| Some((*dtypes.get(name)?, quantization(name)?)))?;
     warn_of_conversions(&inputs, &dtypes, conversion);
     inputs.into_iter().for_each(|(name, array)| _ = request.feed(name, array));
     wanted.iter().for_each(|&name| _ = request.fetch(name));
@@ -109,7 +115,11 @@ fn run_graph(
     }
 
     let outputs = graph.run(&mut request).map_err(graph::advise)?;
-    let results: Vec<_> = outputs.into_iter().map(|output| (output.name, output.array)).collect();
+    let mut results: Vec<_> =
+        outputs.into_iter().map(|output| (output.name, output.array)).collect();
+    if args.real {
+        real::dequantize(&mut results, quantization)?;
+    }
     give(args, &results, out)?;
     if let Some(trace) = &request.controls.trace {
         profile::print(out, graph.model(), trace)?;
@@ -125,10 +135,15 @@ fn run_image(
 ) -> Result<()> {
     ensure!(!args.profile, "--profile is for graphs; `.ci/run board` measures an image");
     let trial = Trial::open(&args.graph, conversion, args.max_bytes)?;
-    let inputs = read_inputs(args, &trial.input_names())?;
+    let mut inputs = read_inputs(args, &trial.input_names())?;
+    real::quantize(&mut inputs, args.real, |name| trial.levels(name))?;
     warn_of_conversions(&inputs, &trial.input_dtypes(), conversion);
     let named: Vec<&str> = args.input.iter().map(|(name, _)| &**name).collect();
-    give(args, &trial.run(&inputs, &named, wanted)?, out)
+    let mut results = trial.run(&inputs, &named, wanted)?;
+    if args.real {
+        real::dequantize(&mut results, |name| Some(trial.levels(name)?.1))?;
+    }
+    give(args, &results, out)
 }
 
 fn warn_of_conversions(

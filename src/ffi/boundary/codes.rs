@@ -78,8 +78,8 @@ coded! {
     }
     AuditError { _ => ST_VALIDATION }
     crate::runtime::ImageError {
-        Self::Truncated { .. } | Self::InputCount { .. } => ST_BAD_LENGTH,
-        Self::Misaligned | Self::DType { .. } => ST_BAD_PARAMS,
+        Self::Truncated { .. } | Self::InputCount { .. } | Self::Length { .. } => ST_BAD_LENGTH,
+        Self::Misaligned | Self::DType { .. } | Self::NotQuantized => ST_BAD_PARAMS,
         Self::MissingKernel { .. } | Self::NoSuchPort { .. } => ST_NOT_FOUND,
         Self::Memory { .. } | Self::TooLarge => ST_TOO_SMALL,
         Self::Leaked => ST_BUSY,

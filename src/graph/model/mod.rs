@@ -365,7 +365,7 @@ impl Model {
     /// The scale and zero point of the variable with this name, if it has one for all its elements.
     pub fn quantization(&self, name: &str) -> Option<Quantization> {
         match self.variables.iter().find(|variable| variable.name == name)?.quantization[..] {
-            [only] => Some(only),
+            [only] if only.scale > 0. => Some(only),
             _ => None,
         }
     }

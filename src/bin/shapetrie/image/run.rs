@@ -7,6 +7,7 @@ use shapetrie::{
     DType, NdArray,
     array::Conversion,
     compile::{ImageBuf, RamUse, TrialError},
+    ir::Quantization,
     runtime::Port,
 };
 
@@ -31,6 +32,13 @@ impl Trial {
 
     pub fn input_dtypes(&self) -> HashMap<&str, DType> {
         self.compiled.image().inputs().map(|port| (port.name(), port.dtype())).collect()
+    }
+
+    /// The dtype and the quantisation of an input or output that has both.
+    pub fn levels(&self, name: &str) -> Option<(DType, Quantization)> {
+        let image = self.compiled.image();
+        let port = image.inputs().chain(image.outputs()).find(|port| port.name() == name)?;
+        Some((port.dtype(), port.quantization()?))
     }
 
     /// The outputs that are `wanted`, or all. Of two arrays with one name, the later is fed. One
