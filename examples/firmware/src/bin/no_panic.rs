@@ -10,20 +10,30 @@ use core::{hint::black_box as opaque, mem::MaybeUninit};
 
 use firmware::memory::Region;
 use shapetrie::{
-    BufferInterner, Config, DType, Flags, Handle, Interner, Order, Phase, Shape, ShapeBuf,
-    StaticInterner,
-    interner::Storage,
+    BufferInterner, BufferShapeMap, Config, DType, Flags, Handle, Interner, Order, Phase, Shape,
+    ShapeBuf, StaticInterner, StaticShapeMap,
+    interner::{Storage, ValueRef},
     shape::{Descriptor, SmallShapeBuf},
 };
 
 const CONFIG: Config = Config::new(4, 2).with_reserve(2).with_participants(1);
 
 static SHAPES: StaticInterner<4, 2, 2, 1> = StaticInterner::new();
+static MAP: StaticShapeMap<Counted, 4, 2, 2, 1> = StaticShapeMap::new();
 static SHARED: Region<{ CONFIG.arena_bytes() }> = Region::zeroed();
 
 /// Evaluates each expression, and keeps the optimiser from dropping it.
 macro_rules! keep {
     ($($value:expr),+ $(,)?) => { $(opaque(&$value);)+ };
+}
+
+/// A value whose drop does something.
+struct Counted(u32);
+
+impl Drop for Counted {
+    fn drop(&mut self) {
+        keep!(self.0);
+    }
 }
 
 firmware::entry_without_panics!(main);
@@ -36,6 +46,9 @@ fn main() {
     derive_shapes(opaque(&shape));
     use_interner(opaque(&SHAPES), opaque(&shape));
     use_buffers(opaque(&shape));
+    if !cfg!(feature = "no-values") {
+        use_values(opaque(&shape));
+    }
 
     #[cfg(feature = "seed-panic")]
     keep!(shape.dims()[opaque(0)]);
@@ -56,6 +69,7 @@ fn build_shapes() {
         ShapeBuf::dense(dtype, order, dims),
         ShapeBuf::strided(dtype, dims, opaque(dims)),
         ShapeBuf::from_words(opaque(dims)),
+        SmallShapeBuf::from_strict_words(opaque(dims)),
         ShapeBuf::vector(dtype, opaque(7)),
         ShapeBuf::empty(dtype).without_flags(opaque(Flags::EMPTY)).normalized(),
         Descriptor::new(dtype, order, dims, opaque(dims), opaque(1)).map(|it| it.validate()),
@@ -69,6 +83,7 @@ fn derive_shapes(shape: &Shape) {
     keep!(
         (shape.len(), shape.span(), shape.is_scalar(), shape.six_word_form()),
         shape.cmp(opaque(shape)),
+        shape.byte_range(opaque(1), opaque(64)),
         shape.cast(dtype),
         shape.to_dense(dtype, order),
         shape.broadcast_to_rank(opaque(3), axes),
@@ -81,6 +96,7 @@ fn derive_shapes(shape: &Shape) {
 
 #[inline(never)]
 fn use_interner(shapes: &Interner<impl Storage>, shape: &Shape) {
+    keep!(shapes.set_key(opaque(7)));
     let (Ok(phase), Ok(handle)) = (shapes.open_phase(opaque("boot")), shapes.try_intern(shape))
     else {
         firmware::exit(1)
@@ -89,6 +105,10 @@ fn use_interner(shapes: &Interner<impl Storage>, shape: &Shape) {
     let handle = Handle::from_bits(opaque(handle.to_bits())).unwrap_or(handle);
     keep!(
         shapes.get(shape),
+        shapes.try_insert(shape).map(|interned| interned.handle.slot()),
+        shapes.try_intern_dims(opaque(DType::I8), opaque(shape.dims())),
+        shapes.hold(handle).map(|hold| (hold.device_address(opaque(0)), hold.keep())),
+        (shapes.release(handle), shapes.hold(handle)),
         (shapes.contains(handle), shapes.touch(handle), shapes.is_resident(handle)),
         shapes.resolve(handle).map(|shape| shape.to_buf()),
         shapes.pin().resolve(handle),
@@ -104,6 +124,31 @@ fn use_interner(shapes: &Interner<impl Storage>, shape: &Shape) {
         (shapes.clear(), shapes.reclaim()),
         (shapes.stats(), shapes.len(), shapes.audit()),
     );
+    // SAFETY: no other call is under way, and nothing is borrowed.
+    #[expect(unsafe_code)]
+    unsafe {
+        shapes.repair();
+    }
+}
+
+#[inline(never)]
+fn use_values(shape: &Shape) {
+    let (map, make) = (opaque(&MAP), |shape: &Shape| Counted(shape.rank() as u32));
+    keep!(
+        map.get_or_insert_with(shape, make).map(|value| map.value(ValueRef::handle(&value))),
+        map.get_or_try_insert_with(shape, |shape| opaque(Ok::<_, ()>(make(shape)))),
+        map.get_or_insert_dims_with(opaque(DType::I8), opaque(shape.dims()), make),
+    );
+    use_interner(map, shape);
+
+    let mut words = [0; 1];
+    if let Ok(slices) =
+        BufferShapeMap::<[u32]>::in_words(opaque(&mut words[..]), opaque(CONFIG), opaque(3))
+    {
+        keep!(
+            slices.get_or_fill_with(shape, |_, values| opaque(values).first().map(drop).ok_or(()))
+        );
+    }
 }
 
 #[inline(never)]
