@@ -220,7 +220,8 @@ fn a_heap_too_small_for_a_plan_gives_an_error() {
             builder.op("stack_list", [list])
         },
         |builder, x| {
-            let (count, zero, one) = (rows(builder, x), builder.scalar(0_i64), builder.scalar(1_i64));
+            let (count, zero, one) =
+                (rows(builder, x), builder.scalar(0_i64), builder.scalar(1_i64));
             builder.while_loop(
                 [zero, x],
                 |builder, [turn, _]| builder.op("less", [turn, count]),
@@ -234,8 +235,9 @@ fn a_heap_too_small_for_a_plan_gives_an_error() {
         let session = graph.session().input("x").output("y").build(interner(4)).unwrap();
         // Each larger heap lets planning get further, to another of its allocations.
         let outcomes = (12..23).flat_map(|power| [2 << power, 3 << power]);
-        let outcomes: Vec<_> =
-            outcomes.map(|bytes| with_blocks_up_to(bytes, || session.footprint(&[&shape]))).collect();
+        let outcomes: Vec<_> = outcomes
+            .map(|bytes| with_blocks_up_to(bytes, || session.footprint(&[&shape])))
+            .collect();
         assert!(outcomes[0].is_err(), "case {case}");
         assert!(outcomes[outcomes.len() - 1].is_ok(), "case {case}: {outcomes:?}");
         for error in outcomes.iter().filter_map(|outcome| outcome.as_ref().err()) {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use shapetrie::{
-    DType,
+    DType, NdArray,
     compile::{CompileError, Compiler, DimRanges, ImageBuf},
     graph::{Graph, GraphBuilder},
     ops::Args,
@@ -191,4 +191,37 @@ fn names_never_become_code() {
             && !svg.contains("<x>")
     );
     assert_says(svg, &["&lt;script&gt;&amp;", "peak: 1600 bytes"]);
+}
+
+#[test]
+fn an_argument_may_follow_from_dims_that_never_change() {
+    let spaced = |axis: i64| {
+        graph(&[-1, 3], |builder, x| {
+            let count = builder.op_with("size_at", [x], Args::new().with_ints([axis]));
+            let [start, stop] =
+                [0_f32, 1.].map(|it| builder.constant(NdArray::scalar(it).unwrap()));
+            let ramp = builder.op("lin_space", [start, stop, count]);
+            let total = builder.op("reduce_sum", [ramp]);
+            builder.op("add", [x, total])
+        })
+    };
+    assert_agrees(&spaced(1), &compile(&spaced(1), "1..5x3"), &[&[4, 3]]);
+    let refused = Compiler::new(&spaced(0)).input("x", "1..5x3".parse().unwrap()).compile();
+    assert!(refused.unwrap_err().to_string().contains("lin_space"));
+}
+
+#[test]
+fn ranges_and_fills_follow_the_shape_of_each_run() {
+    let graph = graph(&[-1, 3], |builder, x| {
+        let (dims, size) = (builder.op("shape_of", [x]), builder.op("size", [x]));
+        let places = builder.op("range", [size]);
+        let places = builder.op("reshape", [places, dims]);
+        let twos = builder.op_with("fill", [dims], Args::new().with_floats([2.]));
+        let doubled = builder.op("multiply", [twos, places]);
+        builder.op("add", [x, doubled])
+    });
+    let compiled = compile(&graph, "1..9x3");
+    for rows in [1, 4, 7] {
+        assert_agrees(&graph, &compiled, &[&[rows, 3]]);
+    }
 }

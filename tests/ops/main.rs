@@ -15,3 +15,4 @@ mod planned;
 mod registry;
 mod robustness;
 mod sampling;
+mod typed;

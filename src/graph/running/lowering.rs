@@ -234,10 +234,41 @@ impl<'a> Trace<'a> {
         schedule: &Schedule,
         index: usize,
     ) -> Result<Option<&'static str>, RunError> {
-        let graph = &*schedule.graph.0;
-        let task = &graph.wiring.tasks[index];
+        let task = &schedule.graph.0.wiring.tasks[index];
         let inputs: Option<Vec<_>> =
             task.inputs.iter().map(|&it| self.values[it].clone()).collect();
+        let steps = self.step_count();
+        let reason = self.attempt(schedule, index, inputs.clone())?;
+        let Some(mut inputs) = inputs.filter(|_| matches!(reason, Some(DATA_DEPENDENT | UNTYPED)))
+        else {
+            return Ok(reason);
+        };
+        // A value that follows from shapes can stand as a constant, if all the samples agree on it.
+        let mut has_settled = false;
+        for input in &mut inputs {
+            let settled = self.recorder().settled(input);
+            if let Some(constant) =
+                settled.map_err(|error| schedule.graph.0.failure(index, error))?
+            {
+                (*input, has_settled) = (constant, true);
+            }
+        }
+        if !has_settled {
+            return Ok(reason);
+        }
+        self.recorder_mut().steps.truncate(steps);
+        self.attempt(schedule, index, Some(inputs))
+    }
+
+    /// Applies a task to these inputs, and gives the reason if it is refused.
+    fn attempt(
+        &mut self,
+        schedule: &Schedule,
+        index: usize,
+        inputs: Option<Vec<Tensor>>,
+    ) -> Result<Option<&'static str>, RunError> {
+        let graph = &*schedule.graph.0;
+        let task = &graph.wiring.tasks[index];
         let (untyped_steps, typed_steps) = (self.program.len(), self.step_count());
         let outputs = match (&task.action, inputs) {
             (Action::Op(spelling), _) if !spelling.op().is_pure => return Ok(Some(UNTYPED)),

@@ -4,12 +4,10 @@ use super::expect;
 use crate::{
     DType,
     ir::{
-        Dims, Fault, Frame, Levels, Operand, Operation, Rescale,
-        elementwise::whole,
-        operand::{count, push},
-        operation::parameters,
+        Dims, Fault, Frame, Levels, Operand, Operation, Rescale, operand::push,
+        operation::parameters, reduce::walks,
     },
-    kernels::{int8::fixed, walk::Walk},
+    kernels::int8::fixed,
 };
 
 parameters! {
@@ -34,13 +32,7 @@ impl QuantizedSum {
     }
 
     pub(in crate::ir) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        let [x] = frame.inputs else { return Err(Fault::Malformed) };
-        let (mut kept, mut reduced) = (Walk::<1>::new(), Walk::<1>::new());
-        for (axis, &dim) in x.dims.iter().enumerate() {
-            let step = count(x.dims.get(axis + 1..).unwrap_or_default());
-            if self.reduces(axis) { &mut reduced } else { &mut kept }.nest(dim as usize, [step]);
-        }
-        let (kept, reduced, x) = (whole(kept)?, whole(reduced)?, x.elements::<i8>()?);
+        let ([kept, reduced], x) = (walks(frame.inputs, self.axes)?, frame.input::<i8>(0)?);
         let terms = u32::try_from(reduced.len()).map_err(|_| Fault::TooLarge)?;
 
         // The division by the count goes into the factor, which keeps as many bits as it can.

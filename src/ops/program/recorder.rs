@@ -80,6 +80,13 @@ impl Recorder {
         self.by_identity.get(&tensor.identity()).copied()
     }
 
+    /// A value that follows from shapes, as the constant that it is at these shapes.
+    pub fn settled(&self, tensor: &Tensor) -> Result<Option<Tensor>, OpError> {
+        let planned = self.find(tensor).and_then(|value| self.values[value].planned.clone());
+        let Some(bytes) = planned else { return Ok(None) };
+        Ok(Some(NdArray::from_buffer(tensor.shape(), bytes, 0)?.into()))
+    }
+
     /// Notes a stranger, and then takes it for an input, so that it is reported only once.
     pub fn notice(&mut self, tensor: &Tensor) {
         if !tensor.is_known() && self.find(tensor).is_none() {
