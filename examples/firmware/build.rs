@@ -20,7 +20,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("cargo::rustc-link-arg=-T{script}");
     }
     // Functions with the same code share one copy.
-    println!("cargo::rustc-link-arg-bin=model=--icf=all");
+    for binary in ["model", "trial"] {
+ println!("cargo::rustc-link-arg-bin={binary}=--icf=all");
+ }
     if env::var_os("CARGO_FEATURE_DEFMT").is_some() {
         println!("cargo::rustc-link-arg=-Tdefmt.x");
     }

@@ -44,10 +44,7 @@ impl ImageBuf {
     }
 
     pub(super) fn from_cells(cells: Vec<u64>) -> Result<Self, ImageError> {
-        let image = Image::new(bytemuck::cast_slice(&cells))?;
-        for (index, step) in image.steps.iter().enumerate() {
-            kernel_of(kernel::ALL, index, step)?;
-        }
+        Image::new(bytemuck::cast_slice(&cells))?.check_kernels(kernel::ALL)?;
         Ok(Self { cells })
     }
 
@@ -59,7 +56,7 @@ impl ImageBuf {
     /// The kernel of each step.
     pub fn step_kernels(&self) -> Vec<&'static Kernel> {
         let steps = self.image().steps.iter();
-        steps.filter_map(|step| kernel_of(kernel::ALL, 0, step).ok()).collect()
+        steps.filter_map(|step| kernel_of(kernel::ALL, step)).collect()
     }
 
     /// The kernels that it calls, each once, by name.

@@ -7,9 +7,14 @@ use super::{
     placement::{self, Life},
 };
 use crate::{
-    ir::Kernel,
+    DType,
+    ir::{Kernel, Operator, Product, kernel},
     runtime::{ALIGN, format},
 };
+
+/// Up to this many multiply-adds, plain loops end sooner on a Cortex-M4 than tiles, which take long
+/// to set up.
+const SMALL_PRODUCT: u64 = 512;
 
 /// Where the elements of a value are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +54,15 @@ impl Step {
     /// Its kernel, which lowering has seen that it has.
     fn kernel(&self, network: &Network) -> &'static Kernel {
         let dtypes: Vec<_> = self.inputs.iter().map(|&value| network.values[value].dtype).collect();
+        if let (Operator::Product(op @ Product { batch: 0, .. }), DType::F32) =
+            (self.operator, dtypes[0])
+        {
+            let [left, right] = [0, 1].map(|input| &network.values[self.inputs[input]]);
+            let columns = op.of_right(right.greatest_dims())[2].iter().product::<i64>();
+            if left.len().saturating_mul(columns as u64) <= SMALL_PRODUCT {
+                return &kernel::SMALL_PRODUCT_F32;
+            }
+        }
         self.operator.kernel(&dtypes).expect("every lowered step has a kernel")
     }
 }
@@ -131,7 +145,7 @@ impl Layout {
                 self.homes[value] = Home::Workspace(buffer);
             }
             // A step that needs no scratch for these shapes may for others, so most get a buffer.
-            if !step.operator.is_elementwise() {
+            if step.elementwise_inputs().is_empty() {
                 let inputs: Vec<_> =
                     step.inputs.iter().map(|&it| network.values[it].operand()).collect();
                 let bytes = kernel.scratch(step.operator.parameters(), &inputs).unwrap_or(0);
@@ -155,7 +169,10 @@ impl Layout {
             self.buffer_of(input).is_some_and(|buffer| self.lives[buffer].last == index)
                 && network.values[input].dtype.size() == output.dtype.size()
         };
-        let is_plain = self.manners[index].mode == format::Step::RUN && elements.iter().all(suits);
+        let is_constant = |&input: &ValueId| network.values[input].constant.is_some();
+        let is_plain = self.manners[index].mode == format::Step::RUN
+            && elements.iter().all(suits)
+            && step.inputs[elements.len()..].iter().all(is_constant);
         elements.iter().position(ends_here).filter(|_| is_plain)
     }
 

@@ -65,9 +65,14 @@ pub(super) struct Step {
 }
 
 impl Step {
-    /// The inputs, if each element of the one output follows from theirs at the same place.
+    /// The inputs from whose elements at one place the element of the one output there follows. Any
+    /// that come after them are tables.
     pub fn elementwise_inputs(&self) -> &[ValueId] {
-        if self.operator.is_elementwise() { &self.inputs } else { &[] }
+        match self.operator {
+            Operator::Lookup(_) => &self.inputs[..1],
+            operator if operator.is_elementwise() => &self.inputs,
+            _ => &[],
+        }
     }
 
     /// Whether it reads the dims of its input, and no element.

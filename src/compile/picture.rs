@@ -51,7 +51,7 @@ impl RamUse {
     /// If this is the use of another image than `image`.
     pub fn to_svg(&self, image: &Image<'_>) -> Result<String, ImageError> {
         let cells = ram::plan(image, &self.dims)?;
-        let picture = Picture::of(&Plan::new(image, &cells)?.0, self)?;
+        let picture = Picture::of(&Plan::new(image, &cells), self).ok_or(ImageError::Damaged)?;
         let mut svg = String::new();
         picture.draw(&mut svg).expect("a string takes any text");
         Ok(svg)
@@ -65,21 +65,21 @@ fn escaped(text: &str) -> String {
 }
 
 impl Picture {
-    fn of(plan: &Plan<'_>, ram: &RamUse) -> Result<Self, ImageError> {
+    fn of(plan: &Plan<'_>, ram: &RamUse) -> Option<Self> {
         let image = plan.image;
         let mut tensors: Vec<Option<Tensor>> = plan.extents.iter().map(|_| None).collect();
         let mut note = |buffer: u32, column: usize, role: Option<(&'static str, String)>| {
-            let bytes = plan.buffer(buffer)?;
+            let bytes = plan.buffer(buffer);
             let bytes = bytes.start.saturating_sub(ram.state)..bytes.end.saturating_sub(ram.state);
             let new =
                 Tensor { class: "value", label: String::new(), bytes, first: column, last: column };
-            let tensor = tensors[buffer as usize].get_or_insert(new);
+            let tensor = tensors.get_mut(buffer as usize)?.get_or_insert(new);
             tensor.last = column;
             role.into_iter().for_each(|role| (tensor.class, tensor.label) = role);
-            Ok::<_, ImageError>(())
+            Some(())
         };
-        let role = |class, name: &str, value: &Value| -> Result<_, ImageError> {
-            Ok(Some((class, format!("{name} {} {:?}", value.dtype()?, plan.dims(value)?))))
+        let role = |class, name: &str, value: &Value| {
+            Some(Some((class, format!("{name} {} {:?}", value.dtype()?, plan.dims(value)?))))
         };
 
         for port in image.inputs() {
@@ -90,8 +90,8 @@ impl Picture {
         let runs = |(_, step): &(usize, &Step)| matches!(step.mode, Step::RUN | Step::IN_PLACE);
         for (index, step) in image.steps.iter().enumerate().filter(runs) {
             let (column, name) = (columns.len(), image.step_name(index).unwrap_or_default());
-            columns.push(kernel_of(kernel::ALL, index, step)?.name());
-            for &input in image.items(step.inputs)? {
+            columns.push(kernel_of(kernel::ALL, step)?.name());
+            for &input in image.inputs_of(step)? {
                 if let &Value { home: Value::IN_WORKSPACE, start, .. } = image.value(input)? {
                     note(start, column, None)?;
                 }
@@ -109,7 +109,7 @@ impl Picture {
             }
         }
         let tensors = tensors.into_iter().flatten().filter(|it| !it.bytes.is_empty()).collect();
-        Ok(Self { columns, tensors, workspace: ram.workspace })
+        Some(Self { columns, tensors, workspace: ram.workspace })
     }
 
     /// The first column at which most is alive, and how much. Shared bytes count once.

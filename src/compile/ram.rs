@@ -5,7 +5,9 @@ use alloc::{vec, vec::Vec};
 use super::DimRanges;
 use crate::{
     ir::kernel,
-    runtime::{DimRange, Image, ImageError, STACK_BYTES, plan::Plan, planning, plans},
+    runtime::{
+        DimRange, Image, ImageError, STACK_BYTES, image::ChangingDims, plan::Plan, planning, plans,
+    },
 };
 
 /// How many steps may be planned in the search for the shapes that need most.
@@ -29,11 +31,16 @@ pub struct RamUse {
     pub stack: usize,
 }
 
+fn changing_dims(image: &Image<'_>, dims: &[Vec<i64>]) -> Result<ChangingDims, ImageError> {
+    let mut changing = ChangingDims::new();
+    image.check_dims(dims, &mut changing).map(|()| changing)
+}
+
 /// The cells of the plan for these dims.
 pub(super) fn plan(image: &Image<'_>, dims: &[Vec<i64>]) -> Result<Vec<u64>, ImageError> {
-    image.check_dims(dims)?;
+    let changing = changing_dims(image, dims)?;
     let mut cells = vec![0; image.header.plan_cells as usize];
-    planning::plan(image, kernel::ALL, dims, &mut cells).map(|()| cells)
+    planning::plan(image, kernel::ALL, &changing, &mut cells).map(|()| cells)
 }
 
 impl RamUse {
@@ -47,7 +54,7 @@ impl RamUse {
         let plans = plans::slots(header).saturating_mul(size_of_val(&cells[..]));
         Ok(Self {
             dims,
-            workspace: Plan::new(image, &cells)?.1 - state,
+            workspace: Plan::needed_bytes(&cells) - state,
             state,
             plans,
             interner: plans::arena_bytes(header).saturating_sub(plans),
@@ -65,8 +72,8 @@ impl RamUse {
     /// If a range is not within the image's, or the ops refuse every choice.
     pub fn within(image: &Image<'_>, ranges: &[DimRanges]) -> Result<Self, ImageError> {
         let greatest: Vec<_> = ranges.iter().map(DimRanges::greatest).collect();
-        image.check_dims(&ranges.iter().map(DimRanges::least).collect::<Vec<_>>())?;
-        image.check_dims(&greatest)?;
+        changing_dims(image, &ranges.iter().map(DimRanges::least).collect::<Vec<_>>())?;
+        changing_dims(image, &greatest)?;
         let mut most = Self::at(image, greatest);
         let axes: Vec<DimRange> = ranges.iter().flat_map(|it| it.iter().map(closed)).collect();
         for choice in choices(&axes, (SEARCH_STEPS / (image.steps.len() + 1)).max(64)) {

@@ -86,7 +86,7 @@ impl Tracer<'_> {
     fn lower(&self, samples: &[Sample]) -> Result<Lowered, CompileError> {
         let shapes = |sample: &Sample| -> Result<Vec<ShapeBuf>, CompileError> {
             let shapes = self.dims(sample).map(|(input, dims)| {
-                crate::runtime::plan::byte_len(input.dtype, &dims).ok()?;
+                crate::runtime::plan::byte_len(input.dtype, &dims)?;
                 ShapeBuf::new(input.dtype, &dims).ok()
             });
             let error = crate::runtime::ImageError::TooLarge;

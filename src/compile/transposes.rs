@@ -120,7 +120,7 @@ impl Sinker<'_> {
     /// Applies a step to what its inputs were transposed from, and transposes its result.
     fn sink(&mut self, mut step: Step, order: Vec<usize>) {
         let (origin, back) = (step.clone(), inverse(&order));
-        for input in &mut step.inputs {
+        for input in &mut step.inputs[..Self::movable(&origin).len()] {
             *input = match &self.transposed[*input] {
                 Some(transposed) if self.network.values[*input].constant.is_none() => {
                     transposed.source

@@ -10,7 +10,7 @@ use crate::{
     DType,
     kernels::{
         Number,
-        product::{Factor, Loops, confine},
+        product::{Factor, Loops, confine, multiply_plainly},
     },
 };
 
@@ -66,6 +66,20 @@ impl Product {
         let (bias, y) = (frame.input(2)?, frame.output::<T>()?);
         loops.multiply(factors, bias, (y, count(columns)));
         confine(y, self.clamp.bounds());
+        Ok(())
+    }
+}
+
+impl Product {
+    /// The kernel for a product that has no batch, and is too small to gain from tiles.
+    pub(super) fn run_small(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+        let (0, [left, right, ..]) = (self.batch, frame.inputs) else {
+            return Err(Fault::Malformed);
+        };
+        let [_, depth, columns] = self.of_right(right.dims);
+        let (factors, bias) = ([left.elements()?, right.elements()?], frame.input(2)?);
+        let bounds = [self.clamp.low, self.clamp.high];
+        multiply_plainly(factors, [count(depth), count(columns)], (bias, bounds), frame.output()?);
         Ok(())
     }
 }

@@ -120,3 +120,12 @@ pub enum ImageError {
         fault: Fault,
     },
 }
+
+impl ImageError {
+    pub(super) fn of_step(step: usize, fault: Fault) -> Self {
+        match fault {
+            Fault::TooLarge => Self::TooLarge,
+            fault => Self::Step { step, fault },
+        }
+    }
+}

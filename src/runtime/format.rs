@@ -85,6 +85,7 @@ impl Value {
     /// The result of arithmetic on shapes.
     pub const IN_PLAN: u8 = 1;
     /// A value that lasts from run to run.
+    #[cfg(feature = "alloc")]
     pub const IN_STATE: u8 = 2;
     pub const IN_WORKSPACE: u8 = 3;
 }
@@ -102,7 +103,7 @@ pub(crate) struct Step {
     pub output_count: u16,
     /// Its outputs are consecutive values.
     pub first_output: u32,
-    /// The buffer that it may use as it likes, or [`NO_SCRATCH`](Self::NO_SCRATCH).
+    /// The buffer that it may use as it likes, or `NO_SCRATCH`.
     pub scratch: u32,
     /// The values that it reads: a span of `u32`.
     pub inputs: Span,
@@ -122,6 +123,7 @@ impl Step {
     /// Once for each plan.
     pub const PLAN: u8 = 3;
 
+    #[cfg(feature = "alloc")]
     pub const NO_SCRATCH: u32 = u32::MAX;
 }
 

@@ -9,7 +9,10 @@ use super::{
     format::{self, ALIGN, Header, MAGIC, Span, State, Step, VERSION, Value},
     plans,
 };
-use crate::{DType, ir::Quantization};
+use crate::{
+    DType,
+    ir::{Kernel, Quantization},
+};
 
 /// A compiled model, read where it lies.
 ///
@@ -28,11 +31,14 @@ pub struct Image<'a> {
 }
 
 /// The items that a span stands for, if they are there and aligned.
-fn items<T: Pod>(bytes: &[u8], span: Span) -> Result<&[T], ImageError> {
-    let len = (span.len as usize).checked_mul(size_of::<T>());
-    let bytes = len.and_then(|len| bytes.get(span.start as usize..)?.get(..len));
-    bytes.and_then(|bytes| bytemuck::try_cast_slice(bytes).ok()).ok_or(ImageError::Damaged)
+#[inline(always)]
+fn items<T: Pod>(bytes: &[u8], span: Span) -> Option<&[T]> {
+    let len = (span.len as usize).checked_mul(size_of::<T>())?;
+    bytemuck::try_cast_slice(bytes.get(span.start as usize..)?.get(..len)?).ok()
 }
+
+/// The dims of the axes that can change, of one input after another.
+pub(crate) type ChangingDims = heapless::Vec<u32, { format::MAX_CHANGING_AXES }>;
 
 impl<'a> Image<'a> {
     /// Whether `bytes` start as an image of any version does.
@@ -52,19 +58,25 @@ impl<'a> Image<'a> {
             return Err(ImageError::Misaligned);
         }
         let truncated = |needed| ImageError::Truncated { needed, available: bytes.len() };
-        let Ok([header]) = items::<Header>(bytes, Span { start: 0, len: 1 }) else {
+        let Some([header]) = items::<Header>(bytes, Span { start: 0, len: 1 }) else {
             return Err(truncated(size_of::<Header>()));
         };
         if header.version != VERSION {
             return Err(ImageError::Version { found: header.version, supported: VERSION });
         }
         let bytes = bytes.get(..header.bytes as usize).ok_or(truncated(header.bytes as usize))?;
-        let checked = bytes.get(Header::CHECKED_FROM..);
-        let words = checked.and_then(|bytes| bytemuck::try_cast_slice(bytes).ok());
-        if words.map(format::checksum) != Some(header.checksum) {
-            return Err(ImageError::Damaged);
-        }
-        let image = Self {
+        Self::read(bytes, header).ok_or(ImageError::Damaged)
+    }
+
+    fn read(bytes: &'a [u8], header: &'a Header) -> Option<Self> {
+        let words = bytemuck::try_cast_slice(bytes.get(Header::CHECKED_FROM..)?).ok()?;
+        // The header's sizes are what callers reserve memory by, so none may be absurd.
+        let is_sound = format::checksum(words) == header.checksum
+            && header.plan_cells / 4 <= header.bytes
+            && (1..=format::MAX_PLANS).contains(&header.plans)
+            && header.state_bytes | header.workspace_bytes <= format::MAX_BYTES
+            && header.changing_axes as usize <= format::MAX_CHANGING_AXES;
+        is_sound.then_some(Self {
             bytes,
             header,
             values: items(bytes, header.values)?,
@@ -73,14 +85,7 @@ impl<'a> Image<'a> {
             states: items(bytes, header.states)?,
             input_ports: items(bytes, header.inputs)?,
             output_ports: items(bytes, header.outputs)?,
-        };
-        // The header's sizes are what callers reserve memory by, so none may be absurd.
-        let is_sane = header.plan_cells <= header.bytes.saturating_mul(4)
-            && (1..=format::MAX_PLANS).contains(&header.plans)
-            && header.state_bytes <= format::MAX_BYTES
-            && header.workspace_bytes <= format::MAX_BYTES
-            && header.changing_axes as usize <= format::MAX_CHANGING_AXES;
-        if is_sane { Ok(image) } else { Err(ImageError::Damaged) }
+        })
     }
 
     /// The bytes of the image, without any that followed it.
@@ -118,8 +123,13 @@ impl<'a> Image<'a> {
         self.header.workspace_bytes as usize
     }
 
-    /// Checks that there are dims for each input, and that they are in its ranges.
-    pub(crate) fn check_dims<D: AsRef<[i64]>>(&self, inputs: &[D]) -> Result<(), ImageError> {
+    /// Checks that there are dims for each input, and that they are in its ranges. Those that can
+    /// change are appended to `changing`.
+    pub(crate) fn check_dims<D: AsRef<[i64]>>(
+        &self,
+        inputs: &[D],
+        changing: &mut ChangingDims,
+    ) -> Result<(), ImageError> {
         if inputs.len() != self.input_ports.len() {
             let (needed, found) = (self.input_ports.len(), inputs.len());
             return Err(ImageError::InputCount { needed, found });
@@ -132,6 +142,8 @@ impl<'a> Image<'a> {
             for (axis, (&available, &needed)) in ranges.iter().zip(dims).enumerate() {
                 if !available.contains(needed) {
                     return Err(ImageError::OutOfRange { input, axis, needed, available });
+                } else if !available.is_fixed() {
+                    changing.push(needed as u32).or(Err(ImageError::Damaged))?;
                 }
             }
         }
@@ -148,18 +160,41 @@ impl<'a> Image<'a> {
         Some(text(self.bytes, self.steps.get(step)?.name))
     }
 
-    pub(crate) fn items<T: Pod>(&self, span: Span) -> Result<&'a [T], ImageError> {
+    #[inline(always)]
+    pub(crate) fn items<T: Pod>(&self, span: Span) -> Option<&'a [T]> {
         items(self.bytes, span)
     }
 
-    pub(crate) fn value(&self, index: u32) -> Result<&'a Value, ImageError> {
-        self.values.get(index as usize).ok_or(ImageError::Damaged)
+    #[inline(always)]
+    pub(crate) fn value(&self, index: u32) -> Option<&'a Value> {
+        self.values.get(index as usize)
+    }
+
+    /// The values that a step reads.
+    #[inline(never)]
+    pub(crate) fn inputs_of(&self, step: &Step) -> Option<&'a [u32]> {
+        self.items(step.inputs)
     }
 
     /// The outputs of a step.
-    pub(crate) fn outputs_of(&self, step: &Step) -> Result<&'a [Value], ImageError> {
-        let later = self.values.get(step.first_output as usize..);
-        later.and_then(|later| later.get(..step.output_count.into())).ok_or(ImageError::Damaged)
+    pub(crate) fn outputs_of(&self, step: &Step) -> Option<&'a [Value]> {
+        self.values.get(step.first_output as usize..)?.get(..step.output_count.into())
+    }
+
+    /// The input that a step in place writes over, and its output.
+    pub(super) fn replaced_and_output(&self, step: &Step) -> Option<[&'a Value; 2]> {
+        let replaced = self.inputs_of(step)?.get(usize::from(step.replaced))?;
+        Some([self.value(*replaced)?, self.value(step.first_output)?])
+    }
+
+    /// Checks that each step has its kernel among these.
+    pub(crate) fn check_kernels(&self, kernels: &[&Kernel]) -> Result<(), ImageError> {
+        for (index, step) in self.steps.iter().enumerate() {
+            if !kernels.iter().any(|kernel| kernel.id() == step.kernel) {
+                return Err(ImageError::MissingKernel { step: index, id: step.kernel });
+            }
+        }
+        Ok(())
     }
 }
 
@@ -174,7 +209,7 @@ impl fmt::Debug for Image<'_> {
 
 /// Only a forged image has a name that is not there or not UTF-8. That reads as no name.
 fn text(bytes: &[u8], span: Span) -> &str {
-    items(bytes, span).ok().and_then(|name| str::from_utf8(name).ok()).unwrap_or_default()
+    items(bytes, span).and_then(|name| str::from_utf8(name).ok()).unwrap_or_default()
 }
 
 /// An input or an output of an [`Image`].
@@ -195,11 +230,12 @@ impl<'a> Port<'a> {
     pub fn dtype(&self) -> DType {
         // A forged image that has no dtype here is refused when it is planned.
         let value = self.values.get(self.record.value as usize);
-        value.and_then(|value| value.dtype().ok()).unwrap_or(DType::U8)
+        value.and_then(Value::dtype).unwrap_or(DType::U8)
     }
 
     /// For an input, the dims that each axis may have. For an output, the least and the greatest
     /// that the compiler saw.
+    #[inline(never)]
     pub fn ranges(&self) -> &'a [DimRange] {
         items(self.bytes, self.record.ranges).unwrap_or_default()
     }
@@ -215,7 +251,6 @@ impl<'a> Port<'a> {
         Some(self.record.quantization).filter(|it| it.scale != 0.0)
     }
 
-    #[cfg(feature = "alloc")]
     pub(crate) fn value(&self) -> u32 {
         self.record.value
     }
@@ -232,7 +267,7 @@ impl fmt::Debug for Port<'_> {
 }
 
 impl Value {
-    pub(crate) fn dtype(&self) -> Result<DType, ImageError> {
+    pub(crate) fn dtype(&self) -> Option<DType> {
         use DType::*;
         // A table, as planning asks this of every operand.
         const BY_CODE: [Option<DType>; 18] = {
@@ -246,6 +281,6 @@ impl Value {
             }
             table
         };
-        BY_CODE.get(usize::from(self.dtype)).copied().flatten().ok_or(ImageError::Damaged)
+        BY_CODE.get(usize::from(self.dtype)).copied().flatten()
     }
 }

@@ -6,16 +6,16 @@ use bytemuck::Pod;
 
 use super::{
     Image, ImageError,
-    format::Port,
-    pieces::Pieces,
-    plan::{Plan, kernel_of},
+    format::{Port, Value},
+    image::ChangingDims,
+    plan::Plan,
     planning,
     plans::{self, Held, Plans},
     running,
 };
 use crate::{
     DType,
-    interner::{Stats, ValueError},
+    interner::Stats,
     ir::{Element, Kernel, Operand},
 };
 
@@ -43,17 +43,16 @@ impl<'a> Interpreter<'a> {
         kernels: &'a [&'a Kernel],
         memory: &'a mut [u8],
     ) -> Result<Self, ImageError> {
-        for (index, step) in image.steps.iter().enumerate() {
-            kernel_of(kernels, index, step)?;
-        }
-        let too_small =
-            ImageError::Memory { needed: image.memory_bytes(), available: memory.len() };
-        let (arena, tensors) = memory
+        image.check_kernels(kernels)?;
+        let available = memory.len();
+        let Some((arena, tensors)) = memory
             .split_at_mut_checked(plans::arena_bytes(image.header))
             .filter(|(_, tensors)| tensors.len() >= image.header.state_bytes as usize)
-            .ok_or(too_small)?;
+        else {
+            return Err(ImageError::Memory { needed: image.memory_bytes(), available });
+        };
         let plans = plans::empty(image.header, arena)?;
-        running::reset(&image, tensors)?;
+        running::reset(&image, tensors).ok_or(ImageError::Damaged)?;
         Ok(Self { image, kernels, plans, tensors })
     }
 
@@ -69,16 +68,24 @@ impl<'a> Interpreter<'a> {
     /// If the dims are outside the image's ranges or do not suit its ops, or the memory is too
     /// small for them.
     pub fn plan<D: AsRef<[i64]>>(&mut self, inputs: &[D]) -> Result<Run<'_>, ImageError> {
+        let mut changing = ChangingDims::new();
+        self.image.check_dims(inputs, &mut changing)?;
+        self.plan_changing(&changing)
+    }
+
+    /// The part of [`plan`](Self::plan) that is linked once, however the dims were given.
+    #[inline(never)]
+    fn plan_changing(&mut self, changing: &[u32]) -> Result<Run<'_>, ImageError> {
         let Self { image, kernels, plans, tensors } = self;
-        image.check_dims(inputs)?;
-        let words = &mut [0; _];
-        let make = |_: &_, cells: &mut [u64]| planning::plan(image, kernels, inputs, cells);
-        let cells = match plans.get_or_fill_with(plans::key(image, inputs, words)?, make) {
-            Ok(cells) => cells,
-            Err(ValueError::Make(error)) => return Err(error),
-            Err(ValueError::Intern(_)) => return Err(ImageError::Leaked),
+        let words = &mut plans::KeyWords::new();
+        let mut refusal = ImageError::Leaked;
+        let make = |_: &_, cells: &mut [u64]| {
+            planning::plan(image, kernels, changing, cells).map_err(|error| refusal = error)
         };
-        let (_, needed) = Plan::new(image, &cells)?;
+        let Ok(cells) = plans.get_or_fill_with(plans::key(changing, words), make) else {
+            return Err(refusal);
+        };
+        let needed = Plan::needed_bytes(&cells);
         if needed > tensors.len() {
             let arena = plans::arena_bytes(image.header);
             return Err(ImageError::Memory {
@@ -131,7 +138,7 @@ impl<'a> Run<'a> {
     /// # Errors
     /// If there is no such input, or its dtype is not `T`'s.
     pub fn input<T: Element + Pod>(&mut self, index: usize) -> Result<&mut [T], ImageError> {
-        check_dtype::<T>(self.image.value(port(self.image.input_ports, index)?)?.dtype()?)?;
+        check_dtype::<T>(self.input_value(index)?.dtype().ok_or(ImageError::Damaged)?)?;
         match self.input_bytes(index)? {
             [] => Ok(&mut []),
             bytes => bytemuck::try_cast_slice_mut(bytes).map_err(|_| ImageError::Damaged),
@@ -155,9 +162,12 @@ impl<'a> Run<'a> {
     /// # Errors
     /// If there is no such input.
     pub fn input_bytes(&mut self, index: usize) -> Result<&mut [u8], ImageError> {
-        let value = self.image.value(port(self.image.input_ports, index)?)?;
-        let range = Plan::new(self.image, &self.cells)?.0.range(value)?;
+        let range = Plan::new(self.image, &self.cells).range(self.input_value(index)?);
         self.tensors.get_mut(range).ok_or(ImageError::Damaged)
+    }
+
+    fn input_value(&self, index: usize) -> Result<&'a Value, ImageError> {
+        self.image.value(port(self.image.input_ports, index)?).ok_or(ImageError::Damaged)
     }
 
     /// Runs the model. The inputs' memory is used again on the way, so they do not last.
@@ -166,12 +176,12 @@ impl<'a> Run<'a> {
     /// If an op refuses its elements, as it does an index that is out of range. The state is then
     /// as it was.
     pub fn run(self) -> Result<Finished<'a>, ImageError> {
-        running::run(&Plan::new(self.image, &self.cells)?.0, self.kernels, self.tensors)?;
+        running::run(&Plan::new(self.image, &self.cells), self.kernels, self.tensors)?;
         Ok(self.into_finished())
     }
 
     pub(crate) fn into_finished(self) -> Finished<'a> {
-        Finished { image: self.image, cells: self.cells, tensors: Pieces::new(self.tensors) }
+        Finished { image: self.image, cells: self.cells, tensors: self.tensors }
     }
 }
 
@@ -179,7 +189,7 @@ impl<'a> Run<'a> {
 pub struct Finished<'a> {
     image: &'a Image<'a>,
     cells: Held<'a>,
-    tensors: Pieces<'a>,
+    tensors: &'a [u8],
 }
 
 impl Finished<'_> {
@@ -211,7 +221,8 @@ impl Finished<'_> {
     /// If there is no such output.
     pub fn operand(&self, index: usize) -> Result<Operand<'_>, ImageError> {
         let value = port(self.image.output_ports, index)?;
-        Plan::new(self.image, &self.cells)?.0.operand(value, Some(&self.tensors))
+        let operand = Plan::new(self.image, &self.cells).operand(value, &[(0, self.tensors)]);
+        operand.ok_or(ImageError::Damaged)
     }
 }
 
@@ -232,8 +243,8 @@ impl Run<'_> {
     }
 
     pub(crate) fn input_shape(&self, index: usize) -> Result<(DType, &[i64]), ImageError> {
-        let value = self.image.value(port(self.image.input_ports, index)?)?;
-        Ok((value.dtype()?, Plan::new(self.image, &self.cells)?.0.dims(value)?))
+        let value = self.input_value(index)?;
+        value.dtype().zip(Plan::new(self.image, &self.cells).dims(value)).ok_or(ImageError::Damaged)
     }
 }
 

@@ -26,7 +26,7 @@
 
 mod error;
 pub(crate) mod format;
-mod image;
+pub(crate) mod image;
 mod interpreter;
 mod memory;
 mod pieces;

@@ -3,15 +3,18 @@
 //! It is cells of 8 bytes. The first holds the size of the state and workspace together, and one
 //! follows for each buffer, with its [`Extent`]. The rest hold the dims of the inputs and then, step
 //! by step, the dims of each output and any elements that were worked out from shapes.
+//!
+//! Here and in the image's tables, `None` means that the image contradicts itself. That takes far
+//! less code than to pass an error up.
 
 use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
 use super::{
-    Image, ImageError,
+    Image,
     format::{MAX_BYTES, Span, Step, Value},
-    pieces::Pieces,
+    pieces::{self, Piece},
 };
 use crate::{
     DType,
@@ -26,6 +29,12 @@ pub(crate) struct Extent {
     pub bytes: u32,
 }
 
+impl Extent {
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.start.saturating_add(self.bytes) as usize
+    }
+}
+
 pub(super) type Operands<'a> = heapless::Vec<Operand<'a>, MAX_INPUTS>;
 
 /// A plan, or as much of one as has been made.
@@ -36,99 +45,92 @@ pub(crate) struct Plan<'a> {
     pub cells: &'a [u64],
 }
 
-/// The size of a tensor. Dims of 0 are passed over in the check, so that no product of some of the
-/// dims overflows either.
-pub(crate) fn byte_len(dtype: DType, dims: &[i64]) -> Result<u32, ImageError> {
-    let (mut bytes, mut is_empty) = (dtype.size() as u32, false);
+/// The size of a tensor, unless it is too large. Dims of 0 are passed over in the check, so that no
+/// product of some of the dims overflows either.
+#[inline(never)]
+pub(crate) fn byte_len(dtype: DType, dims: &[i64]) -> Option<u32> {
+    let (mut bytes, mut mask) = (dtype.size() as u32, u32::MAX);
     for &dim in dims {
-        let more = u32::try_from(dim).ok().and_then(|dim| bytes.checked_mul(dim.max(1)));
-        bytes = more.filter(|&bytes| bytes <= MAX_BYTES).ok_or(ImageError::TooLarge)?;
-        is_empty |= dim == 0;
+        match u32::try_from(dim).ok()? {
+            0 => mask = 0,
+            dim => bytes = bytes.checked_mul(dim)?,
+        }
     }
-    Ok(if is_empty { 0 } else { bytes })
+    (bytes <= MAX_BYTES).then_some(bytes & mask)
 }
 
-/// The kernel that step number `index` calls.
-pub(crate) fn kernel_of<'k>(
-    kernels: &[&'k Kernel],
-    index: usize,
-    step: &Step,
-) -> Result<&'k Kernel, ImageError> {
-    let found = kernels.iter().find(|kernel| kernel.id() == step.kernel);
-    found.copied().ok_or(ImageError::MissingKernel { step: index, id: step.kernel })
+/// The kernel that a step calls.
+#[inline(never)]
+pub(crate) fn kernel_of<'k>(kernels: &[&'k Kernel], step: &Step) -> Option<&'k Kernel> {
+    kernels.iter().copied().find(|kernel| kernel.id() == step.kernel)
 }
 
-fn part<T>(items: &[T], start: u32, len: usize) -> Result<&[T], ImageError> {
-    items.get(start as usize..).and_then(|rest| rest.get(..len)).ok_or(ImageError::Damaged)
+#[inline(always)]
+fn part<T>(items: &[T], start: u32, len: usize) -> Option<&[T]> {
+    items.get(start as usize..)?.get(..len)
 }
 
 impl<'a> Plan<'a> {
-    /// A whole plan, and the size of the state and workspace that it needs.
-    pub fn new(image: &'a Image<'a>, cells: &'a [u64]) -> Result<(Self, usize), ImageError> {
-        let [bytes, cells @ ..] = cells else { return Err(ImageError::Damaged) };
-        let (extents, cells) =
-            cells.split_at_checked(image.buffers.len()).ok_or(ImageError::Damaged)?;
-        Ok((Self { image, extents: bytemuck::cast_slice(extents), cells }, *bytes as usize))
+    /// The plan in these cells, which are as many as the image says.
+    #[inline]
+    pub fn new(image: &'a Image<'a>, cells: &'a [u64]) -> Self {
+        let cells = cells.get(1..).unwrap_or_default();
+        let (extents, cells) = cells.split_at_checked(image.buffers.len()).unwrap_or_default();
+        Self { image, extents: bytemuck::cast_slice(extents), cells }
     }
 
-    pub fn dims(&self, value: &Value) -> Result<&'a [i64], ImageError> {
+    /// The size of the state and workspace that the plan in these cells needs.
+    pub fn needed_bytes(cells: &[u64]) -> usize {
+        cells.first().map_or(0, |&bytes| bytes as usize)
+    }
+
+    pub fn dims(&self, value: &Value) -> Option<&'a [i64]> {
         match value.has_planned_dims {
             0 => self.image.items(Span { start: value.dims, len: value.rank.into() }),
             _ => part(bytemuck::cast_slice(self.cells), value.dims, value.rank.into()),
         }
     }
 
-    pub fn buffer(&self, buffer: u32) -> Result<Range<usize>, ImageError> {
-        let extent = self.extents.get(buffer as usize).ok_or(ImageError::Damaged)?;
-        Ok(extent.start as usize..extent.start.saturating_add(extent.bytes) as usize)
+    /// Where a buffer is. It is empty if there is none such.
+    pub fn buffer(&self, buffer: u32) -> Range<usize> {
+        self.extents.get(buffer as usize).map_or(0..0, |extent| extent.range())
     }
 
-    /// Where a value is, in bytes from the start of the state. It must be there or in the workspace.
-    pub fn range(&self, value: &Value) -> Result<Range<usize>, ImageError> {
+    /// Where a value of the workspace or the state is, in bytes from the start of the state.
+    pub fn range(&self, value: &Value) -> Range<usize> {
         match value.home {
             Value::IN_WORKSPACE => self.buffer(value.start),
-            Value::IN_STATE => {
-                Ok(value.start as usize..value.start.saturating_add(value.bytes) as usize)
-            }
-            _ => Err(ImageError::Damaged),
+            _ => Extent { start: value.start, bytes: value.bytes }.range(),
         }
     }
 
-    /// A value as kernels take it. Without `memory`, as while planning, those there have no
+    /// A value as kernels take it. With no `memory`, as while planning, those there have no
     /// elements. Whatever the image says, elements that are given are as many as the dims call for.
-    pub(super) fn operand(
-        &self,
-        index: u32,
-        memory: Option<&'a Pieces<'_>>,
-    ) -> Result<Operand<'a>, ImageError> {
+    #[inline(never)]
+    pub(super) fn operand(&self, index: u32, memory: &[Piece<'a>]) -> Option<Operand<'a>> {
         let value = self.image.value(index)?;
         let (dtype, dims) = (value.dtype()?, self.dims(value)?);
         let len = byte_len(dtype, dims)? as usize;
-        let bytes = match (value.home, memory) {
-            (Value::IN_IMAGE, _) => part(self.image.bytes(), value.start, value.bytes as usize)?,
-            (Value::IN_PLAN, _) => {
-                part(bytemuck::cast_slice(self.cells), value.start, value.bytes as usize)?
-            }
-            (_, Some(memory)) => memory.read(self.range(value)?)?,
-            (_, None) => return Ok(Operand { dtype, dims, bytes: &[] }),
+        let bytes = match value.home {
+            Value::IN_IMAGE => part(self.image.bytes(), value.start, len)?,
+            Value::IN_PLAN => part(bytemuck::cast_slice(self.cells), value.start, len)?,
+            _ if memory.is_empty() => &[],
+            _ => pieces::read(memory, self.range(value)).filter(|bytes| bytes.len() == len)?,
         };
-        if bytes.len() == len {
-            Ok(Operand { dtype, dims, bytes })
-        } else {
-            Err(ImageError::Damaged)
-        }
+        Some(Operand { dtype, dims, bytes })
     }
 
     /// Appends the inputs of a step.
+    #[inline(never)]
     pub(super) fn operands(
         &self,
         step: &Step,
-        memory: Option<&'a Pieces<'_>>,
+        memory: &[Piece<'a>],
         operands: &mut Operands<'a>,
-    ) -> Result<(), ImageError> {
-        for &index in self.image.items::<u32>(step.inputs)? {
-            operands.push(self.operand(index, memory)?).map_err(|_| ImageError::Damaged)?;
+    ) -> Option<()> {
+        for &index in self.image.inputs_of(step)? {
+            operands.push(self.operand(index, memory)?).ok()?;
         }
-        Ok(())
+        Some(())
     }
 }

@@ -7,7 +7,11 @@ use super::{
     format::{ALIGN, MAX_BYTES, Step, Value},
     plan::{Extent, Operands, Plan, byte_len, kernel_of},
 };
-use crate::ir::{Dims, Fault, Frame, Kernel, MAX_OUTPUTS, Output};
+use crate::ir::{
+    Dims,
+    Fault::{self, Malformed},
+    Frame, Kernel, MAX_OUTPUTS, Output,
+};
 
 /// The scratch, in cells, that a step of arithmetic on shapes can have. It is on the stack.
 const SCRATCH_CELLS: usize = 8;
@@ -15,26 +19,23 @@ const SCRATCH_CELLS: usize = 8;
 /// In place of a buffer's start until it has one: it is to share the bytes of a step's input.
 const SHARED: u32 = u32::MAX;
 
-/// Fills `cells` with the plan for inputs of these dims, which have the ranks that the image asks.
-pub(crate) fn plan<D: AsRef<[i64]>>(
+/// Fills `cells`, which are zeros, with the plan for inputs whose changing axes have these dims.
+#[inline(never)]
+pub(crate) fn plan(
     image: &Image<'_>,
     kernels: &[&Kernel],
-    inputs: &[D],
+    changing: &[u32],
     cells: &mut [u64],
 ) -> Result<(), ImageError> {
     let [total, cells @ ..] = cells else { return Err(ImageError::Damaged) };
-    let (extents, cells) =
-        cells.split_at_mut_checked(image.buffers.len()).ok_or(ImageError::Damaged)?;
-    extents.fill(0);
+    let (extents, cells) = cells.split_at_mut_checked(image.buffers.len()).unwrap_or_default();
     let mut planner = Planner { image, extents: bytemuck::cast_slice_mut(extents), cells };
-    for (port, dims) in image.input_ports.iter().zip(inputs) {
-        planner.input(image.value(port.value)?, dims.as_ref())?;
-    }
+    planner.inputs(changing).ok_or(ImageError::Damaged)?;
     for (index, step) in image.steps.iter().enumerate() {
-        planner.step(index, step, kernel_of(kernels, index, step)?)?;
+        planner.step(step, kernels).map_err(|fault| ImageError::of_step(index, fault))?;
     }
-    *total = planner.place()?.into();
-    Ok(())
+    *total = planner.place().ok_or(ImageError::Damaged)?.into();
+    if *total <= MAX_BYTES.into() { Ok(()) } else { Err(ImageError::TooLarge) }
 }
 
 struct Planner<'a> {
@@ -44,127 +45,124 @@ struct Planner<'a> {
 }
 
 /// Takes the first `len` cells.
-fn take<'a>(cells: &mut &'a mut [u64], len: usize) -> Result<&'a mut [u64], ImageError> {
+#[inline(always)]
+fn take<'a>(cells: &mut &'a mut [u64], len: usize) -> Result<&'a mut [u64], Fault> {
     let taken;
-    (taken, *cells) = mem::take(cells).split_at_mut_checked(len).ok_or(ImageError::Damaged)?;
+    (taken, *cells) = mem::take(cells).split_at_mut_checked(len).ok_or(Malformed)?;
     Ok(taken)
 }
 
-/// Writes the dims of `value` to the first cells, and takes those.
-fn write_dims<'a>(
-    cells: &mut &'a mut [u64],
-    value: &Value,
-    dims: &[i64],
-) -> Result<&'a [i64], ImageError> {
-    let stored: &mut [i64] = bytemuck::cast_slice_mut(take(cells, value.rank.into())?);
-    stored.iter_mut().zip(dims).for_each(|(stored, &dim)| *stored = dim);
-    if stored.len() == dims.len() { Ok(stored) } else { Err(ImageError::Damaged) }
-}
-
-fn extent(extents: &mut [Extent], buffer: u32) -> Result<&mut Extent, ImageError> {
-    extents.get_mut(buffer as usize).ok_or(ImageError::Damaged)
-}
-
 impl Planner<'_> {
-    fn input(&mut self, value: &Value, dims: &[i64]) -> Result<(), ImageError> {
-        let mut cells = self.cells.get_mut(value.dims as usize..).unwrap_or_default();
-        write_dims(&mut cells, value, dims)?;
-        extent(self.extents, value.start)?.bytes = byte_len(value.dtype()?, dims)?;
-        Ok(())
+    /// Writes the dims and the size of each input.
+    fn inputs(&mut self, changing: &[u32]) -> Option<()> {
+        let mut changing = changing.iter();
+        for port in self.image.inputs() {
+            let (value, ranges) = (self.image.value(port.value())?, port.ranges());
+            let dims = self.cells.get_mut(value.dims as usize..)?.get_mut(..ranges.len())?;
+            for (dim, range) in dims.iter_mut().zip(ranges) {
+                *dim = if range.is_fixed() { range.least } else { *changing.next()? }.into();
+            }
+            // One that is too large makes the workspace so, if no step finds that first.
+            let bytes = byte_len(value.dtype()?, bytemuck::cast_slice(dims));
+            let bytes = bytes.unwrap_or(MAX_BYTES);
+            self.extents.get_mut(value.start as usize)?.bytes = bytes;
+        }
+        Some(())
     }
 
     /// Applies the shape rule of a step, and runs it if it is arithmetic on shapes.
     #[inline(never)]
-    fn step(&mut self, index: usize, step: &Step, kernel: &Kernel) -> Result<(), ImageError> {
-        let fail = |fault| ImageError::Step { step: index, fault };
-        let (parameters, values) =
-            (self.image.items(step.parameters)?, self.image.outputs_of(step)?);
-        let start = values.first().map_or(0, |value| value.dims as usize);
+    fn step(&mut self, step: &Step, kernels: &[&Kernel]) -> Result<(), Fault> {
+        let Self { image, extents, .. } = self;
+        let (Some(kernel), Some(parameters), Some(values @ [first, ..])) =
+            (kernel_of(kernels, step), image.items(step.parameters), image.outputs_of(step))
+        else {
+            return Err(Malformed);
+        };
         let (earlier, mut cells) =
-            self.cells.split_at_mut_checked(start).ok_or(ImageError::Damaged)?;
+            self.cells.split_at_mut_checked(first.dims as usize).ok_or(Malformed)?;
         let mut inputs = Operands::new();
-        Plan { image: self.image, extents: &[], cells: earlier }.operands(
-            step,
-            None,
-            &mut inputs,
-        )?;
+        let plan = Plan { image, extents: &[], cells: earlier };
+        // Unless the image is forged, only an input of the model can fail here, by its size.
+        plan.operands(step, &[], &mut inputs).ok_or(Fault::TooLarge)?;
 
         let mut outputs = heapless::Vec::<Output<'_>, MAX_OUTPUTS>::new();
-        let (mut dims, mut has_elements) = (Dims::new(), false);
+        let (mut inferred, mut has_elements) = (Dims::new(), false);
         for (output, value) in values.iter().enumerate() {
-            let dtype = kernel.infer(parameters, &inputs, output, &mut dims).map_err(fail)?;
-            if dtype != value.dtype()? {
-                return Err(ImageError::Damaged);
+            let dtype = kernel.infer(parameters, &inputs, output, &mut inferred)?;
+            if (dtype.code(), inferred.len()) != (value.dtype.into(), value.rank.into()) {
+                return Err(Malformed);
             }
-            let (dims, bytes) = (write_dims(&mut cells, value, &dims)?, byte_len(dtype, &dims)?);
+            let dims: &mut [i64] = bytemuck::cast_slice_mut(take(&mut cells, inferred.len())?);
+            dims.copy_from_slice(&inferred);
+            let bytes = byte_len(dtype, dims).ok_or(Fault::TooLarge)?;
             has_elements |= bytes != 0;
             match step.mode {
                 Step::VIEW => return Ok(()),
                 Step::PLAN if bytes != value.bytes => {
-                    return Err(fail(Fault::Shapes("a list of dims whose length stays the same")));
+                    return Err(Fault::Shapes("a list of dims whose length stays the same"));
                 }
                 Step::PLAN => {
                     let room = take(&mut cells, (bytes as usize).div_ceil(ALIGN))?;
                     let bytes = bytemuck::cast_slice_mut(room).get_mut(..bytes as usize);
                     let output = Output { dims, bytes: bytes.unwrap_or_default() };
-                    outputs.push(output).map_err(|_| ImageError::Damaged)?;
+                    outputs.push(output).or(Err(Malformed))?;
                 }
                 mode => {
-                    // It can replace an input if none is stretched by broadcasting.
-                    let len = |dims: &[i64]| byte_len(dtype, dims).ok();
+                    // It can replace an input if none but constants is stretched by broadcasting.
                     let is_shared = mode == Step::IN_PLACE
-                        && inputs
-                            .iter()
-                            .all(|it| !it.bytes.is_empty() || len(it.dims) == Some(bytes));
+                        && inputs.iter().all(|input| {
+                            !input.bytes.is_empty() || byte_len(dtype, input.dims) == Some(bytes)
+                        });
                     let start = if is_shared { SHARED } else { 0 };
-                    *extent(self.extents, value.start)? = Extent { start, bytes };
+                    *extents.get_mut(value.start as usize).ok_or(Malformed)? =
+                        Extent { start, bytes };
                 }
             }
         }
 
-        let scratch = if has_elements { kernel.scratch(parameters, &inputs) } else { Ok(0) };
-        let scratch = scratch.map_err(fail)?;
+        let scratch = if has_elements { kernel.scratch(parameters, &inputs)? } else { 0 };
         if step.mode == Step::PLAN {
             let mut cells = [0_u64; SCRATCH_CELLS];
             let scratch = bytemuck::bytes_of_mut(&mut cells).get_mut(..scratch);
-            let scratch = scratch.ok_or(fail(Fault::TooLarge))?;
-            let frame = Frame { inputs: &inputs, outputs: &mut outputs, scratch };
-            kernel.run(parameters, frame).map_err(fail)?;
+            let scratch = scratch.ok_or(Fault::TooLarge)?;
+            return kernel
+                .run(parameters, Frame { inputs: &inputs, outputs: &mut outputs, scratch });
         } else if scratch != 0 {
-            let bytes = u32::try_from(scratch).ok().filter(|&bytes| bytes <= MAX_BYTES);
-            extent(self.extents, step.scratch)?.bytes = bytes.ok_or(ImageError::TooLarge)?;
+            let bytes = scratch.min(MAX_BYTES as usize) as u32;
+            extents.get_mut(step.scratch as usize).ok_or(Malformed)?.bytes = bytes;
         }
         Ok(())
     }
 
     /// Puts each buffer on top of those that the image lists for it, and gives the height of all.
-    fn place(&mut self) -> Result<u32, ImageError> {
-        let floor = self.image.header.state_bytes;
+    fn place(&mut self) -> Option<u32> {
+        let Self { image, extents, .. } = self;
+        let floor = image.header.state_bytes;
         let top = |extent: &Extent| match extent.start {
             SHARED => floor,
             start => start.saturating_add(extent.bytes.wrapping_add(7) & !7),
         };
         let mut total = floor;
-        for (buffer, &below) in (0..).zip(self.image.buffers) {
+        for (buffer, &below) in image.buffers.iter().enumerate() {
             let mut start = floor;
-            for &other in self.image.items::<u32>(below)? {
-                start = start.max(top(extent(self.extents, other)?));
+            for &other in image.items::<u32>(below)? {
+                start = start.max(top(extents.get(other as usize)?));
             }
-            let own = extent(self.extents, buffer)?;
+            let own = extents.get_mut(buffer)?;
             if own.start != SHARED {
                 own.start = start;
                 total = total.max(top(own));
             }
         }
-        for step in self.image.steps.iter().filter(|step| step.mode == Step::IN_PLACE) {
-            let replaced = self.image.items::<u32>(step.inputs)?.get(usize::from(step.replaced));
-            let replaced = self.image.value(*replaced.ok_or(ImageError::Damaged)?)?;
-            let start = extent(self.extents, replaced.start)?.start;
-            let own = extent(self.extents, self.image.value(step.first_output)?.start)?;
+        for step in image.steps.iter().filter(|step| step.mode == Step::IN_PLACE) {
+            let [replaced, own]: [&Value; 2] = image.replaced_and_output(step)?;
+            let start = extents.get(replaced.start as usize)?.start;
+            let own = extents.get_mut(own.start as usize)?;
             if own.start == SHARED {
                 own.start = start;
             }
         }
-        if total <= MAX_BYTES { Ok(total) } else { Err(ImageError::TooLarge) }
+        Some(total)
     }
 }

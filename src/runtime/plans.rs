@@ -1,7 +1,7 @@
 //! The plans of an interpreter, kept as the values of shapes in an interner.
 
 use super::{
-    Image, ImageError,
+    ImageError,
     format::{Header, MAX_CHANGING_AXES},
 };
 use crate::{BufferShapeMap, Config, DType, Order, Shape, interner::ValueRef, shape::word_count};
@@ -10,7 +10,7 @@ pub(super) type Plans<'a> = BufferShapeMap<'a, [u64]>;
 pub(super) type Held<'a> = ValueRef<'a, [u64]>;
 
 /// Room for the words of any [`key`].
-pub(super) type KeyWords = [i64; word_count(MAX_CHANGING_AXES / 2)];
+pub(super) type KeyWords = heapless::Vec<i64, { word_count(MAX_CHANGING_AXES / 2) }>;
 
 fn key_rank(header: &Header) -> usize {
     (header.changing_axes as usize).div_ceil(2)
@@ -28,6 +28,7 @@ pub(crate) fn slots(header: &Header) -> usize {
 }
 
 /// The part of an interpreter's memory that holds the interner and its plans.
+#[inline(never)]
 pub(crate) fn arena_bytes(header: &Header) -> usize {
     Plans::bytes(config(header), header.plan_cells as usize)
 }
@@ -39,28 +40,23 @@ pub(super) fn empty<'a>(header: &Header, arena: &'a mut [u8]) -> Result<Plans<'a
         .map_err(|_| ImageError::Damaged)
 }
 
-/// One shape that stands for the shapes of all the inputs, which are in their ranges.
+/// One shape that stands for the shapes of all the inputs, whose changing axes have these dims.
 ///
-/// It holds only the dims that can change. As dims, those of several inputs could make more
-/// elements than a shape may have, so they are its strides, two to each, along axes of length 1.
-pub(super) fn key<'w, D: AsRef<[i64]>>(
-    image: &Image<'_>,
-    inputs: &[D],
-    words: &'w mut KeyWords,
-) -> Result<&'w Shape, ImageError> {
-    let rank = key_rank(image.header);
-    let Some([first, axes @ .., options, ews, order]) = words.get_mut(..word_count(rank)) else {
-        return Err(ImageError::Damaged);
-    };
-    (*first, *options, *ews, *order) =
-        (rank as i64, DType::U8.option_bits(), 1, Order::RowMajor.word());
-    let (ones, strides) = axes.split_at_mut_checked(rank).ok_or(ImageError::Damaged)?;
-    ones.fill(1);
-    let mut halves = bytemuck::cast_slice_mut::<i64, u32>(strides).iter_mut();
-    for (port, dims) in image.inputs().zip(inputs) {
-        for (_, &dim) in port.ranges().iter().zip(dims.as_ref()).filter(|it| !it.0.is_fixed()) {
-            *halves.next().ok_or(ImageError::Damaged)? = dim as u32;
-        }
+/// As dims, those of several inputs could make more elements than a shape may have, so they are its
+/// strides, two to each, along axes of length 1.
+pub(super) fn key<'w>(changing: &[u32], words: &'w mut KeyWords) -> &'w Shape {
+    let rank = changing.len().div_ceil(2);
+    let ending = [DType::U8.option_bits(), 1, Order::RowMajor.word()];
+    let half = |index: usize| changing.get(index).map_or(0, |&dim| i64::from(dim));
+    for place in 0..word_count(rank) {
+        let word = match place.checked_sub(1 + rank) {
+            None if place == 0 => rank as i64,
+            None => 1,
+            Some(axis) if axis < rank => half(2 * axis) | half(2 * axis + 1) << 32,
+            Some(beyond) => ending.get(beyond - rank).copied().unwrap_or_default(),
+        };
+        // There is room for the words of the longest list.
+        let _ = words.push(word);
     }
-    words.get(..word_count(rank)).map(Shape::from_valid_words).ok_or(ImageError::Damaged)
+    Shape::from_valid_words(words)
 }

@@ -1,126 +1,137 @@
 //! Running the steps of a [plan](super::plan).
 
+use core::ops::Range;
+
 use super::{
     Image, ImageError,
-    format::{Span, Step, Value},
+    format::{Step, Value},
     pieces::Pieces,
     plan::{Operands, Plan, kernel_of},
 };
 use crate::{
-    ir::{Frame, Kernel, MAX_OUTPUTS, Output},
-    kernels::runs::{copy, divide, part},
+    ir::{
+        Fault::{self, Malformed},
+        Frame, Kernel, MAX_OUTPUTS, Output,
+    },
+    kernels::runs::{copy, divide, part, part_mut},
 };
 
 /// How much of its result a step that works in place makes at a time, in cells on the stack.
 const CHUNK_CELLS: usize = 64;
 
 /// Runs every step in `memory`, which is the state and then the workspace, and renews the state.
+#[inline(never)]
 pub(super) fn run(
     plan: &Plan<'_>,
     kernels: &[&Kernel],
     memory: &mut [u8],
 ) -> Result<(), ImageError> {
     for (index, step) in plan.image.steps.iter().enumerate() {
-        let call = Call { plan, index, step, kernel: kernel_of(kernels, index, step)? };
-        match step.mode {
-            Step::IN_PLACE if call.shares_its_input()? => call.run_in_place(memory)?,
-            Step::RUN | Step::IN_PLACE => call.run(memory)?,
-            _ => {}
-        }
+        let call = Call { plan, step, kernels };
+        let outcome = match (step.mode, call.shared_range()) {
+            (_, Some(range)) => call.run_in_place(memory, range),
+            (Step::RUN | Step::IN_PLACE, None) => call.run(memory, None),
+            _ => continue,
+        };
+        outcome.map_err(|fault| ImageError::of_step(index, fault))?;
     }
-    for state in plan.image.states {
-        let mut pieces = Pieces::new(memory);
-        let kept = pieces.take(plan.range(plan.image.value(state.value)?)?)?;
-        match plan.operand(state.next, Some(&pieces))?.bytes {
-            next if next.len() == kept.len() => copy(kept, next),
-            _ => return Err(ImageError::Damaged),
-        }
-    }
-    Ok(())
+    set_states(plan, memory, false).ok_or(ImageError::Damaged)
 }
 
 /// Gives each value that lasts from run to run its initial elements.
-pub(super) fn reset(image: &Image<'_>, memory: &mut [u8]) -> Result<(), ImageError> {
-    for state in image.states {
-        let (value, initial) = (image.value(state.value)?, image.value(state.initial)?);
-        let kept = memory.get_mut(value.start as usize..).ok_or(ImageError::Damaged)?;
-        let kept = kept.get_mut(..initial.bytes as usize).ok_or(ImageError::Damaged)?;
-        copy(kept, image.items(Span { start: initial.start, len: initial.bytes })?);
+pub(super) fn reset(image: &Image<'_>, memory: &mut [u8]) -> Option<()> {
+    set_states(&Plan { image, extents: &[], cells: &[] }, memory, true)
+}
+
+#[inline(never)]
+fn set_states(plan: &Plan<'_>, memory: &mut [u8], is_reset: bool) -> Option<()> {
+    for state in plan.image.states {
+        let mut pieces = Pieces::new(memory);
+        let kept = pieces.take(plan.range(plan.image.value(state.value)?))?;
+        let source = if is_reset { state.initial } else { state.next };
+        let source = plan.operand(source, &pieces.rest())?.bytes;
+        (source.len() == kept.len()).then(|| copy(kept, source))?;
     }
-    Ok(())
+    Some(())
 }
 
 struct Call<'a> {
     plan: &'a Plan<'a>,
-    index: usize,
     step: &'a Step,
-    kernel: &'a Kernel,
+    kernels: &'a [&'a Kernel],
+}
+
+/// A run of an element-wise step's result, and room for it.
+struct Chunk<'a> {
+    first: usize,
+    count: [i64; 1],
+    bytes: &'a mut [u8],
 }
 
 impl Call<'_> {
-    fn call(&self, frame: Frame<'_, '_>) -> Result<(), ImageError> {
-        let parameters = self.plan.image.items(self.step.parameters)?;
-        let outcome = self.kernel.run(parameters, frame);
-        outcome.map_err(|fault| ImageError::Step { step: self.index, fault })
-    }
-
+    /// Makes the step's outputs, or one chunk of its only output.
     #[inline(never)]
-    fn run(&self, memory: &mut [u8]) -> Result<(), ImageError> {
-        let Self { plan, step, .. } = *self;
+    fn run(&self, memory: &mut [u8], chunk: Option<&mut Chunk<'_>>) -> Result<(), Fault> {
+        let Self { plan: plan @ Plan { image, .. }, step, kernels } = *self;
+        let (Some(kernel), Some(parameters), Some(values)) =
+            (kernel_of(kernels, step), image.items(step.parameters), image.outputs_of(step))
+        else {
+            return Err(Malformed);
+        };
         let mut pieces = Pieces::new(memory);
         let mut outputs = heapless::Vec::<Output<'_>, MAX_OUTPUTS>::new();
-        for value in plan.image.outputs_of(step)? {
-            let output =
-                Output { dims: plan.dims(value)?, bytes: pieces.take(plan.range(value)?)? };
-            outputs.push(output).map_err(|_| ImageError::Damaged)?;
+        for value in values.iter().take_while(|_| chunk.is_none()) {
+            let (Some(dims), Some(bytes)) = (plan.dims(value), pieces.take(plan.range(value)))
+            else {
+                return Err(Malformed);
+            };
+            outputs.push(Output { dims, bytes }).or(Err(Malformed))?;
         }
-        let scratch = match step.scratch {
-            Step::NO_SCRATCH => &mut [],
-            buffer => pieces.take(plan.buffer(buffer)?)?,
-        };
+        let scratch = pieces.take(plan.buffer(step.scratch)).ok_or(Malformed)?;
         let mut inputs = Operands::new();
-        plan.operands(step, Some(&pieces), &mut inputs)?;
-        self.call(Frame { inputs: &inputs, outputs: &mut outputs, scratch })
+        plan.operands(step, &pieces.rest(), &mut inputs).ok_or(Malformed)?;
+
+        if let Some(Chunk { first, count, bytes }) = chunk {
+            for (input, &index) in inputs.iter_mut().zip(image.inputs_of(step).unwrap_or_default())
+            {
+                if image.value(index).is_some_and(|value| value.home == Value::IN_WORKSPACE) {
+                    let size = input.dtype.size();
+                    let len = (count[0] as usize).wrapping_mul(size);
+                    input.bytes = part(input.bytes, first.wrapping_mul(size), len);
+                    input.dims = count;
+                }
+            }
+            outputs.push(Output { dims: count, bytes }).or(Err(Malformed))?;
+        }
+        kernel.run(parameters, Frame { inputs: &inputs, outputs: &mut outputs, scratch })
     }
 
-    /// Whether planning found the shapes right for the output to replace an input.
-    fn shares_its_input(&self) -> Result<bool, ImageError> {
+    /// Where the output is and the size of its elements, if planning has put it over an input.
+    fn shared_range(&self) -> Option<(Range<usize>, usize)> {
         let Self { plan, step, .. } = *self;
-        let replaced = plan.image.items::<u32>(step.inputs)?.get(usize::from(step.replaced));
-        let replaced = plan.image.value(*replaced.ok_or(ImageError::Damaged)?)?;
-        Ok(plan.range(replaced)? == plan.range(plan.image.value(step.first_output)?)?)
+        let step = Some(step).filter(|step| step.mode == Step::IN_PLACE)?;
+        let [replaced, own] = plan.image.replaced_and_output(step)?;
+        let range = plan.range(own);
+        (plan.range(replaced) == range).then_some((range, own.dtype()?.size()))
     }
 
     /// A kernel cannot be given one memory to both read and write. So an element-wise one is called
     /// on a short run of its inputs at a time, and each result is then copied over that run.
     #[inline(never)]
-    fn run_in_place(&self, memory: &mut [u8]) -> Result<(), ImageError> {
-        let Self { plan, step, .. } = *self;
-        let value = plan.image.value(step.first_output)?;
-        let (range, size) = (plan.range(value)?, value.dtype()?.size());
+    fn run_in_place(
+        &self,
+        memory: &mut [u8],
+        (range, size): (Range<usize>, usize),
+    ) -> Result<(), Fault> {
         let mut cells = [0_u64; CHUNK_CELLS];
-        let chunk = bytemuck::bytes_of_mut(&mut cells);
+        let room = bytemuck::bytes_of_mut(&mut cells);
         let mut done = 0;
         while let rest @ 1.. = range.len() - done {
-            let len = rest.min(chunk.len());
-            let result = chunk.get_mut(..len).unwrap_or_default();
-            let (first, count) = (divide(done, size).0, divide(len, size).0);
-            let dims = [count as i64];
-            {
-                let pieces = Pieces::new(memory);
-                let mut inputs = Operands::new();
-                plan.operands(step, Some(&pieces), &mut inputs)?;
-                for (input, &index) in inputs.iter_mut().zip(plan.image.items(step.inputs)?) {
-                    if plan.image.value(index)?.home == Value::IN_WORKSPACE {
-                        let size = input.dtype.size();
-                        input.bytes = part(input.bytes, first.wrapping_mul(size), count * size);
-                        input.dims = &dims;
-                    }
-                }
-                let outputs = &mut [Output { dims: &dims, bytes: result }];
-                self.call(Frame { inputs: &inputs, outputs, scratch: &mut [] })?;
-            }
-            copy(Pieces::new(memory).take(range.start + done..range.start + done + len)?, result);
+            let len = rest.min(room.len());
+            let (first, count) = (divide(done, size).0, [divide(len, size).0 as i64]);
+            let mut chunk = Chunk { first, count, bytes: part_mut(room, 0, len) };
+            self.run(memory, Some(&mut chunk))?;
+            copy(part_mut(memory, range.start + done, len), chunk.bytes);
             done += len;
         }
         Ok(())

@@ -65,7 +65,7 @@ fn inspect_shows_ports_steps_and_memory() {
     let facts = folder.json("inspect m.stm --json");
     assert_eq!(facts["bytes"], fs::metadata(folder.path("m.stm")).unwrap().len());
     assert_eq!(facts["inputs"][0]["dims"], json!([[1, 8], [2, 2]]));
-    assert_eq!(facts["kernels"], json!(["PRODUCT_F32", "SOFTMAX_F32"]));
+    assert_eq!(facts["kernels"], json!(["SMALL_PRODUCT_F32", "SOFTMAX_F32"]));
 }
 
 #[test]

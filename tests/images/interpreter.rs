@@ -117,7 +117,8 @@ fn an_open_axis_ends_where_sizes_would_overflow() {
 fn what_is_missing_or_misaligned_is_refused_at_the_start() {
     let (compiled, mut memory) = (compile(&moons(), "1x2"), dirty());
     let image = compiled.image();
-    let refusal = Interpreter::new(image, &[&kernel::PRODUCT_F32], &mut memory.0).unwrap_err();
+    let refusal =
+        Interpreter::new(image, &[&kernel::SMALL_PRODUCT_F32], &mut memory.0).unwrap_err();
     assert_eq!(refusal, ImageError::MissingKernel { step: 2, id: kernel::SOFTMAX_F32.id() });
     let refusal = Interpreter::new(image, kernel::ALL, &mut memory.0[4..]).unwrap_err();
     assert_eq!(refusal, ImageError::Misaligned);

@@ -18,6 +18,7 @@ mod damage;
 mod interpreter;
 mod passes;
 mod random_graphs;
+mod states;
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::standard);
 

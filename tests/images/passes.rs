@@ -27,8 +27,15 @@ fn with_constant(builder: &mut Builder, op: &str, x: Var, dims: &[i64]) -> Var {
 #[test]
 fn a_bias_and_a_clamp_join_the_product_before_them() {
     let compiled = compile(&moons(), "1..8x2");
-    assert_eq!(steps(&compiled), ["PRODUCT_F32", "PRODUCT_F32", "SOFTMAX_F32"]);
+    assert_eq!(steps(&compiled), ["SMALL_PRODUCT_F32", "SMALL_PRODUCT_F32", "SOFTMAX_F32"]);
     (1..=8).for_each(|rows| assert_agrees(&moons(), &compiled, &[&[rows, 2]]));
+}
+
+#[test]
+fn a_product_takes_tiles_once_its_ranges_give_it_enough_work() {
+    let compiled = compile(&moons(), "1..17x2");
+    assert_eq!(steps(&compiled), ["PRODUCT_F32", "PRODUCT_F32", "SOFTMAX_F32"]);
+    assert_agrees(&moons(), &compiled, &[&[17, 2]]);
 }
 
 #[test]
@@ -72,7 +79,7 @@ fn a_scale_that_would_spoil_the_weights_stays_a_step() {
                 (with_constant(builder, "matmul", x, &[3, 4]), builder.scalar(factor));
             builder.op("multiply", [product, factor])
         });
-        assert_eq!(steps(&compile(&graph, "2x3")), ["PRODUCT_F32", "MULTIPLY_F32"]);
+        assert_eq!(steps(&compile(&graph, "2x3")), ["SMALL_PRODUCT_F32", "MULTIPLY_F32"]);
     }
 }
 

@@ -201,6 +201,8 @@ kernels! { $
 
     Product(_) => Product::run::<T>,
         PRODUCT_F32 f32, PRODUCT_F64 f64, PRODUCT_I32 i32, PRODUCT_I64 i64, PRODUCT_U64 u64;
+    // The entry above matches first. It is the compiler that chooses this one, by the work.
+    Product(_) => Product::run_small, SMALL_PRODUCT_F32 f32;
     Conv(_) => Conv::run::<T>, CONV_F32 f32, CONV_F64 f64, CONV_I32 i32;
     DepthwiseConv(_) => DepthwiseConv::run::<T>,
         DEPTHWISE_CONV_F32 f32, DEPTHWISE_CONV_F64 f64, DEPTHWISE_CONV_I32 i32;

@@ -344,3 +344,24 @@ pub(crate) fn confine<T: Number>(run: &mut [T], bounds: Option<[T; 2]>) {
         None => {}
     }
 }
+
+/// The product of two row-major matrices, one sum at a time. It has next to no set-up, and takes
+/// a twentieth of the flash of [`Loops::multiply`].
+pub(crate) fn multiply_plainly(
+    [left, right]: [&[f32]; 2],
+    [depth, columns]: [usize; 2],
+    (bias, [low, high]): (&[f32], [f32; 2]),
+    out: &mut [f32],
+) {
+    for (row, sums) in rows_mut(out, columns).enumerate() {
+        let factors = part(left, row.wrapping_mul(depth), depth);
+        for (column, out) in sums.iter_mut().enumerate() {
+            let (mut sum, mut at) = (bias.get(column).copied().unwrap_or(0.0), column);
+            for &factor in factors {
+                let Some(&weight) = right.get(at) else { break };
+                (sum, at) = (sum + factor * weight, at.wrapping_add(columns));
+            }
+            *out = sum.clamped(low, high);
+        }
+    }
+}

@@ -3,6 +3,16 @@
 use cortex_m::peripheral::{SYST, syst::SystClkSource};
 pub use cortex_m_rt::entry;
 
+// SAFETY: cortex-m-rt's linker script defines it as a handler.
+unsafe extern "C" {
+    fn DefaultHandler();
+}
+
+/// Both boards have 32 interrupts. Without this, cortex-m-rt would make a table for 240.
+#[unsafe(no_mangle)]
+#[unsafe(link_section = ".vector_table.interrupts")]
+static __INTERRUPTS: [unsafe extern "C" fn(); 32] = [DefaultHandler; 32];
+
 /// The most ticks that SysTick can count.
 pub const MAX_TICKS: u32 = (1 << 24) - 1;
 

@@ -1,0 +1,1 @@
+/* No interrupt of the board has a handler of its own. */
