@@ -8,7 +8,7 @@ use crate::{
     ArrayError, NdArray, Order, ShapeBuf,
     array::{Buffer, View},
     ir::{Kernel, kernel},
-    runtime::{Image, ImageError, Interpreter, plan::kernel_of},
+    runtime::{Image, ImageError, Interpreter},
 };
 
 /// An owned [`Image`], all of whose kernels this release has.
@@ -55,8 +55,8 @@ impl ImageBuf {
 
     /// The kernel of each step.
     pub fn step_kernels(&self) -> Vec<&'static Kernel> {
-        let steps = self.image().steps.iter();
-        steps.filter_map(|step| kernel_of(kernel::ALL, step)).collect()
+        let find = |id| kernel::ALL.iter().copied().find(|kernel| kernel.id() == id);
+        self.image().kernel_ids().filter_map(find).collect()
     }
 
     /// The kernels that it calls, each once, by name.

@@ -48,6 +48,7 @@ pub(super) struct Layout {
     pub manners: Vec<Manner>,
     pub lives: Vec<Life>,
     pub state_bytes: u64,
+    spare: Option<usize>,
 }
 
 impl Step {
@@ -88,7 +89,7 @@ impl Layout {
             None => Home::Unused,
         };
         let homes = network.values.iter().enumerate().map(home).collect();
-        let mut layout = Self { homes, manners: Vec::new(), lives: Vec::new(), state_bytes: 0 };
+        let mut layout = Self { homes, manners: Vec::new(), lives: Vec::new(), state_bytes: 0, spare: None };
         for state in &network.states {
             layout.homes[state.value] = Home::State(layout.state_bytes);
             layout.state_bytes +=
@@ -118,6 +119,13 @@ impl Layout {
         self.lives.len() - 1
     }
 
+    /// The one buffer for all the steps that need no scratch for these shapes, but may for others.
+    fn spare_scratch(&mut self, step: usize) -> usize {
+        let spare = self.spare.unwrap_or_else(|| self.buffer(0, step));
+        (self.spare, self.lives[spare].last) = (Some(spare), step);
+        spare
+    }
+
     fn buffer_of(&self, value: ValueId) -> Option<usize> {
         if let Home::Workspace(buffer) = self.homes[value] { Some(buffer) } else { None }
     }
@@ -144,12 +152,15 @@ impl Layout {
                 let buffer = self.buffer(network.values[value].byte_len(), index);
                 self.homes[value] = Home::Workspace(buffer);
             }
-            // A step that needs no scratch for these shapes may for others, so most get a buffer.
+            
             if step.elementwise_inputs().is_empty() {
                 let inputs: Vec<_> =
                     step.inputs.iter().map(|&it| network.values[it].operand()).collect();
                 let bytes = kernel.scratch(step.operator.parameters(), &inputs).unwrap_or(0);
-                scratch = Some(self.buffer(bytes as u64, index));
+                scratch = Some(match bytes {
+                    0 => self.spare_scratch(index),
+                    bytes => self.buffer(bytes as u64, index),
+                });
             }
             format::Step::RUN
         };

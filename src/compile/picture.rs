@@ -12,7 +12,7 @@ use crate::{
     runtime::{
         Image, ImageError,
         format::{Step, Value},
-        plan::{Plan, kernel_of},
+        plan::Plan,
     },
 };
 
@@ -90,13 +90,14 @@ impl Picture {
         let runs = |(_, step): &(usize, &Step)| matches!(step.mode, Step::RUN | Step::IN_PLACE);
         for (index, step) in image.steps.iter().enumerate().filter(runs) {
             let (column, name) = (columns.len(), image.step_name(index).unwrap_or_default());
-            columns.push(kernel_of(kernel::ALL, step)?.name());
-            for &input in image.inputs_of(step)? {
+            let (kernel, _, inputs, outputs) = image.parts_of(step, kernel::ALL)?;
+ columns.push(kernel.name());
+            for &input in inputs {
                 if let &Value { home: Value::IN_WORKSPACE, start, .. } = image.value(input)? {
                     note(start, column, None)?;
                 }
             }
-            for value in image.outputs_of(step)? {
+            for value in outputs {
                 note(value.start, column, role("value", name, value)?)?;
             }
             if step.scratch != Step::NO_SCRATCH {

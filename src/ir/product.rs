@@ -100,7 +100,7 @@ impl Operation for Product {
             (self.of_left(left.dims), self.of_right(right.dims));
         if left.dims.len().min(right.dims.len()) < self.batch.saturating_add(self.depth) as usize {
             return Err(Fault::Shapes("vectors or matrices"));
-        } else if depth != height {
+        } else if !depth.iter().eq(height) {
             return Err(Fault::Shapes("as many columns on the left as rows on the right"));
         }
         for (&own, &other) in left_batch.iter().zip(right_batch) {

@@ -170,20 +170,22 @@ impl<'a> Image<'a> {
         self.values.get(index as usize)
     }
 
-    /// The values that a step reads.
+    /// The kernel of a step among these, its parameters, the values that it reads, and its outputs.
     #[inline(never)]
-    pub(crate) fn inputs_of(&self, step: &Step) -> Option<&'a [u32]> {
-        self.items(step.inputs)
-    }
-
-    /// The outputs of a step.
-    pub(crate) fn outputs_of(&self, step: &Step) -> Option<&'a [Value]> {
-        self.values.get(step.first_output as usize..)?.get(..step.output_count.into())
+    pub(crate) fn parts_of<'k>(
+        &self,
+        step: &Step,
+        kernels: &[&'k Kernel],
+    ) -> Option<(&'k Kernel, &'a [u8], &'a [u32], &'a [Value])> {
+        let kernel = kernels.iter().find(|kernel| kernel.id() == step.kernel)?;
+        let outputs = self.values.get(step.first_output as usize..)?;
+        let outputs = outputs.get(..step.output_count.into())?;
+        Some((kernel, self.items(step.parameters)?, self.items(step.inputs)?, outputs))
     }
 
     /// The input that a step in place writes over, and its output.
     pub(super) fn replaced_and_output(&self, step: &Step) -> Option<[&'a Value; 2]> {
-        let replaced = self.inputs_of(step)?.get(usize::from(step.replaced))?;
+        let replaced = self.items::<u32>(step.inputs)?.get(usize::from(step.replaced))?;
         Some([self.value(*replaced)?, self.value(step.first_output)?])
     }
 

@@ -13,12 +13,12 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{
     Image,
-    format::{MAX_BYTES, Span, Step, Value},
+    format::{MAX_BYTES, Span, Value},
     pieces::{self, Piece},
 };
 use crate::{
     DType,
-    ir::{Kernel, MAX_INPUTS, Operand},
+    ir::{MAX_INPUTS, Operand},
 };
 
 /// Where a buffer is, in bytes from the start of the state.
@@ -59,12 +59,6 @@ pub(crate) fn byte_len(dtype: DType, dims: &[i64]) -> Option<u32> {
     (bytes <= MAX_BYTES).then_some(bytes & mask)
 }
 
-/// The kernel that a step calls.
-#[inline(never)]
-pub(crate) fn kernel_of<'k>(kernels: &[&'k Kernel], step: &Step) -> Option<&'k Kernel> {
-    kernels.iter().copied().find(|kernel| kernel.id() == step.kernel)
-}
-
 #[inline(always)]
 fn part<T>(items: &[T], start: u32, len: usize) -> Option<&[T]> {
     items.get(start as usize..)?.get(..len)
@@ -84,6 +78,7 @@ impl<'a> Plan<'a> {
         cells.first().map_or(0, |&bytes| bytes as usize)
     }
 
+    #[inline(always)]
     pub fn dims(&self, value: &Value) -> Option<&'a [i64]> {
         match value.has_planned_dims {
             0 => self.image.items(Span { start: value.dims, len: value.rank.into() }),
@@ -104,33 +99,35 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// A value as kernels take it. With no `memory`, as while planning, those there have no
-    /// elements. Whatever the image says, elements that are given are as many as the dims call for.
-    #[inline(never)]
-    pub(super) fn operand(&self, index: u32, memory: &[Piece<'a>]) -> Option<Operand<'a>> {
-        let value = self.image.value(index)?;
-        let (dtype, dims) = (value.dtype()?, self.dims(value)?);
-        let len = byte_len(dtype, dims)? as usize;
-        let bytes = match value.home {
-            Value::IN_IMAGE => part(self.image.bytes(), value.start, len)?,
-            Value::IN_PLAN => part(bytemuck::cast_slice(self.cells), value.start, len)?,
-            _ if memory.is_empty() => &[],
-            _ => pieces::read(memory, self.range(value)).filter(|bytes| bytes.len() == len)?,
-        };
-        Some(Operand { dtype, dims, bytes })
-    }
-
-    /// Appends the inputs of a step.
+    /// Appends some values as kernels take them. With no `memory`, as while planning, those there
+    /// have no elements. Whatever the image says, elements are as many as the dims call for.
     #[inline(never)]
     pub(super) fn operands(
         &self,
-        step: &Step,
+        indices: &[u32],
         memory: &[Piece<'a>],
-        operands: &mut Operands<'a>,
+        operands: &mut heapless::VecView<Operand<'a>>,
     ) -> Option<()> {
-        for &index in self.image.inputs_of(step)? {
-            operands.push(self.operand(index, memory)?).ok()?;
+        for &index in indices {
+            let value = self.image.value(index)?;
+            let (dtype, dims) = (value.dtype()?, self.dims(value)?);
+            let len = byte_len(dtype, dims)? as usize;
+            let bytes = match value.home {
+                Value::IN_IMAGE => part(self.image.bytes(), value.start, len)?,
+                Value::IN_PLAN => part(bytemuck::cast_slice(self.cells), value.start, len)?,
+                _ if memory.is_empty() => &[],
+                _ => pieces::read(memory, self.range(value)).filter(|bytes| bytes.len() == len)?,
+            };
+            operands.push(Operand { dtype, dims, bytes }).ok()?;
         }
         Some(())
+    }
+
+    /// One of those.
+    #[inline(never)]
+    pub(super) fn operand(&self, index: u32, memory: &[Piece<'a>]) -> Option<Operand<'a>> {
+        let mut operands = heapless::Vec::<_, 1>::new();
+        self.operands(&[index], memory, &mut operands)?;
+        operands.first().copied()
     }
 }

@@ -5,7 +5,7 @@ use core::mem;
 use super::{
     Image, ImageError,
     format::{ALIGN, MAX_BYTES, Step, Value},
-    plan::{Extent, Operands, Plan, byte_len, kernel_of},
+    plan::{Extent, Operands, Plan, byte_len},
 };
 use crate::ir::{
     Dims,
@@ -74,17 +74,14 @@ impl Planner<'_> {
     #[inline(never)]
     fn step(&mut self, step: &Step, kernels: &[&Kernel]) -> Result<(), Fault> {
         let Self { image, extents, .. } = self;
-        let (Some(kernel), Some(parameters), Some(values @ [first, ..])) =
-            (kernel_of(kernels, step), image.items(step.parameters), image.outputs_of(step))
-        else {
-            return Err(Malformed);
-        };
+        let (kernel, parameters, read, values) = image.parts_of(step, kernels).ok_or(Malformed)?;
+        let start = values.first().map_or(0, |value| value.dims as usize);
         let (earlier, mut cells) =
-            self.cells.split_at_mut_checked(first.dims as usize).ok_or(Malformed)?;
+            self.cells.split_at_mut_checked(start).ok_or(Malformed)?;
         let mut inputs = Operands::new();
         let plan = Plan { image, extents: &[], cells: earlier };
         // Unless the image is forged, only an input of the model can fail here, by its size.
-        plan.operands(step, &[], &mut inputs).ok_or(Fault::TooLarge)?;
+        plan.operands(read, &[], &mut inputs).ok_or(Fault::TooLarge)?;
 
         let mut outputs = heapless::Vec::<Output<'_>, MAX_OUTPUTS>::new();
         let (mut inferred, mut has_elements) = (Dims::new(), false);
@@ -94,7 +91,9 @@ impl Planner<'_> {
                 return Err(Malformed);
             }
             let dims: &mut [i64] = bytemuck::cast_slice_mut(take(&mut cells, inferred.len())?);
-            dims.copy_from_slice(&inferred);
+            for (to, &dim) in dims.iter_mut().zip(&inferred) {
+                *to = u32::try_from(dim).or(Err(Fault::TooLarge))?.into();
+            }
             let bytes = byte_len(dtype, dims).ok_or(Fault::TooLarge)?;
             has_elements |= bytes != 0;
             match step.mode {
@@ -130,7 +129,9 @@ impl Planner<'_> {
                 .run(parameters, Frame { inputs: &inputs, outputs: &mut outputs, scratch });
         } else if scratch != 0 {
             let bytes = scratch.min(MAX_BYTES as usize) as u32;
-            extents.get_mut(step.scratch as usize).ok_or(Malformed)?.bytes = bytes;
+            // Several steps may have one buffer.
+            let extent = extents.get_mut(step.scratch as usize).ok_or(Malformed)?;
+            extent.bytes = extent.bytes.max(bytes);
         }
         Ok(())
     }

@@ -46,17 +46,14 @@ pub(super) fn empty<'a>(header: &Header, arena: &'a mut [u8]) -> Result<Plans<'a
 /// strides, two to each, along axes of length 1.
 pub(super) fn key<'w>(changing: &[u32], words: &'w mut KeyWords) -> &'w Shape {
     let rank = changing.len().div_ceil(2);
-    let ending = [DType::U8.option_bits(), 1, Order::RowMajor.word()];
-    let half = |index: usize| changing.get(index).map_or(0, |&dim| i64::from(dim));
-    for place in 0..word_count(rank) {
-        let word = match place.checked_sub(1 + rank) {
-            None if place == 0 => rank as i64,
-            None => 1,
-            Some(axis) if axis < rank => half(2 * axis) | half(2 * axis + 1) << 32,
-            Some(beyond) => ending.get(beyond - rank).copied().unwrap_or_default(),
-        };
-        // There is room for the words of the longest list.
-        let _ = words.push(word);
+    let mut push = |word: i64| _ = words.push(word);
+    push(rank as i64);
+    (0..rank).for_each(|_| push(1));
+    for pair in changing.chunks(2) {
+        push(pair.iter().fold(0, |word, &dim| word << 32 | i64::from(dim)));
     }
+    push(DType::U8.option_bits());
+    push(1);
+    push(Order::RowMajor.word());
     Shape::from_valid_words(words)
 }

@@ -6,7 +6,7 @@ use super::{
     Image, ImageError,
     format::{Step, Value},
     pieces::Pieces,
-    plan::{Operands, Plan, kernel_of},
+    plan::{Operands, Plan},
 };
 use crate::{
     ir::{
@@ -73,11 +73,7 @@ impl Call<'_> {
     #[inline(never)]
     fn run(&self, memory: &mut [u8], chunk: Option<&mut Chunk<'_>>) -> Result<(), Fault> {
         let Self { plan: plan @ Plan { image, .. }, step, kernels } = *self;
-        let (Some(kernel), Some(parameters), Some(values)) =
-            (kernel_of(kernels, step), image.items(step.parameters), image.outputs_of(step))
-        else {
-            return Err(Malformed);
-        };
+        let (kernel, parameters, read, values) = image.parts_of(step, kernels).ok_or(Malformed)?;
         let mut pieces = Pieces::new(memory);
         let mut outputs = heapless::Vec::<Output<'_>, MAX_OUTPUTS>::new();
         for value in values.iter().take_while(|_| chunk.is_none()) {
@@ -89,10 +85,10 @@ impl Call<'_> {
         }
         let scratch = pieces.take(plan.buffer(step.scratch)).ok_or(Malformed)?;
         let mut inputs = Operands::new();
-        plan.operands(step, &pieces.rest(), &mut inputs).ok_or(Malformed)?;
+        plan.operands(read, &pieces.rest(), &mut inputs).ok_or(Malformed)?;
 
         if let Some(Chunk { first, count, bytes }) = chunk {
-            for (input, &index) in inputs.iter_mut().zip(image.inputs_of(step).unwrap_or_default())
+            for (input, &index) in inputs.iter_mut().zip(read)
             {
                 if image.value(index).is_some_and(|value| value.home == Value::IN_WORKSPACE) {
                     let size = input.dtype.size();
