@@ -78,11 +78,11 @@ functions! { Float:
     };
     quotient(x, y) = x / y;
     /// It has the sign of `x`.
-    remainder(x, y) = libm::fmod(x.cast(), y.cast()).cast();
+    remainder(x, y) = (x.cast::<f64>() % y.cast::<f64>()).cast();
     /// It has the sign of `y`.
     modulo(x, y) = {
         let y: f64 = y.cast();
-        match libm::fmod(x.cast(), y) {
+        match x.cast::<f64>() % y {
             0. => 0_f64.copysign(y),
             rest if (rest < 0.) != (y < 0.) => rest + y,
             rest => rest,

@@ -7,21 +7,29 @@ use anyhow::{Context, Result, bail, ensure};
 use rustc_demangle::demangle;
 
 #[derive(Default)]
-struct Function<'a> {
+pub struct Function<'a> {
     /// By the unwinding directives, which describe every push and every move of the stack pointer.
-    frame_bytes: u64,
-    callees: BTreeSet<&'a str>,
-    calls_through_pointer: bool,
+    pub frame_bytes: u64,
+    pub callees: BTreeSet<&'a str>,
+    pub calls_through_pointer: bool,
 }
 
-pub struct CallGraph<'a>(BTreeMap<&'a str, Function<'a>>);
+#[derive(Default)]
+pub struct CallGraph<'a> {
+    pub functions: BTreeMap<&'a str, Function<'a>>,
+    /// The symbols whose addresses each function takes, or each constant holds.
+    pub mentions: BTreeMap<&'a str, BTreeSet<&'a str>>,
+    /// Functions with the same code are merged, and all but one are left as other names.
+    aliases: BTreeMap<&'a str, &'a str>,
+}
 
 /// The compiler's own routines, such as `memcpy`, are not in the assembly. They call no Rust code.
-fn is_builtin(symbol: &str) -> bool {
-    symbol.starts_with("__aeabi_") || ["memcmp", "memcpy", "memmove", "memset"].contains(&symbol)
+pub fn is_builtin(symbol: &str) -> bool {
+    ["__aeabi_", "__fix"].iter().any(|prefix| symbol.starts_with(prefix))
+        || ["fmod", "fmodf", "memcmp", "memcpy", "memmove", "memset"].contains(&symbol)
 }
 
-fn name(symbol: &str) -> String {
+pub fn name(symbol: &str) -> String {
     format!("{:#}", demangle(symbol))
 }
 
@@ -49,19 +57,34 @@ impl<'a> Function<'a> {
 
 impl<'a> CallGraph<'a> {
     pub fn parse(assembly: &'a str) -> Self {
-        let (mut functions, mut current) = (BTreeMap::<_, Function>::new(), None);
+        let (mut graph, mut current, mut holder) = (Self::default(), None, "");
         for line in assembly.lines().map(str::trim) {
             match line.split_once(char::is_whitespace).unwrap_or((line, "")) {
-                (".type", operands) => current = operands.strip_suffix(",%function"),
+                (".type", operands) => {
+                    current = operands.strip_suffix(",%function");
+                    holder = operands.split(',').next().unwrap_or_default();
+                }
+                (alias, target) if target.starts_with("= ") => {
+                    graph.aliases.insert(alias, &target[2..]);
+                }
                 (".fnend", _) => current = None,
                 (operation, operands) => {
+                    let address = operands.split_once(":lower16:").map(|(_, symbol)| symbol);
+                    if let Some(symbol) = address.or((operation == ".long").then_some(operands)) {
+                        graph.mentions.entry(holder).or_default().insert(symbol);
+                    }
                     if let Some(symbol) = current {
-                        functions.entry(symbol).or_default().note(operation, operands.trim());
+                        graph.functions.entry(symbol).or_default().note(operation, operands.trim());
                     }
                 }
             }
         }
-        Self(functions)
+        graph
+    }
+
+    /// The symbol under which the code of `symbol` stands.
+    pub fn resolve(&self, symbol: &'a str) -> &'a str {
+        self.aliases.get(symbol).map_or(symbol, |target| self.resolve(target))
     }
 
     /// Checks that nothing that `main` reaches can recurse, and counts those functions.
@@ -74,7 +97,7 @@ impl<'a> CallGraph<'a> {
     /// The most stack that a call of any function whose name has this prefix can take.
     pub fn stack_bound(&self, prefix: &str) -> Result<u64> {
         let mut depths = BTreeMap::new();
-        for symbol in self.0.keys().filter(|symbol| name(symbol).starts_with(prefix)) {
+        for symbol in self.functions.keys().filter(|symbol| name(symbol).starts_with(prefix)) {
             self.depth(symbol, &mut Vec::new(), &mut depths)?;
         }
         if let Some(builtin) = depths.keys().find(|symbol| is_builtin(symbol)) {
@@ -98,7 +121,7 @@ impl<'a> CallGraph<'a> {
             return Ok(depth);
         }
         let function =
-            self.0.get(symbol).with_context(|| format!("no code for {}", name(symbol)))?;
+            self.functions.get(symbol).with_context(|| format!("no code for {}", name(symbol)))?;
         ensure!(!function.calls_through_pointer, "{} calls through a pointer", name(symbol));
         path.push(symbol);
         let mut below = 0;

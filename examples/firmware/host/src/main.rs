@@ -3,6 +3,7 @@
 mod call_graph;
 mod frames;
 mod image;
+mod runtime_stack;
 
 // The boards' own code.
 #[path = "../../src/draws.rs"]
@@ -21,6 +22,7 @@ use std::{env, fs, io};
 use anyhow::{Context, Result, bail, ensure};
 use call_graph::CallGraph;
 use object::{Object, ObjectSegment};
+use shapetrie::runtime::STACK_BYTES;
 
 const USAGE: &str = "usage: host image FILE            write an arena for a board to attach to
        host draws FILE            write random values for a board to compare
@@ -28,7 +30,8 @@ const USAGE: &str = "usage: host image FILE            write an arena for a boar
        host flash ELF BASE LIMIT  print the flash that ELF takes beyond BASE
        host image-size ELF LIMIT  print all the flash that ELF takes
        host recursion ASM         fail if the call graph may have a cycle
-       host stack ASM LIMIT       print the most stack that `firmware::calls` can take";
+       host stack ASM LIMIT       print the most stack that `firmware::calls` can take
+       host runtime-stack ASM     check `runtime::STACK_BYTES` against `every_kernel`";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -51,6 +54,11 @@ fn main() -> Result<()> {
             let assembly = String::from_utf8(read(assembly)?)?;
             let bound = CallGraph::parse(&assembly).stack_bound("firmware::calls::")?;
             report("most stack on any path, bytes", bound, limit)
+        }
+        ["runtime-stack", assembly] => {
+            let assembly = String::from_utf8(read(assembly)?)?;
+            let bound = runtime_stack::bound(&CallGraph::parse(&assembly), "every_kernel::call_all")?;
+            report("most stack with any kernel, bytes", bound, &STACK_BYTES.to_string())
         }
         _ => bail!(USAGE),
     }
