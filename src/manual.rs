@@ -11,6 +11,7 @@ pages! {
     Arrays: "../docs/arrays.md",
     Firmware: "../docs/firmware.md",
     Graphs: "../docs/graphs.md",
+    Images: "../docs/images.md",
     Numpy: "../docs/numpy.md",
     Ops: "../docs/ops.md",
     Plans: "../docs/plans.md",

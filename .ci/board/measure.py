@@ -177,8 +177,8 @@ def measure(board: Board, model: Path, given: Case, folder: Path) -> dict[str, i
         write_inputs(file, image["inputs"], cases)
     program = build(board, folder / "model.rs")
     command = [*board.qemu.split(), "-nographic", "-semihosting", "-kernel", program]
-    if subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, timeout=1800).returncode != 0:
-        fail("the program failed on the board")
+    if subprocess.run(["timeout", "600", *command], cwd=folder, stdin=subprocess.DEVNULL).returncode != 0:
+        fail("the program failed on the board, or took over ten minutes")
     with open(folder / "results.bin", "rb") as file:
         figures = check_results(file, image["outputs"], cases)
 

@@ -21,8 +21,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     // Functions with the same code share one copy.
     for binary in ["model", "trial"] {
- println!("cargo::rustc-link-arg-bin={binary}=--icf=all");
- }
+        println!("cargo::rustc-link-arg-bin={binary}=--icf=all");
+    }
     if env::var_os("CARGO_FEATURE_DEFMT").is_some() {
         println!("cargo::rustc-link-arg=-Tdefmt.x");
     }

@@ -3,7 +3,7 @@
 use alloc::{string::String, vec::Vec};
 use core::fmt;
 
-use super::{RamUse, source::Source};
+use super::{RamUse, ram, source::Source};
 use crate::{
     ArrayError, NdArray, Order, ShapeBuf,
     array::{Buffer, View},
@@ -61,9 +61,9 @@ impl ImageBuf {
 
     /// The kernels that it calls, each once, by name.
     pub fn kernels(&self) -> Vec<&'static Kernel> {
-        let mut kernels = self.step_kernels();
+        let mut kernels = ram::kernels_of(&self.image());
         kernels.sort_by_key(|kernel| kernel.name());
-        kernels.dedup_by_key(|kernel| kernel.id());
+
         kernels
     }
 

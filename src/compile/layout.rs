@@ -89,7 +89,8 @@ impl Layout {
             None => Home::Unused,
         };
         let homes = network.values.iter().enumerate().map(home).collect();
-        let mut layout = Self { homes, manners: Vec::new(), lives: Vec::new(), state_bytes: 0, spare: None };
+        let mut layout =
+            Self { homes, manners: Vec::new(), lives: Vec::new(), state_bytes: 0, spare: None };
         for state in &network.states {
             layout.homes[state.value] = Home::State(layout.state_bytes);
             layout.state_bytes +=
@@ -152,7 +153,7 @@ impl Layout {
                 let buffer = self.buffer(network.values[value].byte_len(), index);
                 self.homes[value] = Home::Workspace(buffer);
             }
-            
+
             if step.elementwise_inputs().is_empty() {
                 let inputs: Vec<_> =
                     step.inputs.iter().map(|&it| network.values[it].operand()).collect();

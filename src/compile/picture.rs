@@ -50,7 +50,7 @@ impl RamUse {
     /// # Errors
     /// If this is the use of another image than `image`.
     pub fn to_svg(&self, image: &Image<'_>) -> Result<String, ImageError> {
-        let cells = ram::plan(image, &self.dims)?;
+        let cells = ram::plan(image, &ram::kernels_of(image), &self.dims)?;
         let picture = Picture::of(&Plan::new(image, &cells), self).ok_or(ImageError::Damaged)?;
         let mut svg = String::new();
         picture.draw(&mut svg).expect("a string takes any text");
@@ -91,7 +91,7 @@ impl Picture {
         for (index, step) in image.steps.iter().enumerate().filter(runs) {
             let (column, name) = (columns.len(), image.step_name(index).unwrap_or_default());
             let (kernel, _, inputs, outputs) = image.parts_of(step, kernel::ALL)?;
- columns.push(kernel.name());
+            columns.push(kernel.name());
             for &input in inputs {
                 if let &Value { home: Value::IN_WORKSPACE, start, .. } = image.value(input)? {
                     note(start, column, None)?;

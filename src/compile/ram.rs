@@ -1,12 +1,12 @@
 //! The RAM that an image needs.
 
-use alloc::{vec, vec::Vec};
+use alloc::{collections::BTreeSet, vec, vec::Vec};
 
 use super::DimRanges;
 use crate::{
-    ir::kernel,
+    ir::{Kernel, kernel},
     runtime::{
-        DimRange, Image, ImageError, STACK_BYTES, image::ChangingDims, plan::Plan, planning, plans,
+        DimRange, Image, ImageError, image::ChangingDims, plan::Plan, planning, plans, stack_bytes,
     },
 };
 
@@ -27,7 +27,7 @@ pub struct RamUse {
     pub plans: usize,
     /// The rest of the interner that keeps them.
     pub interner: usize,
-    /// A bound: [`STACK_BYTES`].
+    /// A bound: [`stack_bytes`].
     pub stack: usize,
 }
 
@@ -36,11 +36,22 @@ fn changing_dims(image: &Image<'_>, dims: &[Vec<i64>]) -> Result<ChangingDims, I
     image.check_dims(dims, &mut changing).map(|()| changing)
 }
 
+/// Those of the image's kernels that this release has, each once.
+pub(super) fn kernels_of(image: &Image<'_>) -> Vec<&'static Kernel> {
+    let ids: BTreeSet<u32> = image.kernel_ids().collect();
+    kernel::ALL.iter().copied().filter(|kernel| ids.contains(&kernel.id())).collect()
+}
+
 /// The cells of the plan for these dims.
-pub(super) fn plan(image: &Image<'_>, dims: &[Vec<i64>]) -> Result<Vec<u64>, ImageError> {
+pub(super) fn plan(
+    image: &Image<'_>,
+    kernels: &[&Kernel],
+    dims: &[Vec<i64>],
+) -> Result<Vec<u64>, ImageError> {
     let changing = changing_dims(image, dims)?;
     let mut cells = vec![0; image.header.plan_cells as usize];
-    planning::plan(image, kernel::ALL, &changing, &mut cells).map(|()| cells)
+    image.check_kernels(kernels)?;
+    planning::plan(image, kernels, &changing, &mut cells).map(|()| cells)
 }
 
 impl RamUse {
@@ -49,7 +60,15 @@ impl RamUse {
     /// # Errors
     /// If they are outside the image's ranges, or do not suit its ops.
     pub fn at(image: &Image<'_>, dims: Vec<Vec<i64>>) -> Result<Self, ImageError> {
-        let (header, cells) = (image.header, plan(image, &dims)?);
+        Self::with(image, &kernels_of(image), dims)
+    }
+
+    fn with(
+        image: &Image<'_>,
+        kernels: &[&Kernel],
+        dims: Vec<Vec<i64>>,
+    ) -> Result<Self, ImageError> {
+        let (header, cells) = (image.header, plan(image, kernels, &dims)?);
         let state = header.state_bytes as usize;
         let plans = plans::slots(header).saturating_mul(size_of_val(&cells[..]));
         Ok(Self {
@@ -58,7 +77,7 @@ impl RamUse {
             state,
             plans,
             interner: plans::arena_bytes(header).saturating_sub(plans),
-            stack: STACK_BYTES,
+            stack: stack_bytes(kernels),
         })
     }
 
@@ -74,12 +93,13 @@ impl RamUse {
         let greatest: Vec<_> = ranges.iter().map(DimRanges::greatest).collect();
         changing_dims(image, &ranges.iter().map(DimRanges::least).collect::<Vec<_>>())?;
         changing_dims(image, &greatest)?;
-        let mut most = Self::at(image, greatest);
+        let kernels = kernels_of(image);
+        let mut most = Self::with(image, &kernels, greatest);
         let axes: Vec<DimRange> = ranges.iter().flat_map(|it| it.iter().map(closed)).collect();
         for choice in choices(&axes, (SEARCH_STEPS / (image.steps.len() + 1)).max(64)) {
             let mut flat = choice.into_iter().map(i64::from);
             let dims = ranges.iter().map(|it| flat.by_ref().take(it.len()).collect()).collect();
-            match (Self::at(image, dims), &most) {
+            match (Self::with(image, &kernels, dims), &most) {
                 (Ok(found), Ok(known)) if found.workspace <= known.workspace => {}
                 (_, Err(ImageError::TooLarge)) => break,
                 (found @ (Ok(_) | Err(ImageError::TooLarge)), _) => most = found,

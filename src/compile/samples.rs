@@ -52,12 +52,17 @@ pub(super) fn trace(
     let greatest = tracer.complete(|axis| axis.greatest)?;
     let far = tracer.stretch(&greatest).unwrap_or_else(|| greatest.clone());
 
-    // Between the two ends lie a middle, and each axis at its least while the others are not.
+    // Between the two ends lie a middle, the dims beside each end, which differ from it in parity,
+    // and each axis at its least while the others are not.
+    let beside = |end: &Sample, other: &Sample| -> Sample {
+        end.iter().zip(other).map(|(&end, &other)| other.clamp(end.max(1) - 1, end + 1)).collect()
+    };
+    let inner = [beside(&least, &far), beside(&far, &least)];
     let middle = least.iter().zip(&far).map(|(&low, &high)| low.midpoint(high)).collect();
     let lone =
         (0..far.len()).map(|axis| [&far[..axis], &least[axis..=axis], &far[axis + 1..]].concat());
     let mut samples = vec![far.clone()];
-    for sample in [least.clone(), greatest.clone(), middle].into_iter().chain(lone) {
+    for sample in [least.clone(), greatest.clone(), middle].into_iter().chain(inner).chain(lone) {
         if !samples.contains(&sample) && tracer.check(&sample).is_ok() {
             samples.push(sample);
         }
@@ -125,6 +130,17 @@ impl Tracer<'_> {
             Err(error) if !self.axes.iter().any(|axis| axis.is_open()) => return Err(error),
             Err(error) => error,
         };
+        // An open axis often has to equal the same axis of another input, as a mask's does.
+        let places = self.inputs.iter().flat_map(|input| 0..input.ranges.len());
+        let alike = |(place, (axis, own)): (usize, (&DimRange, u32))| {
+            let mut others = self.inputs.iter().filter_map(|input| input.ranges.get(place));
+            let other = others.find(|other| axis.is_open() && !other.is_open());
+            other.map_or(own, |other| end(other).max(own))
+        };
+        let matched: Sample = places.zip(self.axes.iter().zip(with(0))).map(alike).collect();
+        if self.check(&matched).is_ok() {
+            return Ok(matched);
+        }
         let mut guesses: Vec<u32> = with(0).into_iter().chain(GUESSES).collect();
         guesses.sort_unstable();
         guesses.dedup();

@@ -35,6 +35,7 @@ pub(crate) mod planning;
 pub(crate) mod plans;
 mod range;
 mod running;
+mod stack;
 
 pub use error::ImageError;
 pub use format::ALIGN;
@@ -42,7 +43,4 @@ pub use image::{Image, Port};
 pub use interpreter::{Finished, Interpreter, Run};
 pub use memory::{Aligned, StaticMemory};
 pub use range::DimRange;
-
-/// The stack that is enough for any call of this module with any kernel, on a Cortex-M4 and
-/// optimised for size. It includes the [`Interpreter`] itself, but no frame of an interrupt.
-pub const STACK_BYTES: usize = 3072;
+pub use stack::{STACK_BYTES, stack_bytes};

@@ -76,8 +76,7 @@ impl Planner<'_> {
         let Self { image, extents, .. } = self;
         let (kernel, parameters, read, values) = image.parts_of(step, kernels).ok_or(Malformed)?;
         let start = values.first().map_or(0, |value| value.dims as usize);
-        let (earlier, mut cells) =
-            self.cells.split_at_mut_checked(start).ok_or(Malformed)?;
+        let (earlier, mut cells) = self.cells.split_at_mut_checked(start).ok_or(Malformed)?;
         let mut inputs = Operands::new();
         let plan = Plan { image, extents: &[], cells: earlier };
         // Unless the image is forged, only an input of the model can fail here, by its size.

@@ -88,8 +88,7 @@ impl Call<'_> {
         plan.operands(read, &pieces.rest(), &mut inputs).ok_or(Malformed)?;
 
         if let Some(Chunk { first, count, bytes }) = chunk {
-            for (input, &index) in inputs.iter_mut().zip(read)
-            {
+            for (input, &index) in inputs.iter_mut().zip(read) {
                 if image.value(index).is_some_and(|value| value.home == Value::IN_WORKSPACE) {
                     let size = input.dtype.size();
                     let len = (count[0] as usize).wrapping_mul(size);

@@ -78,7 +78,8 @@ fn size_accounts_for_all_ram() {
         of("memory"),
         ["workspace", "state", "plan", "interner"].map(of).iter().sum::<u64>()
     );
-    assert_eq!(of("total"), of("memory") + STACK_BYTES as u64);
+    assert_eq!(of("total"), of("memory") + of("stack"));
+    assert!((2048..STACK_BYTES as u64).contains(&of("stack")));
     assert_eq!(folder.json("inspect m.stm --json")["memory_bytes"], of("memory"));
     assert_eq!(folder.json("size m.stm --input x=2..3x2 --json")["workspace_bytes"], 4 * 3 * 18);
 

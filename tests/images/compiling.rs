@@ -63,6 +63,18 @@ fn open_axes_that_cannot_be_short_are_found_a_length() {
 }
 
 #[test]
+fn an_open_input_is_sized_like_the_one_that_it_must_match() {
+    let mut builder = GraphBuilder::new(&REGISTRY);
+    let [x, mask] = ["x", "mask"].map(|name| builder.placeholder(name, DType::F32, &[-1, -1]));
+    let y = builder.op("stack", [x, mask]);
+    builder.name(y, "y");
+    let graph = Graph::new(builder.finish().unwrap(), &REGISTRY).unwrap();
+    let compiled = compile(&graph, "1..3x6..7");
+    assert_eq!(compiled.image().inputs().nth(1).unwrap().sized_for(), [3, 7]);
+    assert_agrees(&graph, &compiled, &[&[2, 6], &[2, 6]]);
+}
+
+#[test]
 fn declared_dims_bind_unless_the_model_is_resized() {
     let graph = graph(&[1, 3], |builder, x| builder.op("tanh", [x]));
     for dims in ["1..2x3", "2x3", "3", "1x3x1"] {

@@ -23,7 +23,8 @@ fn carrying(builder: Builder, states: &[[&str; 2]]) -> Graph {
 fn fibonacci() -> ImageBuf {
     let mut builder = GraphBuilder::new(&REGISTRY);
     let x = builder.placeholder("x", DType::F32, &[-1]);
-    let [a, b] = ["a", "b"].map(|name| builder.weight(name, NdArray::full(&[1, 1], 1_f32).unwrap()));
+    let [a, b] =
+        ["a", "b"].map(|name| builder.weight(name, NdArray::full(&[1, 1], 1_f32).unwrap()));
     let view = |builder: &mut Builder, of, name| {
         let view = builder.op_with("reshape", [of], Args::new().with_ints([1, 1]));
         builder.name(view, name);

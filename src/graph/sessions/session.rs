@@ -89,7 +89,7 @@ impl Graph {
             plan_cache_bytes: if cfg!(target_os = "none") {
                 Session::FIRMWARE_PLAN_CACHE_BYTES
             } else {
-                32 << 20
+                Session::HOST_PLAN_CACHE_BYTES
             },
         }
     }
@@ -156,6 +156,8 @@ impl SessionBuilder {
 impl Session {
     /// The bound on the plan cache without an operating system, unless another is chosen.
     pub const FIRMWARE_PLAN_CACHE_BYTES: usize = 8 << 10;
+    /// The same with one.
+    pub const HOST_PLAN_CACHE_BYTES: usize = 32 << 20;
 
     /// The graph.
     pub fn graph(&self) -> &Graph {

@@ -22,7 +22,7 @@ use std::{env, fs, io};
 use anyhow::{Context, Result, bail, ensure};
 use call_graph::CallGraph;
 use object::{Object, ObjectSegment};
-use shapetrie::runtime::STACK_BYTES;
+use shapetrie::{ir::kernel, runtime::stack_bytes};
 
 const USAGE: &str = "usage: host image FILE            write an arena for a board to attach to
        host draws FILE            write random values for a board to compare
@@ -31,7 +31,7 @@ const USAGE: &str = "usage: host image FILE            write an arena for a boar
        host image-size ELF LIMIT  print all the flash that ELF takes
        host recursion ASM         fail if the call graph may have a cycle
        host stack ASM LIMIT       print the most stack that `firmware::calls` can take
-       host runtime-stack ASM     check `runtime::STACK_BYTES` against `every_kernel`";
+       host runtime-stack ASM     check `runtime::stack_bytes` against `every_kernel`";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -57,8 +57,15 @@ fn main() -> Result<()> {
         }
         ["runtime-stack", assembly] => {
             let assembly = String::from_utf8(read(assembly)?)?;
-            let bound = runtime_stack::bound(&CallGraph::parse(&assembly), "every_kernel::call_all")?;
-            report("most stack with any kernel, bytes", bound, &STACK_BYTES.to_string())
+            let graph = CallGraph::parse(&assembly);
+            let mut kernels = kernel::ALL.to_vec();
+            kernels.sort_by_key(|kernel| stack_bytes(&[kernel]));
+            for alike in kernels.chunk_by(|a, b| stack_bytes(&[a]) == stack_bytes(&[b])) {
+                let bound = runtime_stack::bound(&graph, "every_kernel::call_all", alike)?;
+                let what = format!("most stack with {} of the kernels, bytes", alike.len());
+                report(&what, bound, &stack_bytes(alike).to_string())?;
+            }
+            Ok(())
         }
         _ => bail!(USAGE),
     }

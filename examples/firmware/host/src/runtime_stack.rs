@@ -6,11 +6,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
+use shapetrie::ir::Kernel;
 
 use crate::call_graph::{CallGraph, is_builtin, name};
 
 /// What is allowed for one of the compiler's own routines, which are not in the assembly.
 const BUILTIN_BYTES: u64 = 256;
+
+const TABLE: &str = "shapetrie::ir::kernel::table::";
 
 type Symbols<'a> = BTreeSet<&'a str>;
 
@@ -23,19 +26,22 @@ struct Search<'g, 'a> {
 }
 
 fn is_kernel(symbol: &str) -> bool {
-    name(symbol).starts_with("shapetrie::ir::kernel::table::")
+    name(symbol).starts_with(TABLE)
 }
 
-/// The stack that the function with this name and its callees take. It fails if they may recurse.
-pub fn bound(graph: &CallGraph<'_>, root: &str) -> Result<u64> {
-    let root = graph.functions.keys().find(|symbol| name(symbol) == root).context("no such root")?;
-    let tables = graph.mentions.iter().filter(|(symbol, _)| is_kernel(symbol));
+/// The stack that the function called `root` takes with these kernels. It fails if any may recurse.
+pub fn bound(graph: &CallGraph<'_>, root: &str, kernels: &[&Kernel]) -> Result<u64> {
+    let root =
+        graph.functions.keys().find(|symbol| name(symbol) == root).context("no such root")?;
+    let names: BTreeSet<_> = kernels.iter().map(|it| format!("{TABLE}{}", it.name())).collect();
+    let tables = graph.mentions.iter().filter(|(symbol, _)| names.contains(&name(symbol)));
+    ensure!(tables.clone().count() == names.len(), "the program lacks a kernel");
     let entries = tables.flat_map(|(_, entries)| entries).map(|entry| graph.resolve(entry));
     let kernels: Symbols<'_> = entries.filter(|it| graph.functions.contains_key(it)).collect();
     let mut search = Search { graph, kernels, path: Vec::new(), depths: BTreeMap::new() };
     let depth = search.depth(root, &Symbols::new())?;
     let seen: Symbols<'_> = search.depths.keys().map(|(symbol, _)| *symbol).collect();
-    ensure!(search.kernels.len() > 100 && seen.is_superset(&search.kernels), "kernels were missed");
+    ensure!(seen.is_superset(&search.kernels), "kernels were missed");
     Ok(depth)
 }
 

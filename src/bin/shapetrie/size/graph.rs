@@ -1,6 +1,6 @@
 //! `shapetrie size GRAPH`.
 
-use std::{collections::HashSet, fs, io::Write, path::Path};
+use std::{collections::HashSet, io::Write, path::Path};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
@@ -8,7 +8,7 @@ use shapetrie::{
     Config, DType, Shape, ShapeBuf,
     array::Buffer,
     compile::DimRanges,
-    graph::{Footprint, Graph, RunError, Session, SessionBuilder},
+    graph::{Footprint, Graph, Model, RunError, Session, SessionBuilder},
     ops::{Registry, Target},
 };
 
@@ -104,6 +104,14 @@ fn samples(
         .collect()
 }
 
+/// The bound on a session's plans, unless the program chooses another.
+fn cache_bytes(target: Target) -> usize {
+    match target {
+        Target::Host => Session::HOST_PLAN_CACHE_BYTES,
+        _ => Session::FIRMWARE_PLAN_CACHE_BYTES,
+    }
+}
+
 impl WithHeap {
     fn measure(
         path: &Path,
@@ -121,12 +129,15 @@ impl WithHeap {
         if stripped.iter().any(|variable| is_named(&variable.name)) {
             flashed = graph.model().clone();
         }
-        // As `convert` would write it, unless it is of a format that is flashed as it is.
-        let file = Buffer::copy_of(&flashed.to_bytes().or_else(|_| fs::read(path))?)?;
+        // As `convert` would write it. Other formats are read as they are, and unpacked on the heap.
+        let file = flashed.to_bytes().ok().map(|bytes| Buffer::copy_of(&bytes)).transpose()?;
         let (registry, interner) = (Registry::standard(), shapetrie::global());
 
         let (planned, peak) = heap::peak_of(|| -> Result<(Session, Footprint)> {
-            let graph = Graph::load(&file, &registry)?;
+            let graph = match &file {
+                Some(file) => Graph::load(file, &registry)?,
+                None => Graph::new(Model::open(path)?, &registry)?,
+            };
             let session = session(&graph, &inputs, choices).target(target).build(interner);
             let session = session.map_err(advise)?;
             let mut footprints = samples.iter().map(|shapes| {
@@ -142,8 +153,7 @@ impl WithHeap {
 
         // While a plan is made, the cache may be full of others, and the runner may hold one more.
         let changes = inputs.iter().any(|(_, ranges)| ranges.iter().any(|it| !it.is_fixed()));
-        let kept =
-            if changes { Session::FIRMWARE_PLAN_CACHE_BYTES + footprint.plan_bytes } else { 0 };
+        let kept = if changes { cache_bytes(target) + footprint.plan_bytes } else { 0 };
         let distinct = samples[0].iter().collect::<HashSet<_>>().len().max(1);
         Ok(Self {
             target,
@@ -176,7 +186,16 @@ impl WithHeap {
             Row("stack", STACK_BYTES, "to reserve on a Cortex-M4"),
             Row("total RAM", self.total(), "all but the weights and the inputs"),
         ];
-        Ok(rows.iter().try_for_each(|row| writeln!(out, "{row}"))?)
+        rows.iter().try_for_each(|row| writeln!(out, "{row}"))?;
+        let cache = cache_bytes(self.target);
+        if footprint.plan_bytes > cache {
+            writeln!(
+                out,
+                "\nA plan does not fit the cache of {cache} bytes, so each change of shape plans \
+                 again. Raise `plan_cache_bytes`, and the heap by as much."
+            )?;
+        }
+        Ok(())
     }
 
     fn to_json(&self, image: Option<&Sizes>) -> Value {
