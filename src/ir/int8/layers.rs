@@ -8,10 +8,8 @@ use super::{expect, expect_words, plane};
 use crate::{
     DType,
     ir::{
-        Dims, Fault, Frame, Levels, Operand, Operation, Sliding,
-        operand::{count, push},
-        operation::parameters,
-        sliding::Side,
+        Dims, Fault, Frame, Levels, Operand, Operation, Sliding, operand::push,
+        operation::parameters, sliding::Side,
     },
     kernels::{
         int8::{self, Convolution, Filters},
@@ -189,10 +187,7 @@ impl Operation for QuantizedDense {
         push(dims, &[filters]).map(|()| DType::I8)
     }
 
-    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, Fault> {
-        let [Operand { dims: [rows @ .., _], .. }, ..] = inputs else {
-            return Err(Fault::Malformed);
-        };
-        bytes(int8::dense_scratch(count(rows), self.depth as usize))
+    fn scratch(&self, _: &[Operand<'_>]) -> Result<usize, Fault> {
+        bytes(int8::dense_scratch(self.depth as usize))
     }
 }

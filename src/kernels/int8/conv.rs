@@ -1,31 +1,14 @@
-//! Convolutions and dense layers: each gathers rows of inputs, and multiplies them by its filters.
+//! Convolutions, which gather the patch under each window and multiply it by their filters.
 
-use super::{
-    filters::Filters,
-    geometry::Convolution,
-    rows::{Lines, Patches, Rows},
-};
+use super::{filters::Filters, geometry::Convolution, patches::Patches};
 
 /// How many rows the tuned kernel multiplies at once.
 const TILE: usize = 3;
-/// A dense layer with deeper filters takes its rows one by one, and so needs no room for a tile.
-const MAX_TILED_DEPTH: usize = 1024;
 
 /// The words of scratch that [`convolve`] needs for filters of `depth` weights: the rows of a tile
 /// as they are gathered, and again widened to 16 bits.
 pub fn convolve_scratch(depth: usize) -> usize {
     depth.div_ceil(4).saturating_mul(3 * TILE)
-}
-
-/// The words of scratch that [`dense`] needs.
-pub fn dense_scratch(rows: usize, depth: usize) -> usize {
-    if rows >= TILE && depth <= MAX_TILED_DEPTH {
-        convolve_scratch(depth)
-    } else if depth.is_multiple_of(4) {
-        0
-    } else {
-        depth.div_ceil(4)
-    }
 }
 
 /// A convolution, plain, grouped or transposed. Each group's filters are packed apart.
@@ -42,48 +25,24 @@ pub fn convolve<const TUNED: bool>(
     for group in 0..shape.groups {
         let mut patches = Patches::of(shape, group, width);
         let part = filters.part(group * count, count, quads)?;
-        let out = out.get_mut(group * count..).unwrap_or_default();
-        multiply::<TUNED>((&mut patches, quads), &part, input, (out, stride), scratch)?;
+        let mut out = out.get_mut(group * count..).unwrap_or_default();
+        #[cfg(arm_dsp)]
+        if TUNED {
+            out = multiply_tiles((&mut patches, quads), &part, input, (out, stride), scratch)?;
+        }
+        let room = bytemuck::cast_slice_mut(scratch.get_mut(..quads)?);
+        while !out.is_empty() {
+            part.apply::<TUNED>(patches.next(input, room)?, out.get_mut(..count)?)?;
+            out = out.get_mut(stride.max(1)..).unwrap_or_default();
+        }
     }
     Some(())
 }
 
-/// A dense layer over rows of `depth` inputs.
-pub fn dense<const TUNED: bool>(
-    depth: usize,
-    filters: &Filters,
-    input: &[i8],
-    out: &mut [i8],
-    scratch: &mut [i32],
-) -> Option<()> {
-    let (stride, quads) = (filters.bias.len(), depth.div_ceil(4));
-    multiply::<TUNED>((&mut Lines::of(depth), quads), filters, input, (out, stride), scratch)
-}
-
-/// Multiplies rows until `out` is full. The results of one row begin `stride` after the last's.
-fn multiply<const TUNED: bool>(
-    (rows, quads): (&mut dyn Rows, usize),
-    filters: &Filters,
-    input: &[i8],
-    (mut out, stride): (&mut [i8], usize),
-    scratch: &mut [i32],
-) -> Option<()> {
-    #[cfg(arm_dsp)]
-    if TUNED && scratch.len() >= 3 * TILE * quads {
-        out = multiply_tiles((rows, quads), filters, input, (out, stride), scratch)?;
-    }
-    let room = bytemuck::cast_slice_mut(scratch.get_mut(..quads).unwrap_or_default());
-    while !out.is_empty() {
-        filters.apply::<TUNED>(rows.next(input, room)?, out.get_mut(..filters.bias.len())?)?;
-        out = out.get_mut(stride.max(1)..).unwrap_or_default();
-    }
-    Some(())
-}
-
-/// Multiplies rows three at a time, and gives back the part of `out` that is still to be written.
+/// Multiplies patches three at a time, and gives back the part of `out` that is still to be written.
 #[cfg(arm_dsp)]
 fn multiply_tiles<'o>(
-    (rows, quads): (&mut dyn Rows, usize),
+    (rows, quads): (&mut Patches, usize),
     filters: &Filters,
     input: &[i8],
     (mut out, stride): (&'o mut [i8], usize),

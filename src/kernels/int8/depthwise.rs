@@ -100,7 +100,7 @@ fn four_sums(image: &[i8], zero_point: i8, starts: &[u32], weights: &[i32]) -> [
             [a] => [a, 0, 0, 0],
             [] => [zero_point; 4],
         };
-        let weight = weights.to_le_bytes();
+        let weight = weights.to_ne_bytes();
         sums = [
             sums[0].wrapping_add(i32::from(x[0]) * i32::from(weight[0].cast_signed())),
             sums[1].wrapping_add(i32::from(x[1]) * i32::from(weight[1].cast_signed())),

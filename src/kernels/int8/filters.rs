@@ -5,6 +5,7 @@
 //! kernel reads the weights of two channels through one pointer, from first to last.
 
 use super::{Levels, Rescale};
+use crate::kernels::runs::copy;
 
 /// Four consecutive inputs.
 pub type Quad = [i8; 4];
@@ -37,6 +38,22 @@ impl Filters<'_> {
     }
 }
 
+/// The `len` inputs from `start` on, as whole quads. They are copied to `room` if the last quad
+/// would reach past the input.
+pub(super) fn stretch<'a>(
+    input: &'a [i8],
+    (start, len): (usize, usize),
+    room: &'a mut [Quad],
+) -> Option<&'a [Quad]> {
+    let rest = input.get(start..)?;
+    if let Some(quads) = rest.as_chunks().0.get(..len.div_ceil(4)) {
+        return Some(quads);
+    }
+    let room = room.get_mut(..len.div_ceil(4))?;
+    copy(room.as_flattened_mut().get_mut(..len)?, rest.get(..len)?);
+    Some(room)
+}
+
 /// Packs filters of `depth` weights each, which lie one after another.
 #[cfg(feature = "alloc")]
 pub fn pack(filters: &[i8], depth: usize) -> impl Iterator<Item = i32> {
@@ -50,5 +67,5 @@ pub fn pack(filters: &[i8], depth: usize) -> impl Iterator<Item = i32> {
 /// The first four of `lanes`, or as many as there are and then zeros.
 #[cfg(feature = "alloc")]
 pub(super) fn word(mut lanes: impl Iterator<Item = i8>) -> i32 {
-    i32::from_le_bytes(core::array::from_fn(|_| lanes.next().unwrap_or(0).cast_unsigned()))
+    i32::from_ne_bytes(core::array::from_fn(|_| lanes.next().unwrap_or(0).cast_unsigned()))
 }

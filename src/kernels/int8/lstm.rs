@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Levels, Rescale, products::products, rows::stretch};
+use super::{Levels, Rescale, filters::stretch, products::products};
 
 /// The logistic function at multiples of 1/24, in steps of 2^-16. The values are TensorFlow Lite's,
 /// some of which are a step high so that the chords between them fit the curve better.

@@ -14,13 +14,13 @@ mod filters;
 pub mod fixed;
 mod geometry;
 mod lstm;
+mod patches;
 mod pool;
 mod products;
 mod rescale;
-mod rows;
 mod softmax;
 
-pub use conv::{convolve, convolve_scratch, dense, dense_scratch};
+pub use conv::{convolve, convolve_scratch};
 #[cfg(feature = "alloc")]
 pub use depthwise::pack_depthwise;
 pub use depthwise::{depthwise, depthwise_scratch};
@@ -30,5 +30,6 @@ pub use filters::pack;
 pub use geometry::Convolution;
 pub use lstm::{Gates, LstmScales, lstm_scratch, lstm_step};
 pub use pool::{average_pool, max_pool};
+pub use products::{dense, dense_scratch};
 pub use rescale::{Levels, Rescale};
 pub use softmax::softmax;

@@ -1,9 +1,30 @@
-//! The products of packed filters and one row of inputs.
+//! The products of packed filters and one row of inputs, and so dense layers.
 
-use super::filters::{Filters, Quad};
+use super::filters::{Filters, Quad, stretch};
+use crate::kernels::runs::rows_mut;
 
 /// How many sums are kept on the stack at a time.
 const BLOCK: usize = 32;
+
+/// The words of scratch that [`dense`] needs.
+pub fn dense_scratch(depth: usize) -> usize {
+    if depth.is_multiple_of(4) { 0 } else { depth.div_ceil(4) }
+}
+
+/// A dense layer over rows of `depth` inputs.
+pub fn dense<const TUNED: bool>(
+    depth: usize,
+    filters: &Filters,
+    input: &[i8],
+    out: &mut [i8],
+    scratch: &mut [i32],
+) -> Option<()> {
+    let room = bytemuck::cast_slice_mut(scratch);
+    for (row, out) in rows_mut(out, filters.bias.len()).enumerate() {
+        filters.apply::<TUNED>(stretch(input, (row * depth, depth), room)?, out)?;
+    }
+    Some(())
+}
 
 impl Filters<'_> {
     /// Writes the result of each filter for one row.
@@ -13,15 +34,11 @@ impl Filters<'_> {
             let part = self.part(block * BLOCK, out.len(), row.len())?;
             let sums = sums.get_mut(..out.len())?;
             products::<TUNED>(row, part.weights, sums)?;
-            let sums = out.iter_mut().zip(&*sums).zip(part.bias);
-            if let &[rescale] = part.rescales {
-                for ((out, sum), bias) in sums {
-                    *out = part.levels.at(rescale.apply(sum.wrapping_add(*bias)));
-                }
-            } else {
-                for (((out, sum), bias), rescale) in sums.zip(part.rescales) {
-                    *out = part.levels.at(rescale.apply(sum.wrapping_add(*bias)));
-                }
+            let (mut rescale, mut later) = part.rescales.split_first()?;
+            for ((out, sum), bias) in out.iter_mut().zip(&*sums).zip(part.bias) {
+                *out = part.levels.at(rescale.apply(sum.wrapping_add(*bias)));
+                // A lone factor serves every filter.
+                (rescale, later) = later.split_first().unwrap_or((rescale, later));
             }
         }
         Some(())
@@ -37,7 +54,7 @@ pub(super) fn products<const TUNED: bool>(
     let (pairs, odd) = sums.as_chunks_mut::<2>();
     let (paired, single) = weights.split_at_checked(2 * pairs.len() * row.len())?;
     if let [sum] = odd {
-        *sum = row.iter().zip(single).fold(0, |sum, (x, &weights)| add_quad(sum, x, weights));
+        *sum = row.iter().zip(single).fold(0, |sum, (x, weights)| add_quad(sum, x, weights));
     }
     let mut paired = paired.as_chunks::<2>().0;
     #[cfg(arm_dsp)]
@@ -48,14 +65,15 @@ pub(super) fn products<const TUNED: bool>(
         let filters;
         (filters, paired) = paired.split_at_checked(row.len())?;
         *sums = row.iter().zip(filters).fold([0; 2], |sums, (x, weights)| {
-            [add_quad(sums[0], x, weights[0]), add_quad(sums[1], x, weights[1])]
+            [add_quad(sums[0], x, &weights[0]), add_quad(sums[1], x, &weights[1])]
         });
     }
     Some(())
 }
 
 #[inline(always)]
-fn add_quad(sum: i32, x: &Quad, weights: i32) -> i32 {
-    let term = |lane: usize| i32::from(x[lane]) * (weights << (24 - 8 * lane) >> 24);
+fn add_quad(sum: i32, x: &Quad, weights: &i32) -> i32 {
+    let weights: &Quad = bytemuck::cast_ref(weights);
+    let term = |lane: usize| i32::from(x[lane]) * i32::from(weights[lane]);
     sum.wrapping_add(term(0) + term(1) + term(2) + term(3))
 }

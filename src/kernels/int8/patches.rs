@@ -1,52 +1,9 @@
-//! The rows of inputs that a layer multiplies: those of a matrix, or the patches of an image.
+//! The patches of an image that a convolution multiplies by its filters.
 
 use super::{
-    filters::Quad,
+    filters::{Quad, stretch},
     geometry::{Convolution, covered},
 };
-
-/// The rows that a layer multiplies by its filters.
-pub(super) trait Rows {
-    /// The next row, which is either in the input as it stands or gathered into `room`. The lanes
-    /// past its end may hold anything, since their weights are zeros.
-    fn next<'a>(&mut self, input: &'a [i8], room: &'a mut [Quad]) -> Option<&'a [Quad]>;
-}
-
-/// The `len` inputs from `start` on, as whole quads. They are copied to `room` if the last quad
-/// would reach past the input.
-#[inline]
-pub(super) fn stretch<'a>(
-    input: &'a [i8],
-    (start, len): (usize, usize),
-    room: &'a mut [Quad],
-) -> Option<&'a [Quad]> {
-    let rest = input.get(start..)?;
-    if let Some(quads) = rest.as_chunks().0.get(..len.div_ceil(4)) {
-        return Some(quads);
-    }
-    let room = room.get_mut(..len.div_ceil(4))?;
-    copy_lines((room.as_flattened_mut(), 0), (rest, 0), 1, len)?;
-    Some(room)
-}
-
-/// The rows of a matrix.
-pub(super) struct Lines {
-    start: usize,
-    depth: usize,
-}
-
-impl Lines {
-    pub fn of(depth: usize) -> Self {
-        Self { start: 0, depth }
-    }
-}
-
-impl Rows for Lines {
-    fn next<'a>(&mut self, input: &'a [i8], room: &'a mut [Quad]) -> Option<&'a [Quad]> {
-        self.start += self.depth;
-        stretch(input, (self.start - self.depth, self.depth), room)
-    }
-}
 
 /// The patches under a convolution's windows, for one group of channels.
 pub(super) struct Patches<'c> {
@@ -98,32 +55,11 @@ impl<'c> Patches<'c> {
         }
         Some(())
     }
-}
 
-/// Copies `count` lines of `len` levels. Each side has its step from one line to the next.
-#[inline(always)]
-fn copy_lines(
-    (to, to_step): (&mut [i8], usize),
-    (from, from_step): (&[i8], usize),
-    count: usize,
-    len: usize,
-) -> Option<()> {
-    if count == 0 || len == 0 {
-        return Some(());
-    }
-    // The lines are short, and `memcpy` takes longer to set out than to copy them.
-    #[cfg(arm_dsp)]
-    return super::dsp::copy_lines((to, to_step), (from, from_step), count, len);
-    #[cfg(not(arm_dsp))]
-    (0..count).try_for_each(|line| {
-        let from = from.get(line * from_step..)?.get(..len)?;
-        to.get_mut(line * to_step..)?.get_mut(..len)?.copy_from_slice(from);
-        Some(())
-    })
-}
-
-impl Rows for Patches<'_> {
-    fn next<'a>(&mut self, input: &'a [i8], room: &'a mut [Quad]) -> Option<&'a [Quad]> {
+    /// The next patch, which is either in the input as it stands or gathered into `room`. The lanes
+    /// past its end may hold anything, since their weights are zeros.
+    #[inline(never)]
+    pub fn next<'a>(&mut self, input: &'a [i8], room: &'a mut [Quad]) -> Option<&'a [Quad]> {
         let shape = self.shape;
         let [down, across] = &shape.axes;
         let ((lines, height), (cells, width)) = (shape.lengths(down), shape.lengths(across));
@@ -150,4 +86,26 @@ impl Rows for Patches<'_> {
         }
         Some(room)
     }
+}
+
+/// Copies `count` lines of `len` levels. Each side has its step from one line to the next.
+#[inline(always)]
+fn copy_lines(
+    (to, to_step): (&mut [i8], usize),
+    (from, from_step): (&[i8], usize),
+    count: usize,
+    len: usize,
+) -> Option<()> {
+    if count == 0 || len == 0 {
+        return Some(());
+    }
+    // The lines are short, and `memcpy` takes longer to set out than to copy them.
+    #[cfg(arm_dsp)]
+    return super::dsp::copy_lines((to, to_step), (from, from_step), count, len);
+    #[cfg(not(arm_dsp))]
+    (0..count).try_for_each(|line| {
+        let from = from.get(line * from_step..)?.get(..len)?;
+        to.get_mut(line * to_step..)?.get_mut(..len)?.copy_from_slice(from);
+        Some(())
+    })
 }
