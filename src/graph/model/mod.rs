@@ -197,12 +197,14 @@ pub struct Node {
     pub(crate) typed: Option<Box<Typed>>,
 }
 
+type Emit = fn(&mut Program<'_>, Operator, &[&Tensor]) -> Result<Vec<Tensor>, OpError>;
+
 /// The op of a node that needs no registry.
 #[derive(Clone, Debug)]
 pub(crate) struct Typed {
     operator: Operator,
     /// Called through a pointer, so that only a program that makes such nodes links every op.
-    emit: fn(&mut Program<'_>, Operator, &[&Tensor]) -> Result<Vec<Tensor>, OpError>,
+    emit: Emit,
 }
 
 impl PartialEq for Typed {
