@@ -31,7 +31,9 @@ def faults() -> Iterator[str]:
             if not file.exists() or anchor and anchor not in anchors(file):
                 yield f"{page} has a dead link to {file.name}#{anchor}"
 
-    indexed = {file for file, _ in links(readme)}
+    # The pages of a subfolder may be listed by the page of the folder's name.
+    indexes = [readme, *(page for page in pages if page.with_suffix("").is_dir())]
+    indexed = {file for index in indexes for file, _ in links(index)}
     doctested = Path("src/manual.rs").read_text()
     files = subprocess.check_output(["git", "ls-files", "*.rs"], text=True).splitlines()
     sources = ["".join(Path(file).read_text().split()) for file in files]
