@@ -23,14 +23,12 @@ pub fn resolve(config: Config, requests: &[&Shape]) -> anyhow::Result<()> {
     let others: Vec<Handle> =
         requests.iter().map(|shape| crossbeam.intern(shape)).collect::<Result<_, _>>()?;
     let report = |label: &str, run: &dyn Fn() -> usize| {
-        println!("  {label:<34}{:>8.1} ns", median_ns(requests.len(), run));
+        println!("  {label:<36}{:>8.1} ns", median_ns(requests.len(), run));
     };
     println!("\nresolve, 1 thread");
-    report("with its own pin", &|| {
-        handles.iter().map(|&h| fixed.resolve(h).expect("live").rank()).sum()
-    });
-    report("with its own pin, crossbeam epochs", &|| {
-        others.iter().map(|&h| crossbeam.resolve(h).expect("live").rank()).sum()
+    report("by itself", &|| handles.iter().map(|&h| fixed.resolve(h).expect("live").rank()).sum());
+    report("under a guard of its own, crossbeam", &|| {
+        others.iter().map(|&h| crossbeam.pin().resolve(h).expect("live").rank()).sum()
     });
     report("under one guard", &|| {
         let guard = fixed.pin();
@@ -41,11 +39,11 @@ pub fn resolve(config: Config, requests: &[&Shape]) -> anyhow::Result<()> {
 }
 
 /// Throughput of all threads together, then the tail of single calls, each timed by itself.
-pub fn crowd(title: &str, runners: &[Runner], lists: &[&[&Shape]]) {
+pub fn crowd(title: &str, runners: &[Runner<&'static Shape>], lists: &[&[&'static Shape]]) {
     println!("\n{title}, {} threads (p99.9 includes reading the clock)", lists.len());
     for timing in race(runners, lists, 5) {
-        let time_each = |list: &[&Shape]| {
-            let time = |shape: &&Shape| {
+        let time_each = |list: &[&'static Shape]| {
+            let time = |shape: &&'static Shape| {
                 let started = Instant::now();
                 black_box((timing.runner.run)(&[shape]));
                 started.elapsed()

@@ -9,14 +9,20 @@ use std::{
 use foldhash::fast::FixedState;
 use shapetrie::{Shape, shape::SmallShapeBuf};
 
+pub trait Request: Copy + Sync + 'static {}
+
+impl<T: Copy + Sync + 'static> Request for T {}
+
 pub trait Keying: 'static {
     const NAME: &'static str;
+    /// What the caller starts from.
+    type Request: Request;
     type Key: Borrow<Self::Probe> + Hash + Eq + Clone + Send + Sync;
     type Probe: Hash + Eq + ?Sized;
     type Hasher: BuildHasher + Default + Clone + Send + Sync;
 
-    fn fits(shape: &Shape) -> bool;
-    fn with_probe<R>(shape: &Shape, then: impl FnOnce(&Self::Probe) -> R) -> R;
+    fn fits(request: Self::Request) -> bool;
+    fn with_probe<R>(request: Self::Request, then: impl FnOnce(&Self::Probe) -> R) -> R;
     fn key(probe: &Self::Probe) -> Self::Key;
 }
 
@@ -58,6 +64,7 @@ impl Hash for Packed {
 
 impl Keying for Packed {
     const NAME: &'static str = "packed key, foldhash";
+    type Request = &'static Shape;
     type Key = Self;
     type Probe = Self;
     type Hasher = FixedState;
@@ -81,6 +88,7 @@ pub struct Inline<H>(PhantomData<H>);
 
 impl<H: NamedHasher> Keying for Inline<H> {
     const NAME: &'static str = H::INLINE_NAME;
+    type Request = &'static Shape;
     type Key = SmallShapeBuf;
     type Probe = Shape;
     type Hasher = H;
@@ -104,6 +112,7 @@ pub struct Boxed;
 
 impl Keying for Boxed {
     const NAME: &'static str = "boxed words, multiply hash";
+    type Request = &'static Shape;
     type Key = Box<[i64]>;
     type Probe = [i64];
     type Hasher = Multiply;
@@ -165,8 +174,8 @@ impl Hasher for MultiplyHasher {
     }
 }
 
-/// The kind of hash that shapetrie itself uses, unrolled by rank as it is there, so that no result
-/// is owed to the choice of hash.
+/// The kind of hash that shapetrie itself uses, unrolled by rank as it is there but with no key to
+/// load, so that no result is owed to the choice of hash.
 pub type Weighted = BuildHasherDefault<WeightedHasher>;
 
 #[derive(Default)]

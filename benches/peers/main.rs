@@ -1,5 +1,6 @@
 //! shapetrie beside concurrent maps and caches: `cargo bench --bench peers -- [--json] [TRACE]`.
 
+mod dims;
 mod extras;
 mod keys;
 mod race;
@@ -14,17 +15,18 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use foldhash::fast::FixedState;
-use shapetrie::{Config, DType, HeapInterner, Shape, ShapeBuf, trace::Trace};
+use shapetrie::{Config, DType, HeapInterner, HeapShapeMap, Shape, ShapeBuf, trace::Trace};
 
-use keys::{Boxed, Inline, Keying, Multiply, Packed, Weighted};
+use dims::{BoxedDims, Dims, PackedDims, Rotate};
+use keys::{Boxed, Inline, Keying, Multiply, Packed, Request, Weighted};
 use race::{Runner, Timing, race};
-use subjects::{DashMap, Hashbrown, Papaya, QuickCache, Scc, Striped};
+use subjects::{DashMap, Hashbrown, Id, Papaya, QuickCache, Scc, Stored, Striped, Subject, Value};
 
 #[derive(Parser)]
 struct Args {
-    /// The trace that `hit` replays [default: the built-in workload]
+    /// The trace that `hit`, `dims` and `values` replay [default: the built-in workload]
     trace: Option<PathBuf>,
-    /// Print only `hit` and `churn` at 1 and 2 threads, as JSON Lines
+    /// Print only the four workloads at 1 and 2 threads, as JSON Lines
     #[arg(long)]
     json: bool,
     /// Passed by cargo
@@ -38,33 +40,67 @@ const MIN_REQUESTS: usize = 150_000;
 const CHURN_SHAPES: i64 = 65_536;
 const CHURN_CAPACITY: usize = 1024;
 
-/// shapetrie, and each peer that is `wanted` in every set-up that takes these shapes.
-fn runners(config: Config, shapes: &[&Shape], wanted: impl Fn(&str) -> bool) -> Vec<Runner> {
-    fn peers<K: Keying>(config: Config, shapes: &[&Shape]) -> Vec<Runner> {
-        let makers = [
-            Runner::new::<Papaya<K>>,
-            Runner::new::<DashMap<K>>,
-            Runner::new::<Scc<K>>,
-            Runner::new::<QuickCache<K>>,
-            Runner::new::<Hashbrown<K>>,
-            Runner::new::<Striped<K>>,
-        ];
-        let fits = shapes.iter().all(|shape| K::fits(shape));
-        makers.iter().filter(|_| fits).map(|make| make(config)).collect()
-    }
-    let setups = [
-        peers::<Packed>,
-        peers::<Inline<FixedState>>,
-        peers::<Inline<Multiply>>,
-        peers::<Inline<Weighted>>,
-        peers::<Boxed>,
+/// Every peer under one set-up; none if it does not take all these requests.
+fn peers<K: Keying, V: Stored>(config: Config, requests: &[K::Request]) -> Vec<Runner<K::Request>> {
+    let makers = [
+        Runner::new::<Papaya<K, V>>,
+        Runner::new::<DashMap<K, V>>,
+        Runner::new::<Scc<K, V>>,
+        Runner::new::<QuickCache<K, V>>,
+        Runner::new::<Hashbrown<K, V>>,
+        Runner::new::<Striped<K, V>>,
     ];
-    let peers =
-        setups.iter().flat_map(|setup| setup(config, shapes)).filter(|peer| wanted(peer.name));
-    [Runner::new::<HeapInterner>(config)].into_iter().chain(peers).collect()
+    let fits = requests.iter().all(|&request| K::fits(request));
+    makers.iter().filter(|_| fits).map(|make| make(config)).collect()
 }
 
-fn report(workload: &str, threads: usize, timings: &[Timing<'_>], json: bool) {
+type Setup<R> = fn(Config, &[R]) -> Vec<Runner<R>>;
+
+/// shapetrie as `S`, and each peer that is `wanted` in every set-up.
+fn runners<R: Request, S: Subject<R>>(
+    setups: &[Setup<R>],
+    config: Config,
+    requests: &[R],
+    wanted: impl Fn(&str) -> bool,
+) -> Vec<Runner<R>> {
+    let peers = setups.iter().flat_map(|setup| setup(config, requests));
+    [Runner::new::<S>(config)].into_iter().chain(peers.filter(|peer| wanted(peer.name))).collect()
+}
+
+const fn from_words<V: Stored>() -> [Setup<&'static Shape>; 5] {
+    [
+        peers::<Packed, V>,
+        peers::<Inline<FixedState>, V>,
+        peers::<Inline<Multiply>, V>,
+        peers::<Inline<Weighted>, V>,
+        peers::<Boxed, V>,
+    ]
+}
+
+const FROM_DIMS: [Setup<Dims>; 3] =
+    [peers::<PackedDims<FixedState>, Id>, peers::<PackedDims<Rotate>, Id>, peers::<BoxedDims, Id>];
+
+/// Replays requests that are all stored after the first pass, on one thread and on two.
+fn replay<R: Request, S: Subject<R>>(
+    workload: &str,
+    setups: &[Setup<R>],
+    config: Config,
+    requests: &[R],
+    json: bool,
+) {
+    for threads in [1, 2] {
+        let wanted =
+            |name: &str| !(name == "hashbrown" && threads > 1 || name == "mutex stripes" && json);
+        let runners = runners::<R, S>(setups, config, requests, wanted);
+        report(workload, threads, &race(&runners, &vec![requests; threads], ROUNDS), json);
+    }
+}
+
+fn lengthened<R: Copy>(requests: &[R]) -> Vec<R> {
+    requests.iter().copied().cycle().take(requests.len().max(MIN_REQUESTS)).collect()
+}
+
+fn report<R>(workload: &str, threads: usize, timings: &[Timing<'_, R>], json: bool) {
     if !json {
         println!(
             "\n{workload}, {threads} thread(s): ns a call, and shapetrie's time as a share of it"
@@ -97,23 +133,32 @@ fn main() -> Result<()> {
         None => Trace::transformer_decoding(),
     };
     ensure!(!trace.is_empty(), "the trace holds no shapes");
-    let requests: Vec<_> = trace.iter().cycle().take(trace.len().max(MIN_REQUESTS)).collect();
+    // Leaked, so that a request is a plain value with no lifetime.
+    let trace: &Trace = Box::leak(Box::new(trace));
+    let requests = lengthened(&trace.iter().collect::<Vec<_>>());
+    let dense = lengthened(&trace.iter().filter_map(Dims::of).collect::<Vec<_>>());
     // Twice the need, so that no shard of a bounded peer has to evict.
     let roomy = trace.config((2 * trace.distinct().len()).max(1024));
-    for threads in [1, 2] {
-        let wanted =
-            |name: &str| !(name == "hashbrown" && threads > 1 || name == "mutex stripes" && json);
-        let runners = runners(roomy, &requests, wanted);
-        report("hit", threads, &race(&runners, &vec![&requests[..]; threads], ROUNDS), json);
+    let ids = &from_words::<Id>();
+    replay::<_, HeapInterner>("hit", ids, roomy, &requests, json);
+    if dense.is_empty() {
+        eprintln!("the trace has no dense shapes, so `dims` is not run");
+    } else {
+        replay::<_, HeapInterner>("dims", &FROM_DIMS, roomy, &dense, json);
     }
+    replay::<_, HeapShapeMap<Value>>("values", &from_words::<Value>(), roomy, &requests, json);
 
     let shape = |n: i64| ShapeBuf::new(DType::F32, &[1 + n % 16, 12, 1 + n / 16, 64]);
     let churn: Trace = (0..CHURN_SHAPES).map(shape).collect::<Result<_, _>>()?;
-    let churn: Vec<_> = churn.iter().collect();
+    let churn: Vec<_> = Box::leak(Box::new(churn)).iter().collect();
     // Each thread cycles its own share, or one would hit what the other has just stored.
     let shares = |threads: usize| churn.chunks(churn.len() / threads).collect::<Vec<_>>();
     // Only quick_cache evicts; the maps would grow and then hit.
-    let bounded = || runners(Config::new(CHURN_CAPACITY, 4), &churn, |name| name == "quick_cache");
+    let bounded = || {
+        runners::<_, HeapInterner>(ids, Config::new(CHURN_CAPACITY, 4), &churn, |name| {
+            name == "quick_cache"
+        })
+    };
     for threads in [1, 2] {
         report("churn", threads, &race(&bounded(), &shares(threads), ROUNDS), json);
     }
@@ -122,7 +167,7 @@ fn main() -> Result<()> {
         extras::resolve(roomy, &requests)?;
         extras::crowd(
             "hit",
-            &runners(roomy, &requests, |name| name != "hashbrown"),
+            &runners::<_, HeapInterner>(ids, roomy, &requests, |name| name != "hashbrown"),
             &[&requests[..]; 16],
         );
         let repeated: Vec<_> = shares(16).iter().map(|share| share.repeat(16)).collect();

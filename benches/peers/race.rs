@@ -7,34 +7,34 @@ use std::{
     time::Instant,
 };
 
-use shapetrie::{Config, Shape};
+use shapetrie::Config;
 
-use crate::subjects::Subject;
+use crate::{keys::Request, subjects::Subject};
 
-type Run = Box<dyn Fn(&[&Shape]) -> u64 + Sync>;
+type Run<R> = Box<dyn Fn(&[R]) -> u64 + Sync>;
 
 /// A subject in one set-up, with its type erased outside the timed loop.
-pub struct Runner {
+pub struct Runner<R> {
     pub name: &'static str,
     pub setup: &'static str,
-    pub run: Run,
+    pub run: Run<R>,
 }
 
-impl Runner {
-    pub fn new<S: Subject>(config: Config) -> Self {
+impl<R: Request> Runner<R> {
+    pub fn new<S: Subject<R>>(config: Config) -> Self {
         let subject = S::new(config);
-        Self { name: S::NAME, setup: S::SETUP, run: Box::new(move |shapes| subject.run(shapes)) }
+        Self { name: S::NAME, setup: S::SETUP, run: Box::new(move |list| subject.run(list)) }
     }
 }
 
 /// A subject's median time for one call on one thread, in its best set-up.
-pub struct Timing<'a> {
-    pub runner: &'a Runner,
+pub struct Timing<'a, R> {
+    pub runner: &'a Runner<R>,
     pub ns: f64,
 }
 
 /// Runs `work` on a thread for each list, starting together.
-pub fn together<R: Send>(lists: &[&[&Shape]], work: impl Fn(&[&Shape]) -> R + Sync) -> Vec<R> {
+pub fn together<R: Request, T: Send>(lists: &[&[R]], work: impl Fn(&[R]) -> T + Sync) -> Vec<T> {
     // A sleeping barrier wakes threads too far apart for runs of a millisecond. The counter guards
     // no data, so any ordering would do.
     let (waiting, crowded) = (AtomicUsize::new(lists.len()), lists.len() > 2);
@@ -54,7 +54,7 @@ pub fn together<R: Send>(lists: &[&[&Shape]], work: impl Fn(&[&Shape]) -> R + Sy
 
 /// Wall-clock nanoseconds from the first thread's start to the last one's end, for each call in
 /// one thread's list.
-fn time(runner: &Runner, lists: &[&[&Shape]]) -> f64 {
+fn time<R: Request>(runner: &Runner<R>, lists: &[&[R]]) -> f64 {
     let spans = together(lists, |list| {
         let started = Instant::now();
         black_box((runner.run)(black_box(list)));
@@ -71,12 +71,16 @@ pub fn median(mut samples: Vec<f64>) -> f64 {
 }
 
 /// Warms every runner, then times each once a round, and keeps each subject's best median.
-pub fn race<'a>(runners: &'a [Runner], lists: &[&[&Shape]], rounds: usize) -> Vec<Timing<'a>> {
+pub fn race<'a, R: Request>(
+    runners: &'a [Runner<R>],
+    lists: &[&[R]],
+    rounds: usize,
+) -> Vec<Timing<'a, R>> {
     let round = || runners.iter().map(|runner| time(runner, lists)).collect::<Vec<_>>();
     round();
     let rounds: Vec<_> = (0..rounds).map(|_| round()).collect();
 
-    let mut best: Vec<Timing<'_>> = Vec::new();
+    let mut best: Vec<Timing<'_, R>> = Vec::new();
     for (index, runner) in runners.iter().enumerate() {
         let timing =
             Timing { runner, ns: median(rounds.iter().map(|round| round[index]).collect()) };
