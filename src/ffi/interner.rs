@@ -78,13 +78,13 @@ pub(super) fn create(
 ) -> Outcome<st_interner> {
     use core::ptr::NonNull;
 
-    use crate::interner::{ArenaError, Buffer};
+    use crate::interner::{ArenaError, Lent};
 
     const CACHE_LINE: usize = 64;
 
     let config = Config::from(config);
     config.validate()?;
-    let (bytes, align) = (Buffer::bytes(config, values), values.align.max(CACHE_LINE));
+    let (bytes, align) = (Lent::bytes(config, values), values.align.max(CACHE_LINE));
     let mut block = alloc::vec::Vec::<u8>::new();
     let refused = ArenaError::OutOfMemory { needed: bytes as u64 };
     block.try_reserve_exact(bytes.saturating_add(align)).or(Err(refused))?;

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Config,
-    interner::{ArenaError, Buffer, ValueLayout},
+    interner::{ArenaError, Lent, ValueLayout},
 };
 
 /// Ends a value: once, when its shape is evicted or its interner freed, and never while it is read.
@@ -55,9 +55,9 @@ pub extern "C" fn st_map_bytes(
     give(bytes, || {
         let config = Config::from(config.get()?);
         config.validate()?;
-        let exact = Buffer::bytes(config, values.get()?.layout()?);
+        let exact = Lent::bytes(config, values.get()?.layout()?);
         let too_many = ArenaError::OutOfMemory { needed: exact as u64 };
-        Ok(exact.checked_next_multiple_of(Buffer::ALIGN).ok_or(too_many)?)
+        Ok(exact.checked_next_multiple_of(Lent::ALIGN).ok_or(too_many)?)
     })
 }
 

@@ -6,7 +6,7 @@ use super::{
     AlreadyKeyed, Config, DeriveError, Epochs, EvictError, FixedEpochs, Guard, Handle, InternError,
     Interned, Resolved, ShapeHasher, Stale, Storage, WordHasher,
     arena::Arena,
-    raw::{Attachments, Call, Cause, Claim, Epoch, Setback, Shortage},
+    raw::{Attachments, Call, Cause, Claim, Epoch, Patience, Setback, Shortage},
 };
 use crate::{Shape, ShapeError, shape::word_count};
 
@@ -23,7 +23,7 @@ pub struct Interner<S, E = FixedEpochs, H = WordHasher> {
     pub(super) storage: S,
     pub(super) epochs: E,
     #[cfg(feature = "interner-std")]
-    pub(super) origins: super::host::Origins,
+    pub(super) origins: super::origins::Origins,
     hasher: PhantomData<fn() -> H>,
 }
 
@@ -33,7 +33,7 @@ impl<S, E, H> Interner<S, E, H> {
             storage,
             epochs,
             #[cfg(feature = "interner-std")]
-            origins: super::host::Origins::new(),
+            origins: super::origins::Origins::new(),
             hasher: PhantomData,
         }
     }
@@ -47,10 +47,10 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
 
     /// Does `work` as one participant, and then drops the value of any shape that it has evicted.
     pub(super) fn with_call<'a, T>(&'a self, work: impl FnOnce(&mut Call<'a>) -> T) -> T {
-        let mut call = Call::begin(self.arena());
-        let outcome = work(&mut call);
-        let evicted = call.evicted();
-        drop(call);
+        let (outcome, evicted) = {
+            let mut call = Call::begin(self.arena());
+            (work(&mut call), call.evicted())
+        };
         if let (Some(values), Some(leaf)) = (self.storage.values(), evicted) {
             values.drop_if_unread(self.arena(), leaf);
         }
@@ -114,7 +114,7 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     pub(super) fn hit(&self, shape: &Shape) -> (Option<Handle>, u32) {
         let words = shape.words();
         let unrolled = match words.len() {
-            _ if cfg!(not(target_pointer_width = "64")) => None,
+            _ if cfg!(target_os = "none") => None,
             4 => words.as_array().map(|words| self.hit_unrolled::<4>(words)),
             6 => words.as_array().map(|words| self.hit_unrolled::<6>(words)),
             8 => words.as_array().map(|words| self.hit_unrolled::<8>(words)),
@@ -174,10 +174,12 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         }
         let values = self.storage.values();
         let attached = values.as_ref().map(|values| values as &dyn Attachments);
+        let mut patience = Patience::FirstAttempt;
         loop {
             let began = arena.now().epoch();
             let attempt = |call: &mut Call<'_>| {
-                (call.intern(shape, hash, phase, attached), call.advance_is_due())
+                let patience = core::mem::replace(&mut patience, Patience::Retry);
+                (call.intern(shape, hash, phase, attached, patience), call.advance_is_due())
             };
             match self.with_call(attempt) {
                 (Ok(interned), advance_is_due) => {
@@ -191,10 +193,13 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
                     return Ok(interned);
                 }
                 (Err(Setback::Overtaken), _) => {}
+                (Err(Setback::Unripe), _) => _ = self.reclaim(),
                 (Err(Setback::Shortage(shortage)), _) if self.has_ripened(shortage, began) => {}
                 // Waiting for a slot is only worth while if there is a seat to go with it.
-                (Err(Setback::Shortage(_)), _) if !arena.is_all_resident() => {
-                    return Err(self.busy());
+                (Err(setback), _) if !arena.is_all_resident() => {
+                    if matches!(setback, Setback::Shortage(_)) {
+                        return Err(self.busy());
+                    }
                 }
                 // The last seat may have gone to this very shape.
                 _ if Call::begin(arena).is_linked(shape.words(), hash) => {}
@@ -221,7 +226,7 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     }
 
     /// Tries to move the epoch one step; `false` if a guard holds it back.
-    fn advance(&self) -> bool {
+    pub(super) fn advance(&self) -> bool {
         let now = self.arena().now();
         self.epochs.lets_pass(now.epoch()) && self.arena().advance(now)
     }

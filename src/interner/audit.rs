@@ -85,6 +85,8 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     ///
+    /// It holds a [guard](Self::pin) while it looks.
+    ///
     /// # Errors
     /// The first invariant that does not hold.
     pub fn audit(&self) -> Result<Census, AuditError> {

@@ -2,7 +2,7 @@
 
 use core::hash::{Hash, Hasher};
 
-use super::{ArenaError, arena::Layout};
+use super::ArenaError;
 use crate::shape::MAX_RANK;
 
 /// How many shapes an arena holds, and so how many bytes it takes.
@@ -110,26 +110,6 @@ impl Config {
     /// See [`with_participants`](Self::with_participants).
     pub const fn participants(self) -> usize {
         self.participants
-    }
-
-    /// The size of the arena, the same on every target; `usize::MAX` if the configuration is
-    /// [invalid](Self::validate).
-    pub const fn arena_bytes(self) -> usize {
-        match Layout::new(self) {
-            Ok(layout) => layout.bytes(),
-            Err(_) => usize::MAX,
-        }
-    }
-
-    /// Checks the configuration, as every constructor does.
-    ///
-    /// # Errors
-    /// If a setting is out of range, or the arena would not fit the address space.
-    pub const fn validate(self) -> Result<(), ArenaError> {
-        match Layout::new(self) {
-            Ok(_) => Ok(()),
-            Err(error) => Err(error),
-        }
     }
 
     pub(super) const fn check_ranges(self) -> Result<(), ArenaError> {

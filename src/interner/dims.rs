@@ -28,28 +28,28 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         self.hit_dims(dtype, dims).map_or_else(|| self.intern_built(dtype, dims), Ok)
     }
 
-    /// As [`hit`](Self::hit), with a copy for each common rank on hosts. Dims that are found are
-    /// equal to valid ones, so they need no check.
+    /// As [`hit`](Self::hit), with a copy for rank 4 and, on hosts, for each lower one. Dims
+    /// that are found are equal to valid ones, so they need no check.
     #[inline(always)]
     pub(super) fn hit_dims(&self, dtype: DType, dims: &[i64]) -> Option<Handle> {
-        match *dims {
-            _ if cfg!(not(target_pointer_width = "64")) => self.hash_and_hit_dims(dtype, dims),
-            [a] => self.hash_and_hit_dims(dtype, &[a]),
-            [a, b] => self.hash_and_hit_dims(dtype, &[a, b]),
-            [a, b, c] => self.hash_and_hit_dims(dtype, &[a, b, c]),
-            [a, b, c, d] => self.hash_and_hit_dims(dtype, &[a, b, c, d]),
+        match dims.len() {
+            4 => self.hash_and_hit_dims(dtype, &dims[..4]),
+            _ if cfg!(target_os = "none") => self.hash_and_hit_dims(dtype, dims),
+            1 => self.hash_and_hit_dims(dtype, &dims[..1]),
+            2 => self.hash_and_hit_dims(dtype, &dims[..2]),
+            3 => self.hash_and_hit_dims(dtype, &dims[..3]),
             _ => self.hash_and_hit_dims(dtype, dims),
         }
     }
 
     #[inline(always)]
     fn hash_and_hit_dims(&self, dtype: DType, dims: &[i64]) -> Option<Handle> {
-        let arena = self.arena();
+        let (arena, options) = (self.arena(), dtype.option_bits() as u32);
         // A key that is not there yet only makes this miss.
         arena.hit(
-            H::hash_dims(dtype, dims, arena.key())?,
+            H::hash_dims(options, dims, arena.key())?,
             #[inline(always)]
-            |leaf| arena.holds_dims(leaf, dtype, dims),
+            |leaf| arena.holds_dims(leaf, options, dims),
         )
     }
 

@@ -6,12 +6,12 @@
 use core::ptr::NonNull;
 
 use super::{
-    ArenaError, Buffer, Config, FixedEpochs, Interner, Storage, ValueLayout, ValueRef,
-    ValueStorage, WordHasher,
+    ArenaError, Config, FixedEpochs, Interner, Lent, Storage, ValueLayout, ValueRef, ValueStorage,
+    WordHasher,
     arena::{Arena, Header},
     dims::with_dense,
+    memory::sealed::{Memory, Typed},
     raw::{DropValue, Dropper, Values},
-    storage::sealed::{Memory, Typed},
     sync::Relaxed,
 };
 use crate::{DType, Shape, ShapeError};
@@ -19,7 +19,7 @@ use crate::{DType, Shape, ShapeError};
 /// An arena, and perhaps values, in memory that something else keeps valid.
 #[derive(Debug)]
 pub struct Foreign<D: DropValue> {
-    buffer: Buffer<'static>,
+    buffer: Lent<'static>,
     /// 0 if there are no values.
     value_bytes: usize,
     destructor: Option<D>,
@@ -27,7 +27,7 @@ pub struct Foreign<D: DropValue> {
 
 impl<D: DropValue> Foreign<D> {
     fn into_interner(
-        buffer: Buffer<'static>,
+        buffer: Lent<'static>,
         values: ValueLayout,
         destructor: Option<D>,
     ) -> Interner<Self> {
@@ -47,7 +47,7 @@ impl<D: DropValue> Foreign<D> {
         destructor: Option<D>,
     ) -> Result<Interner<Self>, ArenaError> {
         // SAFETY: by the caller's word.
-        let buffer = unsafe { Buffer::format::<WordHasher>(memory, config, values) }?;
+        let buffer = unsafe { Lent::format::<WordHasher>(memory, config, values) }?;
         if destructor.is_some() {
             // Relaxed: it publishes nothing.
             buffer.arena().header(Header::Magic).store(0, Relaxed);
@@ -63,14 +63,14 @@ impl<D: DropValue> Foreign<D> {
         values: ValueLayout,
     ) -> Result<Interner<Self>, ArenaError> {
         // SAFETY: by the caller's word.
-        let buffer = unsafe { Buffer::attach::<WordHasher>(memory, values) }?;
+        let buffer = unsafe { Lent::attach::<WordHasher>(memory, values) }?;
         Ok(Self::into_interner(buffer, values, None))
     }
 
     /// The same arena as that of an interner which lasts for ever.
     #[cfg(feature = "std")]
     pub(crate) fn view_of(interner: &'static crate::HeapInterner) -> Interner<Self> {
-        Self::into_interner(Buffer::view_of(&interner.storage), ValueLayout::default(), None)
+        Self::into_interner(Lent::view_of(&interner.storage), ValueLayout::default(), None)
     }
 }
 

@@ -54,7 +54,7 @@ pub struct Guard<'a, E: Epochs = FixedEpochs> {
 /// never is.
 struct InThread {
     #[cfg(feature = "interner-std")]
-    _held: super::host::HeldGuard,
+    _held: super::held::HeldGuard,
     _not_send: PhantomData<*const ()>,
 }
 
@@ -63,7 +63,7 @@ impl InThread {
     fn note(_arena: Arena<'_>) -> Self {
         Self {
             #[cfg(feature = "interner-std")]
-            _held: super::host::HeldGuard::note(_arena),
+            _held: super::held::HeldGuard::note(_arena),
             _not_send: PhantomData,
         }
     }

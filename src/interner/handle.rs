@@ -1,6 +1,9 @@
 //! Generation-tagged handles.
 
-use core::{fmt, num::NonZeroU64};
+use core::{
+    fmt,
+    num::{NonZeroU32, NonZeroU64},
+};
 
 use super::arena::{ID_BITS, ID_MASK};
 
@@ -11,7 +14,8 @@ use super::arena::{ID_BITS, ID_MASK};
 /// its shape alive: it resolves to its own shape or to [`Stale`](super::Stale), until its slot
 /// has been reused 2<sup>40</sup> times and the generation comes round again. Each interner's
 /// generations start at a number of its own, so another's handle gives `Stale` too, but for a
-/// chance of 2<sup>-40</sup>. Made-up bits give `Stale` or some live shape.
+/// chance of 2<sup>-40</sup>. Without `std` that number follows from the arena's address and its
+/// [key](super::Interner::set_key), so give each chip a key of its own. Made-up bits give `Stale` or some live shape.
 ///
 /// ```
 /// assert_eq!(size_of::<Option<shapetrie::Handle>>(), 8);
@@ -29,7 +33,8 @@ impl Handle {
     #[inline]
     pub(super) fn new(leaf: u32, generation: u64) -> Self {
         let generation = generation & ((1 << Self::GENERATION_BITS) - 1);
-        Self(NonZeroU64::new(generation << ID_BITS | u64::from(leaf)).unwrap_or(NonZeroU64::MAX))
+        let leaf = NonZeroU32::new(leaf).unwrap_or(NonZeroU32::MIN);
+        Self(NonZeroU64::from(leaf) | generation << ID_BITS)
     }
 
     #[inline]

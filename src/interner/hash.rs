@@ -2,9 +2,9 @@
 
 use super::{
     arena::Secret,
-    raw::{Key, mix},
+    raw::{Key, all_axes, mix},
 };
-use crate::{DType, Order, Shape};
+use crate::{DType, Order, Shape, shape::MAX_RANK};
 
 /// Hashes shapes for an interner.
 ///
@@ -22,11 +22,20 @@ pub trait ShapeHasher {
         Self::hash(shape)
     }
 
-    /// A guess at `hash_keyed` for the dense shape with these dims, if one can be had cheaply.
+    /// A guess at `hash_keyed` for the dense shape with these options and dims, if one can be had cheaply.
     #[doc(hidden)]
     #[inline]
-    fn hash_dims(_: DType, _dims: &[i64], _: Key<'_>) -> Option<u32> {
+    fn hash_dims(_options: u32, _dims: &[i64], _: Key<'_>) -> Option<u32> {
         None
+    }
+
+    /// Tells hashers apart by what they make of a scalar and of a shape with wide and negative words.
+    #[doc(hidden)]
+    fn print() -> u32 {
+        const F32: i64 = DType::F32.option_bits();
+        let hash = |words: &[i64]| Self::hash(Shape::from_valid_words(words));
+        let wide = hash(&[2, 3, 1 << 33, -(1 << 33), 1, F32 | 1 << 37, 0, 102]);
+        hash(&[0, F32, 1, 99]).rotate_left(16).wrapping_add(wide)
     }
 }
 
@@ -56,12 +65,18 @@ impl ShapeHasher for WordHasher {
 
     /// Right unless the shape is empty or has a word beyond 32 bits.
     #[inline(always)]
-    fn hash_dims(dtype: DType, dims: &[i64], key: Key<'_>) -> Option<u32> {
-        let mut sum = start(dims.len(), dtype.option_bits(), |index| key.at(index));
-        for (&dim, weight) in dims.iter().zip(key.dim_weights()) {
-            sum = weigh(sum, dim as u32, weight);
-        }
+    fn hash_dims(options: u32, dims: &[i64], key: Key<'_>) -> Option<u32> {
+        let mut sum = start(dims.len(), options, |index| key.at(index));
+        all_axes(dims, |axis, dim| {
+            sum = weigh(sum, dim as u32, key.at(weights_of(axis)));
+            true
+        });
         Some(finish(sum))
+    }
+
+    /// The arena's version covers this hasher, so firmware needs no second copy of it.
+    fn print() -> u32 {
+        u32::from_le_bytes(*b"word")
     }
 }
 
@@ -73,22 +88,30 @@ impl ShapeHasher for WordHasher {
 fn hash_words(words: &[i64], key: impl Fn(usize) -> u32 + Copy) -> u32 {
     let [_rank, ref axes @ .., options, ews, order] = *words else { return 0 };
     let (dims, strides) = axes.split_at(axes.len() / 2);
-    let mut sum = start(dims.len(), options, key);
+    let mut sum = start(dims.len(), options as u32, key);
     sum = weigh(sum, (ews as u32).wrapping_sub(1), key(Secret::Ews as usize));
-    sum = sum.wrapping_add(u64::from(order as u32 ^ Order::RowMajor as u32) << 8);
-    let (mut gapless, mut all_bits) = (1_u32, options | ews);
-    for axis in (0..dims.len()).rev() {
-        let (Some(&dim), Some(&stride)) = (dims.get(axis), strides.get(axis)) else { break };
-        let weights = Secret::Axes as usize + 2 * axis;
+    sum = sum.wrapping_add(u64::from((order as u32 ^ Order::RowMajor as u32) << 8));
+    let high_half = |word: i64| (word >> 32) as u32;
+    let (mut gapless, mut high_halves) = (1_u32, high_half(options | ews));
+    let mut axis = dims.len().min(strides.len());
+    while let Some(inner) = axis.checked_sub(1) {
+        axis = inner;
+        let (dim, stride, weights) = (dims[axis], strides[axis], weights_of(axis));
         sum = weigh(sum, dim as u32, key(weights));
         sum = weigh(sum, (stride as u32).wrapping_sub(gapless), key(weights + 1));
         gapless = (stride as u32).wrapping_mul(dim as u32);
-        all_bits |= dim | stride;
+        high_halves |= high_half(dim | stride);
     }
-    if all_bits >> 32 != 0 {
+    if high_halves != 0 {
         sum = sum.wrapping_add(weigh_high_halves(words, key));
     }
     finish(sum)
+}
+
+/// Where the key has the weight of this axis's dim, with that of its stride next.
+#[inline(always)]
+fn weights_of(axis: usize) -> usize {
+    Secret::Axes as usize + 2 * (axis % MAX_RANK)
 }
 
 /// Few shapes have a word beyond 32 bits. The product keeps this sum from cancelling the other.
@@ -106,8 +129,8 @@ fn seed(key: impl Fn(usize) -> u32) -> u64 {
 }
 
 #[inline(always)]
-fn start(rank: usize, options: i64, key: impl Fn(usize) -> u32 + Copy) -> u64 {
-    weigh(seed(key) ^ rank as u64, options as u32, key(Secret::Options as usize))
+fn start(rank: usize, options: u32, key: impl Fn(usize) -> u32 + Copy) -> u64 {
+    weigh(seed(key) ^ rank as u64, options, key(Secret::Options as usize))
 }
 
 /// The product is exact, so whatever else is in the sum, at most one weight makes two different

@@ -110,7 +110,8 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     }
 
     /// Where a device that sees the arena at `base` finds a resident shape's words: libnd4j's
-    /// "special" pointer. It is good for as long as a phase or a hold keeps the shape.
+    /// "special" pointer. It is good for as long as a phase or a hold keeps the shape. The arena of a
+    /// `static` interner starts at that interner's own address.
     ///
     /// # Errors
     /// If the handle is stale, its shape is not resident, or the address overflows.

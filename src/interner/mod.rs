@@ -48,9 +48,14 @@ mod foreign;
 mod guard;
 mod handle;
 mod hash;
+#[cfg(feature = "interner-std")]
+mod held;
 mod hold;
 #[cfg(feature = "interner-std")]
 mod host;
+mod memory;
+#[cfg(feature = "interner-std")]
+mod origins;
 mod phase;
 mod raw;
 mod stats;
@@ -77,16 +82,15 @@ pub use hash::{ShapeHasher, WordHasher};
 pub use hold::Hold;
 #[cfg(all(feature = "interner-std", not(any(loom, shuttle))))]
 pub use host::{global, init_global};
+pub use memory::{Storage, ValueStorage};
 pub use phase::{Phase, PhaseName, PhaseScope};
 pub use raw::{Entry, Interned};
 pub use stats::Stats;
 #[cfg(not(any(loom, shuttle)))]
-pub use storage::{Buffer, BufferInterner, BufferShapeMap, BufferWithValues};
+pub use storage::{BufferInterner, BufferShapeMap, BufferWithValues, Lent};
 #[cfg(feature = "interner-alloc")]
 pub use storage::{Heap, HeapInterner, HeapShapeMap, HeapWithValues};
-pub use storage::{
-    Inline, InlineWithValues, StaticInterner, StaticShapeMap, Storage, ValueStorage,
-};
+pub use storage::{Inline, InlineWithValues, StaticInterner, StaticShapeMap};
 pub use values::{ValueError, ValueRef};
 #[cfg(all(feature = "ffi", not(any(loom, shuttle))))]
 pub(crate) use {foreign::Foreign, raw::DropValue};

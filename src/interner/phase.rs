@@ -8,7 +8,7 @@ use core::fmt;
 
 use super::{
     ClaimError, Epochs, Handle, InternError, Interner, PhaseError, ShapeHasher, Stale, Storage,
-    arena::Arena,
+    arena::{Arena, layout},
     raw::{Call, Claim, Unclaimed},
     sync::{AcqRel, Acquire, AtomicU32, Relaxed, Release},
 };
@@ -50,9 +50,9 @@ const NAME_PADDING: u8 = 0xff;
 
 impl Phase {
     /// The number of phases that can be open at once.
-    pub const MAX_OPEN: usize = Claim::PHASES as usize;
+    pub const MAX_OPEN: usize = layout::PHASES;
     /// The longest name, in bytes.
-    pub const MAX_NAME_LEN: usize = 24;
+    pub const MAX_NAME_LEN: usize = layout::PHASE_NAME_BYTES;
 
     /// The phase as a number, to pass through C or to another processor.
     pub const fn to_bits(self) -> u64 {
@@ -183,6 +183,8 @@ impl<'a> Arena<'a> {
     }
 
     /// Sweeps for closers and late claimers, which may be frozen; `false` if that frees nothing.
+    #[cold]
+    #[inline(never)]
     pub(super) fn sweep_closing_phases(self) -> bool {
         (0..Phase::MAX_OPEN as u32).any(|index| {
             let state = &self.phase(index)[0];

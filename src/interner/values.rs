@@ -20,6 +20,7 @@ use crate::{DType, Shape};
 ///
 /// The value stays whole even if its shape is evicted meanwhile, and is then dropped with the last
 /// of these. Each holds back its own slot and no other. To keep a value, copy or clone it.
+/// A million borrows of one shape at once hold its slot back until a [repair](Interner::repair).
 pub struct ValueRef<'a, V: ?Sized> {
     reader: ValueReader<'a>,
     value: NonNull<V>,
@@ -129,7 +130,8 @@ impl<S: ValueStorage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         Ok(ValueRef { reader, value, is_new, borrow: PhantomData })
     }
 
-    /// The shape's value, which `write` makes in place if there is none.
+    /// The shape's value, which `write` makes in place if there is none. The hash is from a
+    /// [`hit`](Self::hit).
     ///
     /// # Safety
     /// If `write` succeeds it has put a value at the address, and otherwise it has left none.
@@ -137,11 +139,12 @@ impl<S: ValueStorage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     unsafe fn get_or_write<Failure>(
         &self,
         shape: &Shape,
+        hash: u32,
         write: impl FnOnce(NonNull<S::Value>) -> Result<(), Failure>,
     ) -> Result<ValueRef<'_, S::Value>, ValueError<Failure>> {
         // Another round means that another call has evicted the shape.
         let (reader, spare) = loop {
-            let Some(reader) = self.read(self.try_intern(shape)?) else { continue };
+            let Some(reader) = self.read(self.insert(shape, hash, None)?.handle) else { continue };
             let reader = match self.lend(reader, false) {
                 Ok(value) => return Ok(value),
                 Err(reader) => reader,
@@ -166,7 +169,7 @@ impl<S: ValueStorage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     fn take_spare(&self, values: &dyn Attachments) -> Result<Spare<'_>, InternError> {
         loop {
             let (began, call) = (self.arena().now().epoch(), Call::begin(self.arena()));
-            match call.find_spare(Some(values)) {
+            match call.find_spare(call.next_spare(Some(values)), Some(values)) {
                 Ok(candidate) => match call.try_take(candidate, Some(values)) {
                     Some(spare) => return Ok(spare),
                     None => continue,
@@ -188,7 +191,8 @@ impl<V, S: ValueStorage<Value = V>, E: Epochs, H: ShapeHasher> Interner<S, E, H>
     /// Nobody waits for `make`, so calls that race may each run theirs. One value wins, every caller
     /// gets that one, and the others are dropped. A value is dropped when its shape has been evicted
     /// and the last [`ValueRef`] to it has gone, by whichever call comes last; that may be in an
-    /// interrupt handler.
+    /// interrupt handler. If more are at work than there are [participants](super::Config), the drop
+    /// may be put off until the slot is reused or the interner is cleared.
     ///
     /// ```
     /// use shapetrie::{DType, ShapeBuf, StaticShapeMap};
@@ -228,11 +232,14 @@ impl<V, S: ValueStorage<Value = V>, E: Epochs, H: ShapeHasher> Interner<S, E, H>
         shape: &Shape,
         make: impl FnOnce(&Shape) -> Result<V, Failure>,
     ) -> Result<ValueRef<'_, V>, ValueError<Failure>> {
-        if let Some(value) = self.hit(shape).0.and_then(|handle| self.value(handle)) {
+        let (found, hash) = self.hit(shape);
+        if let Some(value) = found.and_then(|handle| self.value(handle)) {
             return Ok(value);
         }
         // SAFETY: the place is empty, ours alone, and fit for a `V`; it is written only on success.
-        unsafe { self.get_or_write(shape, |place| make(shape).map(|value| place.write(value))) }
+        unsafe {
+            self.get_or_write(shape, hash, |place| make(shape).map(|value| place.write(value)))
+        }
     }
 
     /// As [`get_or_insert_with`](Self::get_or_insert_with), for the dense row-major shape with these
@@ -266,12 +273,13 @@ impl<T: Pod, S: ValueStorage<Value = [T]>, E: Epochs, H: ShapeHasher> Interner<S
         shape: &Shape,
         fill: impl FnOnce(&Shape, &mut [T]) -> Result<(), Failure>,
     ) -> Result<ValueRef<'_, [T]>, ValueError<Failure>> {
-        if let Some(value) = self.hit(shape).0.and_then(|handle| self.value(handle)) {
+        let (found, hash) = self.hit(shape);
+        if let Some(value) = found.and_then(|handle| self.value(handle)) {
             return Ok(value);
         }
         // SAFETY: the place is ours alone, and zeros are valid for a `Pod`, which needs no drop.
         unsafe {
-            self.get_or_write(shape, |mut place| {
+            self.get_or_write(shape, hash, |mut place| {
                 place.cast::<T>().write_bytes(0, place.len());
                 fill(shape, place.as_mut())
             })

@@ -131,12 +131,18 @@ impl Shape {
     }
 
     /// Whether the shape's dims and the low half of its options say all about it: it is row-major
-    /// without gaps, and has no flag in the high half.
+    /// without gaps, and no word reaches its high half.
     pub(crate) fn follows_from_dims(&self) -> bool {
-        let [options, ews, order] = self.tail();
-        let step = |step: i64, (dim, stride)| (stride == step).then(|| step.wrapping_mul(dim));
-        (options >> 32, ews, order) == (0, 1, Order::RowMajor.word())
-            && self.axes().rev().try_fold(1, step).is_some()
+        let [_rank, ref axes @ .., options, ews, order] = self.0 else { return false };
+        let (mut dims, mut strides) = axes.split_at(axes.len() / 2);
+        let mut gapless = 1;
+        let mut differences = options >> 32 | ews ^ 1 | order ^ Order::RowMajor.word();
+        while let ([outer_dims @ .., dim], [outer_strides @ .., stride]) = (dims, strides) {
+            differences |= (dim | stride) >> 32 | stride ^ gapless;
+            gapless = (u64::from(*dim as u32) * u64::from(*stride as u32)).cast_signed();
+            (dims, strides) = (outer_dims, outer_strides);
+        }
+        differences == 0
     }
 
     /// The dim and stride of each axis.

@@ -117,7 +117,15 @@ impl DType {
 
     #[inline]
     pub(crate) const fn option_bits(self) -> i64 {
-        self.facts().2
+        // As a table this is one load. Firmware would otherwise get a jump at each use.
+        const BY_CODE: [u32; DType::Utf32 as usize + 1] = {
+            let (mut table, mut rest) = ([0; _], DType::ALL);
+            while let [dtype, others @ ..] = rest {
+                (table[*dtype as usize], rest) = (dtype.facts().2 as u32, others);
+            }
+            table
+        };
+        BY_CODE[self as usize] as i64
     }
 
     /// The dtype with this libnd4j `DataType` number.

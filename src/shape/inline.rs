@@ -77,7 +77,7 @@ impl<const WORDS: usize> InlineShape<WORDS> {
 
     /// One element, at rank 0.
     pub fn scalar(dtype: DType) -> Self {
-        Self::dense_unchecked(dtype, Order::RowMajor, &[])
+        Self(heapless::Vec::from_array([0, dtype.option_bits(), 1, Order::RowMajor.word()]))
     }
 
     /// No element, at rank 0. For an empty shape with dims, give a zero dim or add
@@ -195,13 +195,19 @@ impl<const WORDS: usize> InlineShape<WORDS> {
         for ((dim, stride), axis) in dims.iter_mut().zip(strides).zip(axes) {
             (*dim, *stride) = axis;
         }
-        shape.edit_tail(|old| *old = tail)
+        shape.set_tail(tail);
+        shape
     }
 
-    /// Changes the last three words, upholding the rules that tie them to the dims.
     fn edit_tail(mut self, edit: impl FnOnce(&mut Tail)) -> Self {
         let mut tail = Tail { options: self.options(), ews: self.ews(), order: self.order() };
         edit(&mut tail);
+        self.set_tail(tail);
+        self
+    }
+
+    /// Changes the last three words, upholding the rules that tie them to the dims.
+    fn set_tail(&mut self, mut tail: Tail) {
         if self.dims().contains(&0) {
             tail.options |= Flags::EMPTY.bits();
         }
@@ -211,7 +217,6 @@ impl<const WORDS: usize> InlineShape<WORDS> {
         if let Some(words) = self.0.last_chunk_mut() {
             *words = [tail.options, tail.ews, tail.order.word()];
         }
-        self
     }
 }
 

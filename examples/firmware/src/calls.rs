@@ -1,9 +1,9 @@
-//! The four calls whose flash, stack and instructions are measured. Each is a function of its
+//! The calls whose flash, stack and instructions are measured. Each is a function of its
 //! own, so that what would be inlined into a caller is counted too.
 
 use shapetrie::{
-    Handle, InternError, Interner, Shape, Stale,
-    interner::{EvictError, FixedEpochs, Resolved, ShapeHasher, Storage},
+    DType, Handle, InternError, Interner, Shape, Stale,
+    interner::{DimsError, EvictError, FixedEpochs, Resolved, ShapeHasher, Storage},
 };
 
 pub type Shapes<S, H> = Interner<S, FixedEpochs, H>;
@@ -14,6 +14,14 @@ pub fn intern(
     shape: &Shape,
 ) -> Result<Handle, InternError> {
     shapes.try_intern(shape)
+}
+
+#[inline(never)]
+pub fn intern_dims(
+    shapes: &Shapes<impl Storage, impl ShapeHasher>,
+    &(dtype, dims): &(DType, &[i64]),
+) -> Result<Handle, DimsError> {
+    shapes.try_intern_dims(dtype, dims)
 }
 
 #[inline(never)]

@@ -11,8 +11,14 @@ pub fn shape(key: u32) -> SmallShapeBuf {
     SmallShapeBuf::new(dtype, &dims[..=key as usize % 4]).expect("the dims are valid")
 }
 
-/// A different shape of rank 4 for each index below 2^18.
-pub fn rank_four(index: u32) -> SmallShapeBuf {
+/// A different shape of rank 4 for each index, with dims such as a network has.
+pub fn activations(index: u32) -> SmallShapeBuf {
+    let dims = [1 + index % 4, 20 + index / 4 % 64, 10, 1 + index / 256].map(i64::from);
+    SmallShapeBuf::new(DType::I8, &dims).expect("the dims are valid")
+}
+
+/// A different shape of rank 4, with words beyond 32 bits, for each index below 2^18.
+pub fn wide(index: u32) -> SmallShapeBuf {
     shape(4 * index + 3)
 }
 

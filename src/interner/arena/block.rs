@@ -5,14 +5,16 @@ use core::{marker::PhantomData, ptr::NonNull, slice};
 use crate::interner::sync::{AtomicU32, Word};
 
 /// A place in an arena's bytes, from which offsets count.
+///
+/// With a `NonNull` here, each use of an `Option` of a leaf would test the address.
 #[derive(Clone, Copy, Debug)]
-pub struct Block<'a>(NonNull<u8>, PhantomData<&'a [AtomicU32]>);
+pub struct Block<'a>(*mut u8, PhantomData<&'a [AtomicU32]>);
 
 impl<'a> Block<'a> {
     /// `base` is aligned to 8 bytes. Nothing is accessed until one of the unsafe calls below.
     #[inline]
     pub const fn new(base: NonNull<u8>) -> Self {
-        Self(base, PhantomData)
+        Self(base.as_ptr(), PhantomData)
     }
 
     /// # Safety
@@ -20,7 +22,7 @@ impl<'a> Block<'a> {
     #[inline]
     pub unsafe fn skip(self, bytes: usize) -> Self {
         // SAFETY: in bounds by the caller's word.
-        Self::new(unsafe { self.0.add(bytes) })
+        Self(unsafe { self.0.add(bytes) }, PhantomData)
     }
 
     /// # Safety
@@ -28,7 +30,7 @@ impl<'a> Block<'a> {
     #[inline]
     pub unsafe fn cells(self, at: usize, len: usize) -> &'a [AtomicU32] {
         // SAFETY: in bounds and aligned by the caller's word; only atomics ever access cells.
-        unsafe { slice::from_raw_parts(self.0.add(at).cast().as_ptr(), len) }
+        unsafe { slice::from_raw_parts(self.0.add(at).cast(), len) }
     }
 
     /// # Safety
@@ -36,7 +38,7 @@ impl<'a> Block<'a> {
     #[inline]
     pub unsafe fn words(self, at: usize, len: usize) -> &'a [Word] {
         // SAFETY: in bounds by the caller's word, and leaves lie at multiples of 8.
-        unsafe { slice::from_raw_parts(self.0.add(at).cast().as_ptr(), len) }
+        unsafe { slice::from_raw_parts(self.0.add(at).cast(), len) }
     }
 
     /// # Safety
@@ -45,6 +47,6 @@ impl<'a> Block<'a> {
     pub unsafe fn lend(self, at: usize, len: usize) -> &'a [i64] {
         // SAFETY: a `Word` has the bytes of an `i64`. Others may load these words meanwhile, but
         // reads do not race with reads.
-        unsafe { slice::from_raw_parts(self.0.add(at).cast().as_ptr(), len) }
+        unsafe { slice::from_raw_parts(self.0.add(at).cast(), len) }
     }
 }

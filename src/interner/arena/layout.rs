@@ -6,7 +6,7 @@
 //! ```
 
 use crate::{
-    interner::{ArenaError, Config, Phase},
+    interner::{ArenaError, Config},
     shape::{MAX_RANK, word_count},
 };
 
@@ -21,14 +21,16 @@ const WORD: usize = size_of::<i64>();
 pub const HEADER_BYTES: usize = 4 * LINE;
 pub const SECRET_CELLS: usize = Secret::Axes as usize + 2 * MAX_RANK;
 pub const PHASES_AT: usize = HEADER_BYTES + (SECRET_CELLS * CELL).next_multiple_of(LINE);
-pub const PHASE_CELLS: usize = 2 + Phase::MAX_NAME_LEN / CELL;
-pub const ROOTS_AT: usize = PHASES_AT + Phase::MAX_OPEN * PHASE_CELLS * CELL;
+pub const PHASES: usize = 16;
+pub const PHASE_NAME_BYTES: usize = 24;
+pub const PHASE_CELLS: usize = 2 + PHASE_NAME_BYTES / CELL;
+pub const ROOTS_AT: usize = PHASES_AT + PHASES * PHASE_CELLS * CELL;
 pub const LEAF_CELLS: usize = 6;
 pub const LANE_BYTES: usize = LINE;
 pub const LANE_CELLS: usize = 11;
 
 /// The seats in a group, and the groups in a larger group, that one tally counts.
-pub const GROUP: u32 = 32;
+pub const GROUP: u32 = 16;
 /// The most spare cells that a lane goes round.
 const MAX_WINDOW: usize = 32;
 
@@ -150,6 +152,28 @@ impl Layout {
     }
 }
 
+impl Config {
+    /// The size of the arena, the same on every target; `usize::MAX` if the configuration is
+    /// [invalid](Self::validate).
+    pub const fn arena_bytes(self) -> usize {
+        match Layout::new(self) {
+            Ok(layout) => layout.bytes(),
+            Err(_) => usize::MAX,
+        }
+    }
+
+    /// Checks the configuration, as every constructor does.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or the arena would not fit the address space.
+    pub const fn validate(self) -> Result<(), ArenaError> {
+        match Layout::new(self) {
+            Ok(_) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+}
+
 /// The header's cells, by position. Those that are written at different times lie in different
 /// cache lines.
 #[derive(Clone, Copy, Debug)]
@@ -185,6 +209,8 @@ pub enum Header {
     /// Counts the shapes evicted with none to replace them.
     RemovalsLow,
     RemovalsHigh,
+    /// Counts the times that a shape has ceased to be resident, and wraps.
+    Releases,
 
     /// The first seat of the next run that the clock hands to a lane.
     Hand = 48,

@@ -15,7 +15,7 @@ pub use block::ModelMemory;
 pub use layout::{GROUP, Header, Layout, Secret};
 
 use super::{
-    Config, Phase,
+    Config,
     sync::{AtomicU32, Word},
 };
 use layout::{
@@ -56,9 +56,9 @@ impl<'a> Lane<'a> {
     }
 
     /// The links to the nodes that the lane's call relies on.
-    pub fn names(self) -> [&'a AtomicU32; Lane::NAMES] {
-        let [_, a, b, c, d, e, ..] = self.0;
-        [a, b, c, d, e]
+    pub fn names(self) -> &'a [AtomicU32; Lane::NAMES] {
+        let [_state, names @ .., _hand, _turn, _cursor, _low, _high] = self.0;
+        names
     }
 
     /// The next seat that this lane's clock looks at.
@@ -218,7 +218,7 @@ impl<'a> Arena<'a> {
     #[inline]
     pub fn phase(self, index: u32) -> &'a [AtomicU32; PHASE_CELLS] {
         // SAFETY: the phase table follows the secrets.
-        unsafe { self.record(PHASES_AT, 4 * PHASE_CELLS, Phase::MAX_OPEN as u32, index) }
+        unsafe { self.record(PHASES_AT, 4 * PHASE_CELLS, layout::PHASES as u32, index) }
     }
 
     #[inline]
@@ -231,7 +231,11 @@ impl<'a> Arena<'a> {
 
     /// The lanes of the participant table.
     pub fn lanes(self) -> impl Iterator<Item = Lane<'a>> {
-        (0..self.shared_lane()).map(move |index| self.lane(index))
+        const LINE_CELLS: usize = LANE_BYTES / 4;
+        let len = self.shared_lane() as usize * LINE_CELLS;
+        // SAFETY: the shared lane follows these lines, so they lie whole in the arena.
+        let cells = unsafe { self.block.cells(self.layout.lanes_at, len) };
+        cells.as_chunks::<LINE_CELLS>().0.iter().filter_map(|line| line.first_chunk().map(Lane))
     }
 
     /// Every leaf, in use or not.

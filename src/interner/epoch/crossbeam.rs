@@ -12,7 +12,7 @@ use super::{Epochs, sealed::Source};
 use crate::interner::{
     arena::Arena,
     raw::Epoch,
-    sync::{Acquire, AtomicU32, Relaxed, Release, thread_local},
+    sync::{AtomicU32, Relaxed, Release, thread_local},
 };
 
 /// An epoch source built on crossbeam-epoch, with a collector of its own.
@@ -128,9 +128,9 @@ impl Source for CrossbeamEpochs {
                 });
             }
             guard.flush();
-            // Acquire: pairs with the deferred exchange. If `now` is out of date, this is true at
-            // once, and the caller's own step fails.
-            self.clock.allowed.load(Acquire) != now
+            // Relaxed: the fence in `advance`, which follows, pairs with the deferred exchange. If
+            // `now` is out of date, this is true at once, and the caller's own step fails.
+            self.clock.allowed.load(Relaxed) != now
         })
     }
 }

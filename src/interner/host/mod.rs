@@ -7,5 +7,3 @@ mod retry;
 
 #[cfg(not(any(loom, shuttle)))]
 pub use global::{global, init_global};
-pub use origins::Origins;
-pub use retry::HeldGuard;

@@ -1,14 +1,15 @@
 //! Interning that waits out a guard.
 
-use core::{cell::Cell, time::Duration};
+use core::time::Duration;
 use std::time::Instant;
 
 use crate::{
     DType, Shape, ShapeError,
     interner::{
         DeriveError, DimsError, Epochs, Handle, InternError, Interner, Phase, ShapeHasher, Storage,
-        arena::{Arena, Header},
+        arena::Header,
         dims::with_dense,
+        held::HeldGuard,
         sync::{self, Relaxed},
     },
 };
@@ -107,56 +108,6 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
             } else {
                 std::thread::sleep((waited / 4).min(Duration::from_millis(2)));
             }
-        }
-    }
-}
-
-/// Guards on more interners than this, at once and in one thread, go unnoted; waiting behind one
-/// of those ends at the deadline.
-const NOTED_ARENAS: usize = 4;
-
-sync::thread_local! {
-    /// The arenas that this thread holds guards on, each with how many.
-    #[allow(clippy::missing_const_for_thread_local, reason = "loom's macro has no const form")]
-    static HELD: [Cell<(usize, usize)>; NOTED_ARENAS] = Default::default();
-}
-
-/// Notes that this thread holds a guard or a resolved shape, so that it does not wait for itself.
-#[derive(Debug)]
-pub struct HeldGuard {
-    place: Option<usize>,
-}
-
-impl HeldGuard {
-    #[inline]
-    fn key(arena: Arena<'_>) -> usize {
-        core::ptr::from_ref(arena.header(Header::Epoch)).addr()
-    }
-
-    #[inline]
-    pub fn note(arena: Arena<'_>) -> Self {
-        let key = Self::key(arena);
-        HELD.with(|held| {
-            let place = held.iter().position(|note| note.get().1 == 0 || note.get().0 == key);
-            Self {
-                place: place.inspect(|&place| held[place].update(|(_, guards)| (key, guards + 1))),
-            }
-        })
-    }
-
-    fn blocks(arena: Arena<'_>) -> bool {
-        HELD.with(|held| {
-            held.iter().any(|note| matches!(note.get(), (key, 1..) if key == Self::key(arena)))
-        })
-    }
-}
-
-impl Drop for HeldGuard {
-    #[inline]
-    fn drop(&mut self) {
-        if let Some(place) = self.place {
-            // Loom drops its thread-locals before it unwinds a failed model.
-            let _ = HELD.try_with(|held| held[place].update(|(key, guards)| (key, guards - 1)));
         }
     }
 }

@@ -116,7 +116,7 @@ impl Call<'_> {
             let (counter, shared) = match (leaves, enters) {
                 (0, _) => (self.arena.fills(), true),
                 (_, 0) => (self.arena.removals(), true),
-                _ => (self.lane.replacements(), !self.has_own_lane()),
+                _ => (self.lane.replacements(), !self.has_own_lane),
             };
             count(counter, shared);
         }

@@ -38,6 +38,7 @@ pub struct Call<'a> {
     /// The call's own lane, or else the shared one, which lends only its hints and its counter.
     pub(super) lane: Lane<'a>,
     pub(super) lane_number: u32,
+    pub(super) has_own_lane: bool,
     /// The names of a call that has no lane of its own.
     counted: [Link; Lane::NAMES],
     /// The leaf whose shape this call has evicted, or 0.
@@ -46,10 +47,21 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     /// Never fails and never waits.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn begin(arena: Arena<'a>) -> Self {
-        let lane_number = arena.take_lane_for_call().unwrap_or(arena.shared_lane());
-        let lane = arena.lane(lane_number);
-        Self { arena, lane, lane_number, counted: [Link::EMPTY; _], evicted: 0 }
+        let own = arena.take_lane_for_call();
+        let (lane_number, has_own_lane) = (own.unwrap_or(arena.shared_lane()), own.is_some());
+        // No node has the id 0. These are not all alike, so that firmware needs no `memset`.
+        let counted =
+            [Link::EMPTY, Link::EMPTY, Link::EMPTY, Link::branch(0, 1), Link::branch(0, 1)];
+        Self {
+            arena,
+            lane: arena.lane(lane_number),
+            lane_number,
+            has_own_lane,
+            counted,
+            evicted: 0,
+        }
     }
 
     /// The leaf whose shape this call has evicted. No call evicts two.
@@ -58,13 +70,9 @@ impl<'a> Call<'a> {
         self.arena.leaf_in_range(self.evicted)
     }
 
-    pub(super) fn has_own_lane(&self) -> bool {
-        self.lane_number != self.arena.shared_lane()
-    }
-
     /// Names a node in place of the last one in this role. The caller fences before it checks.
     pub(super) fn name(&mut self, role: Role, node: Link) {
-        if self.has_own_lane() {
+        if self.has_own_lane {
             // Release: pairs with the load in `is_named_in_a_lane`, which frees the earlier node.
             self.lane.names()[role as usize].store(node.0, Release);
         } else {
@@ -75,8 +83,9 @@ impl<'a> Call<'a> {
     #[cold]
     fn count(&mut self, role: usize, node: Link) {
         if let Some(name) = self.counted.get_mut(role) {
+            let earlier = core::mem::replace(name, node);
             self.arena.count_user(node, 1);
-            self.arena.count_user(core::mem::replace(name, node), -1);
+            self.arena.count_user(earlier, -1);
         }
     }
 
@@ -90,7 +99,7 @@ impl<'a> Call<'a> {
 
     /// Takes back every name.
     pub(super) fn forget_all(&mut self) {
-        if self.has_own_lane() {
+        if self.has_own_lane {
             // Release: as in `name`, with one barrier for all.
             fence(Release);
             self.lane.names().iter().for_each(|name| name.store(Link::EMPTY.0, Relaxed));
@@ -118,9 +127,10 @@ impl<'a> Call<'a> {
 }
 
 impl Drop for Call<'_> {
+    #[cfg_attr(target_os = "none", inline(never))]
     fn drop(&mut self) {
         self.forget_all();
-        if self.has_own_lane() {
+        if self.has_own_lane {
             free_lane(self.lane);
         }
     }

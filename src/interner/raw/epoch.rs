@@ -45,11 +45,12 @@ impl Epoch {
         Self(self.0.wrapping_add(Self::STEP))
     }
 
-    /// Whether a node retired in this epoch has waited long enough, at a `now` that was read after
-    /// its stamp. After a wrap a very old node looks young again for two steps, which is the safe
-    /// mistake.
-    pub fn grace_is_over(self, now: Self) -> bool {
-        now.0.wrapping_sub(self.0) >= Self::GRACE * Self::STEP
+    /// Whether `cell` has this tag, under an epoch that is fewer than [`GRACE`](Self::GRACE) steps
+    /// before this one. After a wrap a very old epoch looks recent again for two steps, which is
+    /// the safe mistake.
+    pub fn is_shortly_after(self, cell: u32, tag: u32) -> bool {
+        // Another tag leaves low bits, which the rotation makes high.
+        self.tag(tag).wrapping_sub(cell).rotate_right(Self::TAG_BITS) < Self::GRACE
     }
 }
 

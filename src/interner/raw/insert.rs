@@ -1,15 +1,12 @@
 //! Finding or inserting a shape, for a caller whose hit has failed.
 
 use super::{
-    Attachments, Call, Cause, Claim, Link, Shortage, Tally, books::Change, call::Role,
-    seat::Proposal, trie::Edge,
+    Attachments, Call, Cause, Claim, Link, Patience, Shortage, Slot, Tally, books::Change,
+    call::Role, seat::Proposal, trie::Edge,
 };
 use crate::{
     Shape,
-    interner::{
-        Handle,
-        sync::{SeqCst, fence},
-    },
+    interner::{Handle, arena::Leaf},
 };
 
 /// A shape's handle, and whether this call stored the shape.
@@ -27,6 +24,8 @@ pub struct Interned {
 pub enum Setback {
     /// Another participant's exchange came first, or the attempt cleared a dead leaf away.
     Overtaken,
+    /// The lane's next leaf still waits for the epoch, which is cheaper to move than a search is.
+    Unripe,
     Shortage(Shortage),
     AllResident,
 }
@@ -51,61 +50,76 @@ impl Call<'_> {
         hash: u32,
         phase: Option<Claim>,
         attached: Option<&dyn Attachments>,
+        patience: Patience,
     ) -> Result<Interned, Setback> {
-        let (arena, (edge, found)) = (self.arena, self.search(shape.words(), hash));
+        let next @ (_, slot) = self.next_spare(attached);
+        if (slot, patience) == (Slot::Young, Patience::FirstAttempt) {
+            return Err(Setback::Unripe);
+        }
+        let (edge, found) = self.search(shape.words(), hash);
         if found {
             return self.adopt(edge, phase);
         }
         // The leaf comes first, so that nothing is evicted for a shape with no slot.
-        let candidate = self.find_spare(attached).map_err(Setback::Shortage)?;
-        let chosen = self.choose_seat().ok_or(Setback::AllResident)?;
+        let candidate = self.find_spare(next, attached).map_err(Setback::Shortage)?;
+        self.count_turn();
+        let chosen = self.choose_seat(patience).ok_or(Setback::AllResident)?;
         // Taking the leaf is the fence for this name.
         self.name(Role::Replaced, chosen.replaces.node());
         let mut spare = self.try_take(candidate, attached).ok_or(Setback::Overtaken)?;
-        let proposal @ Proposal { seat, replaces } =
-            self.confirm(chosen).ok_or(Setback::Overtaken)?;
+        let proposal = self.confirm(chosen).ok_or(Setback::Overtaken)?;
 
-        let (leaf, old) = (spare.leaf, arena.leaf(replaces.kept_leaf(seat)));
-        arena.write(leaf, shape, hash, seat);
+        let (leaf, replaces) = (spare.leaf, proposal.replaces);
+        self.arena.write(leaf, shape, hash, proposal.seat);
+        let handle = leaf.handle();
+        let seated = self.publish(leaf, edge, proposal, phase);
+        // What is left to do concerns the leaf that goes into the spare cell, which we own.
+        self.forget_all();
+        let mut loser = leaf;
+        if seated.is_ok() {
+            let was_vacated = replaces.leaf().is_none() && !replaces.is_unwritten();
+            loser = self.arena.leaf(replaces.kept_leaf(proposal.seat));
+            self.evicted = replaces.leaf().unwrap_or(0);
+            spare.trade_for(loser, was_vacated);
+        }
+        if loser.is_in_use() {
+            self.unlink(loser);
+        }
+        seated.map(|()| Interned { handle, stored: true })
+    }
+
+    /// Links a written leaf where the search ended, and carries out its proposal.
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn publish(
+        &mut self,
+        leaf: Leaf<'_>,
+        edge: Edge<'_>,
+        proposal @ Proposal { seat, replaces }: Proposal,
+        phase: Option<Claim>,
+    ) -> Result<(), Setback> {
+        let arena = self.arena;
         leaf.propose(proposal, phase.map_or(0, Claim::bits));
         // Linking the leaf publishes this name to whoever retires it.
         self.name(Role::New, Link::leaf(leaf.id));
-        let leaves = replaces.leaf().map_or(0, |_| arena.word_count(old));
-        let change = Change { seat, leaves, enters: shape.words().len() };
+        let leaves = replaces.leaf().map_or(0, |id| arena.word_count(arena.leaf(id)));
+        let change = Change { seat, leaves, enters: arena.word_count(leaf) };
         self.book_attempt(change);
-        let linked = arena.link(edge, leaf, hash);
+        let linked = arena.link(edge, leaf);
         let seated = matches!(linked, Ok(true)) && self.settle_own(leaf, proposal, phase.is_some());
         self.book_outcome(change, seated, Cause::Evicted);
-        let handle = leaf.handle();
-        // What is left to do concerns the leaf that goes into the spare cell, which we own.
-        self.forget_all();
-
-        if !seated {
-            match linked {
-                Ok(true) => self.unlink(leaf),
-                _ => leaf.mark_unseen(),
-            }
-            return Err(linked.map_or_else(Setback::Shortage, |_| Setback::Overtaken));
-        }
-        if phase.is_some() {
+        if seated && phase.is_some() {
             arena.add_to_tally(Tally::Resident, seat, 1);
         }
-        let was_vacated = leaves == 0 && !replaces.is_unwritten();
-        if was_vacated {
-            // Pairs with the fence of whoever named the vacancy's leaf, as an unlinking's does.
-            fence(SeqCst);
+        if !matches!(linked, Ok(true)) {
+            leaf.mark_unseen();
         }
-        if old.is_in_use() {
-            self.unlink(old);
-        }
-        self.evicted = replaces.leaf().unwrap_or(0);
-        spare.trade_for(old, was_vacated);
-        Ok(Interned { handle, stored: true })
+        linked.map_err(Setback::Shortage)?;
+        seated.then_some(()).ok_or(Setback::Overtaken)
     }
 
     /// The handle of the leaf that a search found, made live and resident if need be. If the leaf
     /// is dead, gets it out of the way.
-    #[cold]
+    #[inline(always)]
     fn adopt(&mut self, edge: Edge<'_>, phase: Option<Claim>) -> Result<Interned, Setback> {
         let leaf = self.arena.leaf(edge.link.id());
         let handle = leaf.handle();

@@ -4,7 +4,7 @@
 //! work beneath it, and a thread that exits leaves nothing behind. When all lanes are taken, calls
 //! and readers count themselves in the nodes that they use, and guards in two shared counters.
 
-use super::{Epoch, Link, epoch::Now};
+use super::{Epoch, Link, epoch::Now, habit};
 use crate::interner::{
     arena::{Arena, Header, Lane},
     sync::{Acquire, AtomicU32, Relaxed, Release, SeqCst, exchange_and_fence, fence},
@@ -14,7 +14,7 @@ use crate::interner::{
 const IDLE: u32 = 0;
 /// A call that began in that epoch.
 const CALLING: u32 = 1;
-/// A call that the epoch has passed. It carries no epoch, so no wrap can make it look young.
+/// A call that the epoch has passed. It carries no epoch, so that a wrap cannot make it look young.
 const PASSED: u32 = 2;
 /// A guard from that epoch, which the epoch may not pass.
 const PINNED: u32 = 3;
@@ -45,27 +45,30 @@ impl<'a> Arena<'a> {
     /// a sight of this state, or the caller sees every removal that came before them.
     #[inline]
     pub(super) fn take_lane(self, state: u32) -> Option<u32> {
-        let usual = habit::lane();
         // The exchange also acquires the lane's hints and counter from `free_lane`.
-        if usual < self.shared_lane() && exchange_and_fence(self.lane(usual).state(), IDLE, state) {
-            return Some(usual);
-        }
-        self.take_any_lane(state)
+        let take = |&usual: &u32| {
+            usual < self.shared_lane() && exchange_and_fence(self.lane(usual).state(), IDLE, state)
+        };
+        let any = || self.take_any_lane(state).inspect(|&index| habit::set_lane(index));
+        Some(habit::lane()).filter(take).or_else(any)
     }
 
-    #[cold]
+    #[cfg_attr(feature = "interner-std", cold)]
     fn take_any_lane(self, state: u32) -> Option<u32> {
-        let taken = (0..self.shared_lane()).find(|&index| {
-            let cell = self.lane(index).state();
+        for (index, lane) in (0..).zip(self.lanes()) {
             // Relaxed: only spares a busy lane's cache line a write.
-            cell.load(Relaxed) == IDLE && exchange_and_fence(cell, IDLE, state)
-        });
-        taken.inspect(|&index| habit::set_lane(index))
+            if lane.state().load(Relaxed) == IDLE && exchange_and_fence(lane.state(), IDLE, state) {
+                return Some(index);
+            }
+        }
+        None
     }
 
     pub(super) fn take_lane_for_call(self) -> Option<u32> {
         // An epoch that is out of date by the time it is announced only makes the lane lag.
-        self.take_lane(self.now().epoch().tag(CALLING))
+        let state = self.now().epoch().tag(CALLING);
+        // A miss writes shared lines anyway, so a board saves the instructions of the habit.
+        if cfg!(target_os = "none") { self.take_any_lane(state) } else { self.take_lane(state) }
     }
 
     /// Tries to move the epoch on from `now`; `false` if a guard holds it back.
@@ -79,9 +82,11 @@ impl<'a> Arena<'a> {
         let mut has_laggards = false;
         for lane in self.lanes() {
             let state = lane.state().load(Acquire);
+            if state == IDLE {
+                continue;
+            }
             let is_current = Epoch::untag(state) == epoch;
             match Epoch::tag_of(state) {
-                IDLE => {}
                 CALLING | PINNED if is_current => {}
                 PINNED => is_held = true,
                 CALLING | PASSED => {
@@ -111,12 +116,15 @@ impl<'a> Arena<'a> {
     #[cold]
     fn is_named_in_a_lane(self, node: Link) -> bool {
         // Acquire, on both: pairs with the store that moves on from the node, to come after its use.
-        self.lanes().any(|lane| {
+        for lane in self.lanes() {
             let state = lane.state().load(Acquire);
-            state != IDLE
-                && (leaf_read(state) == Some(node.0)
-                    || lane.names().iter().any(|name| name.load(Acquire) == node.0))
-        })
+            let names = if state == IDLE { &[][..] } else { lane.names() };
+            if leaf_read(state) == Some(node.0) || names.iter().any(|it| it.load(Acquire) == node.0)
+            {
+                return true;
+            }
+        }
+        false
     }
 
     /// Whether somebody may be reading the value of a leaf that the caller has seen dead.
@@ -131,17 +139,17 @@ impl<'a> Arena<'a> {
 
     fn has_users(self, node: Link) -> bool {
         // Acquire: pairs with the exchange in `count_user`, to come after the user's accesses.
-        self.users(node.id()).load(Acquire) >> users_shift(node) & MAX_USERS != 0
+        self.users(node.id()).load(Acquire) & users_field(node) != 0
     }
 
     /// Adds a user of a node, or takes one away, for someone who has no lane. A count that reaches
-    /// its limit stays there, which only leaking can bring about, and costs that one node.
+    /// its limit stays there until a repair, which costs that one node.
     #[cold]
     pub(super) fn count_user(self, node: Link, change: i32) {
-        let shift = users_shift(node);
+        let field = users_field(node);
         let count = |users: u32| {
-            (node != Link::EMPTY && users >> shift & MAX_USERS != MAX_USERS)
-                .then(|| users.wrapping_add_signed(change << shift))
+            (node.id() != 0 && users & field != field)
+                .then(|| users.wrapping_add_signed(change << field.trailing_zeros()))
         };
         // Release: pairs with the load in `has_users`.
         let _ = self.users(node.id()).fetch_update(Release, Relaxed, count);
@@ -153,11 +161,11 @@ impl<'a> Arena<'a> {
     }
 }
 
-const MAX_USERS: u32 = u16::MAX as u32;
-
-/// A leaf's users are counted in the low half of a cell, and those of the branch with its id above.
-fn users_shift(node: Link) -> u32 {
-    if node.is_branch() { u16::BITS } else { 0 }
+/// The bits of a cell that count this node's users: 20 for a leaf, and 12 for the branch with its
+/// id, which only calls use.
+fn users_field(node: Link) -> u32 {
+    const LEAF_USERS: u32 = (1 << 20) - 1;
+    if node.is_branch() { !LEAF_USERS } else { LEAF_USERS }
 }
 
 #[inline]
@@ -200,32 +208,6 @@ impl Drop for LanePin<'_> {
             Announced::InLane(lane) => free_lane(lane),
             // Release: pairs with the load in `advance`.
             Announced::InCounter(guards) => _ = guards.fetch_sub(1, Release),
-        }
-    }
-}
-
-/// The lane to try first. With `std` a thread keeps to the last one that it found free, so that
-/// threads drift apart and each finds its lane in its own cache.
-mod habit {
-    core::cfg_select! {
-        all(feature = "interner-std", not(any(loom, shuttle))) => {
-            std::thread_local!(static LANE: core::cell::Cell<u32> = const { core::cell::Cell::new(0) });
-
-            #[inline]
-            pub fn lane() -> u32 {
-                LANE.get()
-            }
-
-            pub fn set_lane(lane: u32) {
-                LANE.set(lane);
-            }
-        }
-        _ => {
-            pub fn lane() -> u32 {
-                0
-            }
-
-            pub fn set_lane(_: u32) {}
         }
     }
 }

@@ -4,7 +4,7 @@
 //! link or a seat, which orders them after the writes; a hit checks the version afterwards.
 
 use crate::{
-    DType, Shape,
+    Shape,
     interner::{
         Config, Handle,
         arena::{Arena, ID_BITS, Leaf},
@@ -13,9 +13,19 @@ use crate::{
     shape::word_count,
 };
 
-/// In a leaf's place: its words follow from its dims and options. No seat has so high a number.
+/// In a leaf's place: its words fit 32 bits, and follow from its dims and options. No seat has so high a number.
 const DENSE: u32 = Config::MAX_CAPACITY as u32;
 const _: () = assert!(DENSE.is_power_of_two() && DENSE < 1 << ID_BITS);
+
+/// Whether `test` accepts each axis and its dim, in order. Rank 4 is spelled out, because a build
+/// that is optimised for size unrolls no loop.
+#[inline(always)]
+pub fn all_axes(dims: &[i64], mut test: impl FnMut(usize, i64) -> bool) -> bool {
+    match *dims {
+        [a, b, c, d] => test(0, a) && test(1, b) && test(2, c) && test(3, d),
+        _ => dims.iter().enumerate().all(|(axis, &dim)| test(axis, dim)),
+    }
+}
 
 impl Leaf<'_> {
     /// The seat that this leaf holds, held or asks for.
@@ -47,9 +57,9 @@ impl Arena<'_> {
             let (version, carry) = leaf.version().load(Relaxed).overflowing_add(1);
             (version, (leaf.place().load(Relaxed) >> ID_BITS) + u32::from(carry))
         };
-        // Release: pairs with the first load in `read_live`. Whoever sees this version also sees
-        // that the previous shape has lost its seat.
-        leaf.version().store(version, Release);
+        // Relaxed: the fence with which the leaf was taken pairs with the first load in `read_live`.
+        // Whoever sees this version also sees that the previous shape has lost its seat.
+        leaf.version().store(version, Relaxed);
         // Release: pairs with the fence in `read_live`. Whoever sees any store below also sees
         // the new version, and discards what it read.
         fence(Release);
@@ -84,18 +94,21 @@ impl Arena<'_> {
         true
     }
 
-    /// Whether the leaf holds the dense row-major shape with this dtype and these dims.
+    /// Whether the leaf holds the dense row-major shape with these options and these dims.
     #[inline(always)]
-    pub fn holds_dims(self, leaf: Leaf<'_>, dtype: DType, dims: &[i64]) -> bool {
-        let Some([rank, axes @ .., options, _, _]) = self.words(leaf).get(..word_count(dims.len()))
+    pub fn holds_dims(self, leaf: Leaf<'_>, options: u32, dims: &[i64]) -> bool {
+        let Some([rank, axes @ .., stored_options, _, _]) =
+            self.words(leaf).get(..word_count(dims.len()))
         else {
             return false;
         };
-        // The rank and the options of a dense shape fit 32 bits, which spares a board two loads.
+        // The words of a leaf that is marked dense fit 32 bits, which spares a board half its loads.
         leaf.place().load(Relaxed) & DENSE != 0
             && rank.load_low() == dims.len() as u32
-            && options.load_low() == dtype.option_bits() as u32
-            && axes.iter().zip(dims).all(|(stored, &dim)| stored.load(Relaxed) == dim)
+            && stored_options.load_low() == options
+            && all_axes(dims, |axis, dim| {
+                axes.get(axis).is_some_and(|stored| i64::from(stored.load_low()) == dim)
+            })
     }
 
     /// The number of words in the leaf's shape.

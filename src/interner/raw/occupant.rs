@@ -40,8 +40,9 @@ impl Occupant {
         Self(OCCUPIED | if claimed { CLAIMED } else { 0 } | leaf.id)
     }
 
-    pub fn vacated_by(leaf: Leaf<'_>) -> Self {
-        Self(leaf.id)
+    /// The vacancy that this occupant leaves, or is.
+    pub fn vacated(self) -> Self {
+        Self(self.0 & ID_MASK)
     }
 
     /// Whether this is a shape that has not been used lately, and has never been resident.
@@ -79,6 +80,10 @@ impl Occupant {
         arena.leaf_in_range((self.0 & !(OCCUPIED | USED)).wrapping_sub(CLAIMED))
     }
 
+    pub fn is_resident(self, arena: Arena<'_>) -> bool {
+        self.claimed_leaf(arena).is_some_and(Leaf::is_resident)
+    }
+
     #[inline]
     pub fn is_used(self) -> bool {
         self.0 & USED != 0
@@ -102,13 +107,14 @@ impl Occupant {
     #[inline]
     pub fn mark_used(self, seat: &AtomicU32) {
         if !self.is_used() {
-            self.set_used(seat, true);
+            // Relaxed: the bit is only advice to the clock, and so is a failure.
+            let _ = seat.compare_exchange(self.0, self.0 | USED, Relaxed, Relaxed);
         }
     }
 
-    #[cold]
-    pub fn set_used(self, seat: &AtomicU32, used: bool) {
-        // Relaxed: the bit is only advice to the clock, and so is a failure.
-        let _ = seat.compare_exchange(self.0, self.with_used(used).0, Relaxed, Relaxed);
+    /// Takes the second chance away from whoever is in the seat.
+    pub fn mark_unused(seat: &AtomicU32) {
+        // Relaxed: as in `mark_used`.
+        seat.fetch_and(!USED, Relaxed);
     }
 }

@@ -5,7 +5,7 @@
 //! the live ones, and there is no free list with its ABA. A branch is free while its left link is
 //! empty, or shows that it was retired long enough ago.
 
-use super::{Call, Epoch, Link};
+use super::{Call, Link};
 use crate::interner::{
     arena::{Arena, ID_MASK, Leaf},
     sync::{Acquire, AtomicU32, Relaxed, Release, exchange_and_fence},
@@ -72,12 +72,28 @@ impl Drop for Spare<'_> {
     }
 }
 
-/// A spare cell whose leaf looked free.
+/// A spare cell, and what it was seen to hold.
 #[derive(Clone, Copy, Debug)]
-pub struct Candidate<'a> {
-    cell: &'a AtomicU32,
+pub struct Candidate {
+    index: u32,
     word: u32,
-    leaf: Leaf<'a>,
+}
+
+impl Candidate {
+    /// `None` if an insert had emptied the cell.
+    fn leaf(self, arena: Arena<'_>) -> Option<Leaf<'_>> {
+        let own = arena.capacity() + self.index + 1;
+        arena.leaf_in_range(if self.word == 0 { own } else { self.word & ID_MASK })
+    }
+
+    /// Its leaf's state, for someone who would take the leaf with all that is attached to it.
+    fn slot(self, arena: Arena<'_>, attached: Option<&dyn Attachments>) -> Slot {
+        let Some(leaf) = self.leaf(arena) else { return Slot::InUse };
+        match arena.leaf_slot(leaf, self.word & FROM_A_VACANCY != 0) {
+            Slot::Free if attached.is_some_and(|it| it.is_busy(leaf)) => Slot::Named,
+            slot => slot,
+        }
+    }
 }
 
 impl Leaf<'_> {
@@ -115,13 +131,13 @@ impl<'a> Arena<'a> {
         leaf.stamp().store(epoch.tag(RETIRED), Release);
     }
 
-    /// The state of a node that is not in use. With `ask_lanes`, looks for its name even if no
-    /// lane lags.
-    fn spare_slot(self, node: Link, retired_at: Option<Epoch>, ask_lanes: bool) -> Slot {
+    /// The state of a node that is not in use, given its stamp. With `ask_lanes`, looks for its
+    /// name even if no lane lags.
+    fn spare_slot(self, node: Link, stamp: u32, ask_lanes: bool) -> Slot {
         let now = self.now();
-        if retired_at.is_some_and(|epoch| !epoch.grace_is_over(now.epoch())) {
+        if now.epoch().is_shortly_after(stamp, RETIRED) {
             Slot::Young
-        } else if self.is_named(node, ask_lanes || now.has_laggards()) {
+        } else if self.is_named(node, ask_lanes | now.has_laggards()) {
             Slot::Named
         } else {
             Slot::Free
@@ -130,12 +146,10 @@ impl<'a> Arena<'a> {
 
     pub fn leaf_slot(self, leaf: Leaf<'_>, ask_lanes: bool) -> Slot {
         // Acquire: pairs with the store in `retire`.
-        let stamp = leaf.stamp().load(Acquire);
-        if stamp == IN_USE {
-            return Slot::InUse;
+        match leaf.stamp().load(Acquire) {
+            IN_USE => Slot::InUse,
+            stamp => self.spare_slot(Link::leaf(leaf.id), stamp, ask_lanes),
         }
-        let retired_at = (Epoch::tag_of(stamp) == RETIRED).then_some(Epoch::untag(stamp));
-        self.spare_slot(Link::leaf(leaf.id), retired_at, ask_lanes)
     }
 
     /// The state of a branch, and the left link from which that follows.
@@ -143,25 +157,37 @@ impl<'a> Arena<'a> {
         // Acquire: pairs with the store in `retire`.
         let left = Link(self.branch(id)[0].load(Acquire));
         let slot = match left.retired_at() {
-            Some(epoch) => self.spare_slot(Link::branch(id, 1), Some(epoch), false),
+            Some(epoch) => self.spare_slot(Link::branch(id, 1), epoch.tag(RETIRED), false),
             None if left == Link::EMPTY => Slot::Free,
             None => Slot::InUse,
         };
         (slot, left)
     }
 
-    /// What a spare cell holds; `None` while an insert has emptied it, or if there is no such cell.
-    fn spare(self, index: u32) -> Option<Candidate<'a>> {
-        let cell = self.spares().get(index as usize)?;
+    fn candidate(self, index: u32) -> Candidate {
         // Relaxed: a guess, which `try_take` checks.
-        let word = cell.load(Relaxed);
-        let id = if word == 0 { self.capacity() + index + 1 } else { word & ID_MASK };
-        Some(Candidate { cell, word, leaf: self.leaf_in_range(id)? })
+        let word = self.spares().get(index as usize).map_or(EMPTIED, |cell| cell.load(Relaxed));
+        Candidate { index, word }
     }
 
     /// The leaves in the spare cells.
     pub fn spare_leaves(self) -> impl Iterator<Item = Leaf<'a>> {
-        (0..self.spares().len() as u32).filter_map(move |index| Some(self.spare(index)?.leaf))
+        (0..self.spares().len() as u32).filter_map(move |index| self.candidate(index).leaf(self))
+    }
+
+    /// How many spare cells in a row, from this one on, hold leaves that wait for the epoch. After
+    /// a guard all may, so this has a loop of its own, with nothing else in it.
+    #[inline(never)]
+    fn young_spares_from(self, index: u32, most: u32) -> u32 {
+        let now = self.now().epoch();
+        // Relaxed: a stamp that is newer than `now` ends the row, and gets a closer look.
+        let is_young = |leaf: Leaf<'_>| now.is_shortly_after(leaf.stamp().load(Relaxed), RETIRED);
+        let cells = self.spares().get(index as usize..).unwrap_or_default();
+        let cells = cells.get(..most as usize).unwrap_or(cells);
+        let is_older = |cell: &AtomicU32| {
+            !self.leaf_in_range(cell.load(Relaxed) & ID_MASK).is_some_and(is_young)
+        };
+        cells.iter().position(is_older).unwrap_or(cells.len()) as u32
     }
 
     /// Takes a branch by filling its left link. The search starts at the id of a leaf that the
@@ -193,35 +219,55 @@ impl<'a> Arena<'a> {
 }
 
 impl<'a> Call<'a> {
-    /// Looks for a free leaf without taking it.
+    /// The spare cell whose turn it is, and the state of its leaf.
     ///
-    /// A lane goes round a window of the spare cells, so its first try is its own oldest victim,
-    /// which needs no search and is likely in its cache. Turn and cursor are only advice, hence
-    /// Relaxed: anyone may take any leaf.
+    /// A lane goes round a window of the spare cells, so this is its own oldest victim, which needs
+    /// no search and is likely in its cache. Turn and cursor are only advice, hence Relaxed: anyone
+    /// may take any leaf.
+    pub fn next_spare(&self, attached: Option<&dyn Attachments>) -> (Candidate, Slot) {
+        let (arena, window_mask) = (self.arena, self.arena.window_mask());
+        let window = self.lane_number.wrapping_mul(window_mask + 1);
+        let index = window | self.lane.turn().load(Relaxed) & window_mask;
+        let candidate = arena.candidate(index & arena.ring_mask());
+        (candidate, candidate.slot(arena, attached))
+    }
+
+    /// Finds a free leaf without taking it: the [next](Self::next_spare) one, or else any.
     pub fn find_spare(
         &self,
+        (next, slot): (Candidate, Slot),
         attached: Option<&dyn Attachments>,
-    ) -> Result<Candidate<'a>, Shortage> {
-        let (arena, window_mask) = (self.arena, self.arena.window_mask());
-        let turn = self.lane.turn().load(Relaxed);
-        let window = self.lane_number.wrapping_mul(window_mask + 1);
-        let (mut index, mut ripens) = ((window | turn & window_mask) & arena.ring_mask(), false);
-        let (reserve, cursor) = (arena.spares().len() as u32, self.lane.cursor());
-        for tries in 0..=reserve {
-            if let Some(candidate) = arena.spare(index) {
-                match arena.leaf_slot(candidate.leaf, candidate.word & FROM_A_VACANCY != 0) {
-                    Slot::Free if attached.is_none_or(|it| !it.is_busy(candidate.leaf)) => {
-                        self.lane.turn().store(turn.wrapping_add(1), Relaxed);
-                        if tries != 0 {
-                            cursor.store(index, Relaxed);
-                        }
-                        return Ok(candidate);
-                    }
-                    slot => ripens |= slot == Slot::Young,
-                }
+    ) -> Result<Candidate, Shortage> {
+        if slot == Slot::Free { Ok(next) } else { self.search_spares(attached) }
+    }
+
+    /// Moves on in the window, as an insert does. Whoever gives its leaf back free does not, so that
+    /// it keeps to one cell, and others' searches cannot meet it in each.
+    pub(super) fn count_turn(&self) {
+        self.lane.turn().store(self.lane.turn().load(Relaxed).wrapping_add(1), Relaxed);
+    }
+
+    /// Goes once round all the spare cells, from where this lane's last search ended.
+    #[cold]
+    fn search_spares(&self, attached: Option<&dyn Attachments>) -> Result<Candidate, Shortage> {
+        let (arena, reserve) = (self.arena, self.arena.spares().len() as u32);
+        let (mut index, mut left, mut ripens) = (self.lane.cursor().load(Relaxed), reserve, false);
+        while left != 0 {
+            if index >= reserve {
+                index = 0;
             }
-            index = if tries == 0 { cursor.load(Relaxed) } else { index } + 1;
-            index = if index < reserve { index } else { 0 };
+            let mut passed = arena.young_spares_from(index, left);
+            ripens |= passed != 0;
+            if passed == 0 {
+                let candidate = arena.candidate(index);
+                let slot = candidate.slot(arena, attached);
+                if slot == Slot::Free {
+                    self.lane.cursor().store(index, Relaxed);
+                    return Ok(candidate);
+                }
+                (ripens, passed) = (ripens | (slot == Slot::Young), 1);
+            }
+            (index, left) = (index + passed, left - passed);
         }
         Err(Shortage { ripens })
     }
@@ -229,14 +275,16 @@ impl<'a> Call<'a> {
     /// Takes the leaf, with a fence, and empties it; `None` if another has taken it since it was found.
     pub fn try_take(
         &self,
-        candidate: Candidate<'a>,
+        candidate: Candidate,
         attached: Option<&dyn Attachments>,
     ) -> Option<Spare<'a>> {
-        let Candidate { cell, word, leaf } = candidate;
+        let (cell, refill) = (self.arena.spares().get(candidate.index as usize)?, candidate.word);
+        let leaf = candidate.leaf(self.arena)?;
         let spare =
-            exchange_and_fence(cell, word, EMPTIED).then(|| Spare { cell, refill: word, leaf })?;
-        // The leaf may have been used and come back to this cell meanwhile.
-        let is_free = self.arena.leaf_slot(leaf, word & FROM_A_VACANCY != 0) == Slot::Free;
+            exchange_and_fence(cell, refill, EMPTIED).then(|| Spare { cell, refill, leaf })?;
+        // The leaf may have been used and come back to this cell meanwhile. And if it is from a
+        // vacancy, the fence pairs with that of whoever named it there (I8).
+        let is_free = candidate.slot(self.arena, None) == Slot::Free;
         (is_free && attached.is_none_or(|it| it.detach(leaf))).then_some(spare)
     }
 

@@ -55,7 +55,7 @@ impl<'a> Arena<'a> {
         mark: bool,
         test: impl FnOnce(Leaf<'_>) -> bool,
     ) -> Option<Handle> {
-        // Acquire: pairs with the store in `write`, so the seat cannot still show an earlier
+        // Acquire: pairs with the fence in `try_take`, so the seat cannot still show an earlier
         // generation of this leaf.
         let version = leaf.version().load(Acquire);
         let seat = self.seats().get(leaf.seat() as usize)?;
@@ -79,7 +79,8 @@ impl<'a> Arena<'a> {
 
     /// Whether a leaf that the caller has named, or reads under a pin, is live with this handle.
     /// With `mark`, counts as a use.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub(super) fn seated_as(self, leaf: Leaf<'_>, handle: Handle, mark: bool) -> bool {
         let seat = self.seat(leaf.seat());
         // Acquire: pairs with the exchange in `replace`. The generation is read after this, when

@@ -18,7 +18,7 @@ impl Arena<'_> {
     /// claims in `kept_claims` stay. A repair that is itself cut short can be made again.
     pub fn rebuild(self, kept_claims: u32) {
         for lane in self.lanes() {
-            zero(lane.names().into_iter().chain([lane.state()]));
+            zero(lane.names().iter().chain([lane.state()]));
         }
         let levels = [Header::Entries, Header::Words];
         zero(
@@ -75,7 +75,7 @@ impl Arena<'_> {
         let hash = leaf.hash().load(Relaxed);
         let edge = Call::begin(self).place_for(leaf, hash);
         // Nobody else changes a link, and a trie has fewer branches than leaves.
-        let linked = self.link(edge, leaf, hash);
+        let linked = self.link(edge, leaf);
         debug_assert!(matches!(linked, Ok(true)));
     }
 }

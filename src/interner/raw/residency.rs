@@ -11,8 +11,8 @@
 
 use super::{Call, Cause, Occupant, Tally};
 use crate::interner::{
-    arena::{Arena, Leaf},
-    sync::{Acquire, Relaxed, Release},
+    arena::{Arena, Header, Leaf, layout},
+    sync::{Acquire, Relaxed, Release, fence},
 };
 
 const SEALED: u32 = 1 << 31;
@@ -24,7 +24,7 @@ pub struct Claim(u32);
 impl Claim {
     /// Holds are counted. A phase has a shape or has not.
     pub const HOLD: Self = Self(1 << Self::PHASES);
-    pub const PHASES: u32 = 16;
+    const PHASES: u32 = layout::PHASES as u32;
     pub const MAX_HOLDS: u32 = SEALED / Self::HOLD.0 - 1;
 
     /// The claim of the phase at this place in the table.
@@ -93,6 +93,11 @@ impl<'a> Arena<'a> {
             }
             // Release: pairs with the exchanges in `seal` and `claim`.
             if leaf.claims().compare_exchange(claims, claims - claim.0, Release, Relaxed).is_ok() {
+                if is_last {
+                    // Release, on both: they pair with the load and the fence in `is_all_resident`.
+                    self.header(Header::Releases).fetch_add(1, Release);
+                    fence(Release);
+                }
                 return true;
             }
             if is_last {

@@ -19,6 +19,7 @@ const SEATED: u32 = u32::MAX;
 const WITHDRAWN: u32 = u32::MAX - 1;
 
 /// The linearisation point of every insertion and eviction (I1).
+#[cfg_attr(target_os = "none", inline(never))]
 fn replace(seat: &AtomicU32, old: Occupant, new: Occupant) -> bool {
     // Release: publishes the new leaf, and the note in the old one, to every Acquire load of a
     // seat. The old leaf was acquired when `old` was read.
@@ -124,7 +125,7 @@ impl<'a> Call<'a> {
                 return Err(EvictError::Resident);
             }
             self.book_attempt(change);
-            let vacated = replace(seat, occupant, Occupant::vacated_by(leaf));
+            let vacated = replace(seat, occupant, occupant.vacated());
             self.book_outcome(change, vacated, cause);
             if vacated {
                 self.evicted = leaf.id;

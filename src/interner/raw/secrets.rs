@@ -19,14 +19,6 @@ impl Key<'_> {
         // Relaxed: whoever needs the true key has acquired it in `settled_key`.
         self.0.get(index).map_or(0, |cell| cell.load(Relaxed))
     }
-
-    /// The weight of each axis's dim.
-    #[inline(always)]
-    pub(crate) fn dim_weights(self) -> impl Iterator<Item = u32> {
-        let (_, axes) = self.0.split_at(Secret::Axes as usize);
-        // Relaxed: as in `at`.
-        axes.as_chunks().0.iter().map(|[dim, _stride]| dim.load(Relaxed))
-    }
 }
 
 /// A bijection that spreads each bit over all: the last step of SplitMix64.
@@ -66,13 +58,15 @@ impl<'a> Arena<'a> {
         self.draw_secrets(key)
     }
 
-    /// Says whether the whole of the key is ours. Handles show the salt, so it owes nothing to the
-    /// key.
+    /// Says whether the whole of the key is ours. The salt differs with the key, as two chips may
+    /// have the same addresses; handles show it, so it is no simple function of the key.
     #[cold]
     fn draw_secrets(self, key: u64) -> bool {
         let in_use = Secret::Axes as usize + 2 * self.config().max_rank();
-        let (mut state, mut is_ours) = (entropy::draw(self), true);
-        for (index, cell) in self.secrets().iter().enumerate().take(in_use).skip(1) {
+        let (mut state, mut is_ours) =
+            (entropy::draw(self) ^ key.wrapping_mul(key ^ key >> 32), true);
+        for index in Secret::SaltLow as usize..in_use {
+            let Some(cell) = self.secrets().get(index) else { break };
             if index == Secret::SeedLow as usize {
                 (state, is_ours) = (key, true);
             }

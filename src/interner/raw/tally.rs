@@ -22,6 +22,8 @@ pub enum Tally {
 
 impl Arena<'_> {
     /// Adds to the count of each group that holds the seat. Group 0 holds all and is not counted.
+    #[cold]
+    #[inline(never)]
     pub(super) fn add_to_tally(self, tally: Tally, seat: u32, change: i32) {
         let mut group = self.first_group() + seat / GROUP;
         while group != 0 {

@@ -7,6 +7,10 @@
 //!
 //! A descent names each node before it looks inside. An unmarked link lies in a root, or in a
 //! branch that is still in the trie, so finding it unchanged proves that its node is too (I5).
+//!
+//! A descent can lose the name of the branch in which the link above its place lies, and then still
+//! swing that link to finish a removal. That is safe: a new branch is never put above an old one,
+//! so a branch that has been reused cannot hold a link to the one that is still named (I2).
 
 use super::{Call, Link, Shortage, call::Role};
 use crate::interner::{
@@ -27,6 +31,7 @@ impl<'a> Edge<'a> {
         Self { cell, link: Link(cell.load(Acquire)) }
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     fn swing(self, new: Link) -> bool {
         // Release: publishes the node that `new` leads to, or the death of the leaf that it dooms.
         self.cell.compare_exchange(self.link.0, new.0, Release, Relaxed).is_ok()
@@ -135,11 +140,12 @@ impl<'a> Call<'a> {
 
 impl Arena<'_> {
     /// Puts a written leaf where a search for its words ended; `false` if that link has changed.
-    pub(super) fn link(self, edge: Edge<'_>, leaf: Leaf<'_>, hash: u32) -> Result<bool, Shortage> {
+    pub(super) fn link(self, edge: Edge<'_>, leaf: Leaf<'_>) -> Result<bool, Shortage> {
         let (old, new) = (edge.link, Link::leaf(leaf.id));
         if old == Link::EMPTY {
             return Ok(edge.swing(new));
         }
+        let hash = leaf.hash().load(Relaxed);
         let difference = hash ^ self.leaf(old.id()).hash().load(Relaxed);
         let goes_left = Link::branch(0, difference).side(hash) == Some(0);
         let [left, right] = if goes_left { [new, old] } else { [old, new] };

@@ -136,9 +136,8 @@ impl<'a> Values<'a> {
             // gone.
             fence(SeqCst);
             let seen = self.peek(leaf.id);
-            let Some(claim) = is_unread().then(|| self.claim(leaf.id, seen)).flatten() else {
-                return;
-            };
+            let is_due = seen & FULL != 0 && is_unread();
+            let Some(claim) = is_due.then(|| self.claim(leaf.id, seen)).flatten() else { return };
             // The leaf may have been reused before the claim, though not since.
             if is_unread() {
                 return claim.drop_value();

@@ -3,17 +3,14 @@
 use core::{marker::PhantomData, mem::MaybeUninit, ptr::NonNull};
 
 use super::{Storage, sealed::Memory};
-use crate::{
-    DType, Shape,
-    interner::{
-        ArenaError, Config, FixedEpochs, Handle, Interner, ShapeHasher, ValueLayout, WordHasher,
-        arena::{
-            Arena, Block, Header, Layout,
-            layout::{FIXED_BYTES, LINE, VERSION},
-        },
-        raw::{Dropper, Values},
-        sync::{Acquire, AtomicU32, Relaxed, Release},
+use crate::interner::{
+    ArenaError, Config, FixedEpochs, Handle, Interner, ShapeHasher, ValueLayout, WordHasher,
+    arena::{
+        Arena, Block, Header, Layout,
+        layout::{FIXED_BYTES, LINE, VERSION},
     },
+    raw::{Dropper, Values},
+    sync::{Acquire, AtomicU32, Relaxed, Release},
 };
 
 /// An interner in memory that the caller supplies: a linker section, a DMA region, or memory
@@ -32,11 +29,11 @@ use crate::{
 /// assert!(shapes.try_intern(&ShapeBuf::scalar(DType::F32)).is_ok());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub type BufferInterner<'a, H = WordHasher> = Interner<Buffer<'a>, FixedEpochs, H>;
+pub type BufferInterner<'a, H = WordHasher> = Interner<Lent<'a>, FixedEpochs, H>;
 
 /// The storage of a [`BufferInterner`].
 #[derive(Debug)]
-pub struct Buffer<'a> {
+pub struct Lent<'a> {
     base: NonNull<u8>,
     layout: Layout,
     values: ValuePart,
@@ -44,9 +41,9 @@ pub struct Buffer<'a> {
 }
 
 // SAFETY: the memory is reached only through an `Arena`, which is `Send` and `Sync`.
-unsafe impl Send for Buffer<'_> {}
+unsafe impl Send for Lent<'_> {}
 // SAFETY: as above.
-unsafe impl Sync for Buffer<'_> {}
+unsafe impl Sync for Lent<'_> {}
 
 const MAGIC: u32 = u32::from_le_bytes(*b"SHPT");
 
@@ -66,13 +63,13 @@ impl ValuePart {
             return Self { size, places_at: layout.bytes(), end: layout.bytes() };
         }
         // At least 8, so that the whole is a number of words.
-        let mask = (align - 1) | (Buffer::ALIGN - 1);
+        let mask = (align - 1) | (Lent::ALIGN - 1);
         let places_at = (layout.bytes() + slots * size_of::<u32>()).saturating_add(mask) & !mask;
         Self { size, places_at, end: places_at.saturating_add(slots.saturating_mul(size)) }
     }
 }
 
-impl<'a> Buffer<'a> {
+impl<'a> Lent<'a> {
     /// The alignment that an arena's memory needs. 64, a cache line, is faster on hosts.
     pub const ALIGN: usize = 8;
 
@@ -203,9 +200,9 @@ impl<'a> Buffer<'a> {
     }
 }
 
-impl Storage for Buffer<'_> {}
+impl Storage for Lent<'_> {}
 
-impl Memory for Buffer<'_> {
+impl Memory for Lent<'_> {
     #[inline]
     fn arena(&self) -> Arena<'_> {
         // SAFETY: `format` or `attach` checked size and alignment, and their callers vouch for
@@ -215,20 +212,16 @@ impl Memory for Buffer<'_> {
 }
 
 #[cfg(all(feature = "ffi", feature = "std"))]
-impl<'a> Buffer<'a> {
+impl<'a> Lent<'a> {
     pub(in crate::interner) fn view_of(heap: &'a super::Heap) -> Self {
         let (base, layout) = heap.parts();
         Self { base, layout, values: ValuePart::default(), borrow: PhantomData }
     }
 }
 
-/// Tells hashers apart by what they make of a scalar and of a shape with wide and negative words.
-/// Builds with a narrowed generation issue other handles, so they differ too.
+/// Builds with a narrowed generation issue other handles, so they differ as hashers do.
 fn hasher_print<H: ShapeHasher>() -> u32 {
-    const F32: i64 = DType::F32.option_bits();
-    let hash = |words: &[i64]| H::hash(Shape::from_valid_words(words));
-    let wide = hash(&[2, 3, 1 << 33, -(1 << 33), 1, F32 | 1 << 37, 0, 102]);
-    hash(&[0, F32, 1, 99]).rotate_left(16).wrapping_add(wide) ^ Handle::GENERATION_BITS
+    H::print() ^ Handle::GENERATION_BITS
 }
 
 impl<'a> BufferInterner<'a> {
@@ -236,7 +229,7 @@ impl<'a> BufferInterner<'a> {
     ///
     /// # Errors
     /// If the configuration is invalid, or `memory` is shorter than
-    /// [`arena_bytes`](Config::arena_bytes) or not aligned to [`Buffer::ALIGN`].
+    /// [`arena_bytes`](Config::arena_bytes) or not aligned to [`Lent::ALIGN`].
     pub fn new(memory: &'a mut [MaybeUninit<u8>], config: Config) -> Result<Self, ArenaError> {
         Self::with_config(memory, config)
     }
@@ -251,7 +244,7 @@ impl<'a, H: ShapeHasher> BufferInterner<'a, H> {
         memory: &'a mut [MaybeUninit<u8>],
         config: Config,
     ) -> Result<Self, ArenaError> {
-        Ok(Self::from_parts(Buffer::new::<H>(memory, config, ValueLayout::default())?, FixedEpochs))
+        Ok(Self::from_parts(Lent::new::<H>(memory, config, ValueLayout::default())?, FixedEpochs))
     }
 
     /// Makes an empty arena in shared memory. The magic number is written last, so others may
@@ -266,7 +259,7 @@ impl<'a, H: ShapeHasher> BufferInterner<'a, H> {
     /// other processors need coherent memory and a hardware compare-and-swap.
     pub unsafe fn format(memory: NonNull<[u8]>, config: Config) -> Result<Self, ArenaError> {
         // SAFETY: by the caller's word.
-        let buffer = unsafe { Buffer::format::<H>(memory, config, ValueLayout::default()) }?;
+        let buffer = unsafe { Lent::format::<H>(memory, config, ValueLayout::default()) }?;
         Ok(Self::from_parts(buffer, FixedEpochs))
     }
 
@@ -287,7 +280,7 @@ impl<'a, H: ShapeHasher> BufferInterner<'a, H> {
     /// word must be the worst outcome, and the generation check then discards it.
     pub unsafe fn attach(memory: NonNull<[u8]>) -> Result<Self, ArenaError> {
         // SAFETY: by the caller's word.
-        let buffer = unsafe { Buffer::attach::<H>(memory, ValueLayout::default()) }?;
+        let buffer = unsafe { Lent::attach::<H>(memory, ValueLayout::default()) }?;
         Ok(Self::from_parts(buffer, FixedEpochs))
     }
 }

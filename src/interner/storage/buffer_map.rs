@@ -5,7 +5,7 @@ use core::{cell::UnsafeCell, fmt, marker::PhantomData, mem::MaybeUninit, ptr::No
 use bytemuck::Pod;
 
 use super::{
-    Buffer, Storage, ValueStorage, dropper,
+    Lent, Storage, ValueStorage, dropper,
     sealed::{Memory, Typed},
 };
 use crate::interner::{
@@ -41,7 +41,7 @@ pub type BufferShapeMap<'a, V, H = WordHasher> = Interner<BufferWithValues<'a, V
 
 /// The storage of a [`BufferShapeMap`].
 pub struct BufferWithValues<'a, V: ?Sized> {
-    shapes: Buffer<'a>,
+    shapes: Lent<'a>,
     dropper: Option<Dropper<'a>>,
     values: PhantomData<UnsafeCell<V>>,
 }
@@ -53,10 +53,10 @@ impl<'a, V: ?Sized> BufferWithValues<'a, V> {
     #[inline]
     fn table(&self) -> Values<'_> {
         // SAFETY: every constructor made or checked the buffer for values of this type.
-        unsafe { self.shapes.value_table(self.dropper) }
+        unsafe { self.shapes.value_table(self.dropper.filter(|_| core::mem::needs_drop::<V>())) }
     }
 
-    fn into_map<H>(shapes: Buffer<'a>, dropper: Option<Dropper<'a>>) -> BufferShapeMap<'a, V, H> {
+    fn into_map<H>(shapes: Lent<'a>, dropper: Option<Dropper<'a>>) -> BufferShapeMap<'a, V, H> {
         Interner::from_parts(Self { shapes, dropper, values: PhantomData }, FixedEpochs)
     }
 }
@@ -75,16 +75,16 @@ const fn layout_of<T>(len: usize) -> ValueLayout {
 impl<'a, V: 'a, H: ShapeHasher> BufferShapeMap<'a, V, H> {
     /// The size of the memory; `usize::MAX` if the configuration is invalid.
     pub const fn bytes(config: Config) -> usize {
-        Buffer::bytes(config, layout_of::<V>(1))
+        Lent::bytes(config, layout_of::<V>(1))
     }
 
     /// An empty map in `memory`. Dropping it drops the values.
     ///
     /// # Errors
     /// If the configuration is invalid, or `memory` is shorter than `bytes` or not aligned to
-    /// [`Buffer::ALIGN`] and for a `V`.
+    /// [`Lent::ALIGN`] and for a `V`.
     pub fn new(memory: &'a mut [MaybeUninit<u8>], config: Config) -> Result<Self, ArenaError> {
-        let shapes = Buffer::new::<H>(memory, config, layout_of::<V>(1))?;
+        let shapes = Lent::new::<H>(memory, config, layout_of::<V>(1))?;
         Ok(BufferWithValues::into_map(shapes, dropper::<V>()))
     }
 }
@@ -99,7 +99,7 @@ impl<'a, V: Pod, H: ShapeHasher> BufferShapeMap<'a, V, H> {
     /// As `BufferInterner::format`.
     pub unsafe fn format(memory: NonNull<[u8]>, config: Config) -> Result<Self, ArenaError> {
         // SAFETY: by the caller's word.
-        let shapes = unsafe { Buffer::format::<H>(memory, config, layout_of::<V>(1)) }?;
+        let shapes = unsafe { Lent::format::<H>(memory, config, layout_of::<V>(1)) }?;
         Ok(BufferWithValues::into_map(shapes, None))
     }
 
@@ -112,7 +112,7 @@ impl<'a, V: Pod, H: ShapeHasher> BufferShapeMap<'a, V, H> {
     /// As `BufferInterner::attach`.
     pub unsafe fn attach(memory: NonNull<[u8]>) -> Result<Self, ArenaError> {
         // SAFETY: by the caller's word.
-        let shapes = unsafe { Buffer::attach::<H>(memory, layout_of::<V>(1)) }?;
+        let shapes = unsafe { Lent::attach::<H>(memory, layout_of::<V>(1)) }?;
         Ok(BufferWithValues::into_map(shapes, None))
     }
 }
@@ -121,20 +121,20 @@ impl<'a, T: Pod, H: ShapeHasher> BufferShapeMap<'a, [T], H> {
     /// The size of the memory for slices of `len` elements; `usize::MAX` if the configuration is
     /// invalid.
     pub const fn bytes(config: Config, len: usize) -> usize {
-        Buffer::bytes(config, layout_of::<T>(len))
+        Lent::bytes(config, layout_of::<T>(len))
     }
 
     /// An empty map in `memory`, whose values are slices of `len` elements.
     ///
     /// # Errors
     /// If the configuration is invalid, or `memory` is shorter than `bytes` or not aligned to
-    /// [`Buffer::ALIGN`] and for a `T`.
+    /// [`Lent::ALIGN`] and for a `T`.
     pub fn new(
         memory: &'a mut [MaybeUninit<u8>],
         config: Config,
         len: usize,
     ) -> Result<Self, ArenaError> {
-        let shapes = Buffer::new::<H>(memory, config, layout_of::<T>(len))?;
+        let shapes = Lent::new::<H>(memory, config, layout_of::<T>(len))?;
         Ok(BufferWithValues::into_map(shapes, None))
     }
 
@@ -146,7 +146,7 @@ impl<'a, T: Pod, H: ShapeHasher> BufferShapeMap<'a, [T], H> {
     pub fn in_words(memory: &'a mut [u64], config: Config, len: usize) -> Result<Self, ArenaError> {
         let memory = NonNull::from(bytemuck::cast_slice_mut::<u64, u8>(memory));
         // SAFETY: the memory is ours alone for `'a`.
-        let shapes = unsafe { Buffer::format::<H>(memory, config, layout_of::<T>(len)) }?;
+        let shapes = unsafe { Lent::format::<H>(memory, config, layout_of::<T>(len)) }?;
         Ok(BufferWithValues::into_map(shapes, None))
     }
 }

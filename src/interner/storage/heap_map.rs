@@ -55,8 +55,8 @@ mod map {
     use crate::interner::{
         ArenaError, Config, Epochs, FixedEpochs, Heap, Interner, Storage, ValueStorage, WordHasher,
         arena::Arena,
+        memory::sealed::{Memory, Typed},
         raw::Values,
-        storage::sealed::{Memory, Typed},
     };
 
     /// A [`HeapInterner`](crate::HeapInterner) in which each shape can own a `V`; see

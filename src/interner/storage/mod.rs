@@ -18,7 +18,7 @@ mod model;
 use core::{marker::PhantomData, mem::needs_drop, ptr::NonNull};
 
 #[cfg(not(any(loom, shuttle)))]
-pub use buffer::{Buffer, BufferInterner};
+pub use buffer::{BufferInterner, Lent};
 #[cfg(not(any(loom, shuttle)))]
 pub use buffer_map::{BufferShapeMap, BufferWithValues};
 #[cfg(feature = "interner-alloc")]
@@ -28,41 +28,11 @@ pub use heap_map::{HeapShapeMap, HeapWithValues};
 pub use inline::{Inline, StaticInterner};
 pub use inline_map::{InlineWithValues, StaticShapeMap};
 
-use super::raw::{DropValue, Dropper};
-
-/// The memory of an [`Interner`](super::Interner): [`Inline`], `Buffer` or `Heap`, or one of those
-/// with values. Other crates cannot implement this.
-pub trait Storage: sealed::Memory + Send + Sync {}
-
-/// A [`Storage`] with room for a value for each shape. Other crates cannot implement this.
-pub trait ValueStorage: Storage + sealed::Typed<Self::Value> {
-    /// The type of the values.
-    type Value: ?Sized;
-}
-
-pub(crate) mod sealed {
-    use core::ptr::NonNull;
-
-    use crate::interner::{arena::Arena, raw::Values};
-
-    pub trait Memory {
-        fn arena(&self) -> Arena<'_>;
-
-        /// Constant for each type, so that an interner without values has no code for them.
-        #[inline]
-        fn values(&self) -> Option<Values<'_>> {
-            None
-        }
-    }
-
-    pub trait Typed<V: ?Sized> {
-        /// The table that [`Memory::values`] gives, whose places are fit for a `V`.
-        fn value_table(&self) -> Values<'_>;
-
-        /// The value in a place of `size` bytes.
-        fn typed(place: NonNull<u8>, size: usize) -> NonNull<V>;
-    }
-}
+use super::{
+    Storage, ValueStorage,
+    memory::sealed,
+    raw::{DropValue, Dropper},
+};
 
 /// What drops a `V`, if that does anything.
 #[inline]

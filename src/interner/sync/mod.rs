@@ -1,6 +1,8 @@
 //! The one place that chooses between real atomics, a model checker's and the unit tests'.
 
 #[cfg(all(test, feature = "interner-std", not(any(loom, shuttle))))]
+pub mod causality;
+#[cfg(all(test, feature = "interner-std", not(any(loom, shuttle))))]
 pub mod stepped;
 #[cfg(loom)]
 mod watched;
@@ -20,9 +22,8 @@ core::cfg_select! {
         pub use shuttle::{thread::yield_now, thread_local};
     }
     all(test, feature = "interner-std") => {
-        pub use portable_atomic::fence;
         pub use std::{thread::yield_now, thread_local};
-        pub use stepped::AtomicU32;
+        pub use stepped::{AtomicU32, fence};
         #[cfg(target_pointer_width = "64")]
         pub use stepped::Word;
         #[cfg(not(target_pointer_width = "64"))]
@@ -79,17 +80,18 @@ impl LowHalf for Word {
     }
 }
 
-/// A compare-and-swap that acquires and releases and, if it succeeds, is followed by a `SeqCst`
-/// fence.
+/// A compare-and-swap that releases and, if it succeeds, is followed by a `SeqCst` fence, which
+/// acquires.
 ///
 /// On x86 the instruction is a full barrier by itself, so only the compiler is held back there.
 /// Checkers go by the language's rules, and get the real fence.
-#[inline]
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline)]
 pub fn exchange_and_fence(cell: &AtomicU32, old: u32, new: u32) -> bool {
-    if cfg!(all(any(target_arch = "x86", target_arch = "x86_64"), not(any(loom, miri)))) {
+    if cfg!(all(any(target_arch = "x86", target_arch = "x86_64"), not(any(loom, miri, test)))) {
         let exchanged = cell.compare_exchange(old, new, SeqCst, Relaxed).is_ok();
         core::sync::atomic::compiler_fence(SeqCst);
         return exchanged;
     }
-    cell.compare_exchange(old, new, AcqRel, Relaxed).inspect(|_| fence(SeqCst)).is_ok()
+    cell.compare_exchange(old, new, Release, Relaxed).inspect(|_| fence(SeqCst)).is_ok()
 }

@@ -4,6 +4,8 @@
 use core::{cell::Cell, sync::atomic::Ordering};
 use std::boxed::Box;
 
+use super::causality;
+
 /// Runs in place of a call's step number `at`, counted from 0. The call then goes on.
 pub struct Interrupt {
     pub at: usize,
@@ -28,18 +30,28 @@ pub fn watch<T>(
     call: impl FnOnce() -> T,
 ) -> (T, usize) {
     WATCH.set(Some(Watch { steps: 0, limit, interrupt }));
-    let result = call();
+    let result = causality::as_a_thread(call);
     (result, WATCH.take().expect("only a handler may start another watch").steps)
 }
 
-fn step() {
-    let Ok(Some(mut watch)) = WATCH.try_with(Cell::take) else { return };
+/// Says whether a call is being watched. What a handler does between its calls is not.
+fn step() -> bool {
+    let Ok(Some(mut watch)) = WATCH.try_with(Cell::take) else { return false };
     assert!(watch.steps < watch.limit, "a call did not finish in {} steps", watch.limit);
     if let Some(interrupt) = watch.interrupt.take_if(|interrupt| interrupt.at == watch.steps) {
         (interrupt.handler)();
     }
     watch.steps += 1;
     WATCH.set(Some(watch));
+    true
+}
+
+pub fn fence(order: Ordering) {
+    portable_atomic::fence(order);
+    if let Ok(Some(watch)) = WATCH.try_with(Cell::take) {
+        causality::fence(order);
+        WATCH.set(Some(watch));
+    }
 }
 
 /// Has no `Deref`, so an operation that is not listed here fails to compile and is not missed.
@@ -51,34 +63,60 @@ pub type AtomicU32 = Stepped<portable_atomic::AtomicU32>;
 #[cfg(target_pointer_width = "64")]
 pub type Word = Stepped<portable_atomic::AtomicI64>;
 
-macro_rules! forward {
-    ($($name:ident($($arg:ident: $type:ty),*) -> $result:ty;)*) => {$(
-        pub fn $name(&self, $($arg: $type),*) -> $result {
-            step();
-            self.0.$name($($arg),*)
+impl<A> Stepped<A> {
+    /// Makes one step, which is an `operation`, and tells `note` of it if it is watched.
+    fn make<T>(&self, operation: impl FnOnce(&A) -> T, note: impl FnOnce(usize, &T)) -> T {
+        let is_watched = step();
+        let result = operation(&self.0);
+        if is_watched {
+            note(core::ptr::from_ref(self).addr(), &result);
         }
-    )*};
+        result
+    }
 }
 
 #[cfg(target_pointer_width = "64")]
 impl Word {
-    forward! {
-        load(order: Ordering) -> i64;
-        store(value: i64, order: Ordering) -> ();
+    pub fn load(&self, order: Ordering) -> i64 {
+        self.make(|word| word.load(order), |at, _| causality::read_word(at))
+    }
+
+    pub fn store(&self, value: i64, order: Ordering) {
+        self.make(|word| word.store(value, order), |at, ()| causality::write_plain(at));
     }
 }
 
+macro_rules! modifiers {
+    ($($name:ident),*) => {$(
+        pub fn $name(&self, value: u32, order: Ordering) -> u32 {
+            self.make(|cell| cell.$name(value, order), |at, _| causality::modify(at, order))
+        }
+    )*};
+}
+
 impl AtomicU32 {
-    forward! {
-        load(order: Ordering) -> u32;
-        store(value: u32, order: Ordering) -> ();
-        swap(value: u32, order: Ordering) -> u32;
-        fetch_add(value: u32, order: Ordering) -> u32;
-        fetch_sub(value: u32, order: Ordering) -> u32;
-        fetch_and(value: u32, order: Ordering) -> u32;
-        fetch_or(value: u32, order: Ordering) -> u32;
-        fetch_max(value: u32, order: Ordering) -> u32;
-        compare_exchange(old: u32, new: u32, set: Ordering, fetch: Ordering) -> Result<u32, u32>;
+    modifiers!(swap, fetch_add, fetch_sub, fetch_and, fetch_or, fetch_max);
+
+    pub fn load(&self, order: Ordering) -> u32 {
+        self.make(|cell| cell.load(order), |at, _| causality::load(at, order))
+    }
+
+    pub fn store(&self, value: u32, order: Ordering) {
+        self.make(|cell| cell.store(value, order), |at, ()| causality::store(at, order));
+    }
+
+    pub fn compare_exchange(
+        &self,
+        old: u32,
+        new: u32,
+        set: Ordering,
+        fetch: Ordering,
+    ) -> Result<u32, u32> {
+        let note = |at, outcome: &Result<u32, u32>| match outcome {
+            Ok(_) => causality::modify(at, set),
+            Err(_) => causality::load(at, fetch),
+        };
+        self.make(|cell| cell.compare_exchange(old, new, set, fetch), note)
     }
 
     /// Spelled out, so that an interrupt can come between the load and the exchange.

@@ -115,7 +115,7 @@ fn a_count_of_leaked_readers_does_not_wrap() {
     let shapes: Shapes = tiny(1, 2, 0);
     let handle = put(&shapes, 1);
     let kept = shapes.resolve(handle).unwrap();
-    (0..u16::MAX).for_each(|_| core::mem::forget(shapes.resolve(handle)));
+    (1..1 << 20).for_each(|_| core::mem::forget(shapes.resolve(handle)));
     (2..10).for_each(|key| _ = put(&shapes, key));
     assert_eq!(kept.words(), shape(1).words());
     shapes.audit().unwrap();

@@ -81,8 +81,8 @@ fn flash(elf: &str) -> Result<u64> {
     Ok(object::File::parse(&*bytes)?.segments().map(|segment| segment.file_range().1).sum())
 }
 
-fn report(what: &str, figure: u64, target: &str) -> Result<()> {
-    println!("{what}: {figure} (target {target})");
-    ensure!(figure <= target.parse()?, "the figure misses its target");
+fn report(what: &str, figure: u64, limit: &str) -> Result<()> {
+    println!("{what}: {figure} (at most {limit})");
+    ensure!(figure <= limit.parse()?, "the figure is over its limit");
     Ok(())
 }

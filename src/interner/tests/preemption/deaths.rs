@@ -59,7 +59,7 @@ fn judge(world: &World<FixedEpochs>, stalls: usize) -> Judged {
 
     let live = || -> Vec<_> {
         let guard = shapes.pin();
-        let value = |handle| shapes.value(handle).map(|value| value.0);
+        let value = |handle| shapes.value(handle).map(|value| value.read());
         guard.entries().map(|it| (it.handle, it.shape.to_buf(), value(it.handle))).collect()
     };
     let (before, open): (_, Vec<_>) = (live(), shapes.phases().collect());
@@ -72,8 +72,8 @@ fn judge(world: &World<FixedEpochs>, stalls: usize) -> Judged {
 
     // Each shape gets a place of its own for its value.
     for n in 100..120 {
-        let (shape, token) = (world.shape(n), world.token());
-        let made = shapes.get_or_insert_with(&shape, |_| (n, token));
+        let shape = world.shape(n);
+        let made = shapes.get_or_insert_with(&shape, |_| world.payload(n));
         assert!(made.is_ok_and(|value| ValueRef::is_new(&value)) || world.open_phases_fill_it());
         let is_own = |shape: &_, value: Option<i64>| value.is_none_or(|n| world.shape(n) == *shape);
         assert!(live().iter().all(|(_, shape, value)| is_own(shape, *value)));

@@ -2,6 +2,7 @@
 //! run to completion on top of it, as an interrupt handler would.
 
 mod deaths;
+mod orderings;
 mod scenes;
 mod world;
 
@@ -42,7 +43,7 @@ const CALLS: [Call; 20] = [
 ];
 
 /// Handlers of several calls, which bring a cell back to a value that the frozen call has seen.
-const SEQUENCES: [&[Call]; 9] = [
+const SEQUENCES: [&[Call]; 10] = [
     // Goes round every slot.
     &[Intern(4), Intern(5), Intern(6), Intern(7), Intern(3), Intern(8), Intern(9), Intern(0)],
     // Brings a seat's leaf back to it, live and then vacated.
@@ -54,6 +55,8 @@ const SEQUENCES: [&[Call]; 9] = [
     &[Close, Open, InternIn(0), InternIn(3)],
     &[Claim(0), Close, Intern(4), Intern(0)],
     &[Close, Intern(4), Open, InternIn(4)],
+    // A completion that starts the next transfer.
+    &[Release(0), Hold(1)],
 ];
 
 /// One run: each frozen call is interrupted, at its step, by the next, and the last by `handler`.
@@ -108,11 +111,19 @@ fn explore<E: Epochs>(mut schedule: Schedule, tally: &mut Tally) {
         tally.most_steps = tally.most_steps.max(outcome.most_steps);
         tally.busy += outcome.busy;
         tally.runs += usize::from(outcome.depth == schedule.frozen.len());
-        // The call at `depth`, if any, ended before its interrupt, so the one beneath moves on.
-        let Some(moves) = outcome.depth.checked_sub(1) else { return };
-        schedule.frozen[moves].1 += 1;
-        schedule.frozen[moves + 1..].iter_mut().for_each(|(_, at)| *at = 0);
+        if !move_on(&mut schedule, outcome.depth) {
+            return;
+        }
     }
+}
+
+/// Goes to the next choice of steps, after a run that froze `depth` calls; `false` after the last.
+fn move_on(schedule: &mut Schedule, depth: usize) -> bool {
+    // The call at `depth`, if any, ended before its interrupt, so the one beneath moves on.
+    let Some(moves) = depth.checked_sub(1) else { return false };
+    schedule.frozen[moves].1 += 1;
+    schedule.frozen[moves + 1..].iter_mut().for_each(|(_, at)| *at = 0);
+    true
 }
 
 fn one_frozen<E: Epochs>() -> Tally {

@@ -4,7 +4,6 @@ use super::world::Call::{self, *};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Scene {
-    #[expect(dead_code, reason = "read through `Debug`, when a run fails")]
     pub name: &'static str,
     pub capacity: usize,
     pub reserve: usize,
@@ -19,7 +18,7 @@ pub struct Scene {
     pub nested: bool,
 }
 
-const BASE: Scene = Scene {
+pub const BASE: Scene = Scene {
     name: "",
     capacity: 3,
     reserve: 2,
@@ -32,7 +31,7 @@ const BASE: Scene = Scene {
 const EQUAL_HASHES: i64 = 1 << 32;
 const SCATTERED: i64 = 0x9e37_79b9;
 
-pub const SCENES: [Scene; 20] = [
+pub const SCENES: [Scene; 21] = [
     Scene { name: "empty", history: &[], ..BASE },
     Scene { name: "room to spare", capacity: 8, reserve: 8, ..BASE },
     Scene { name: "at capacity", ..BASE },
@@ -85,6 +84,12 @@ pub const SCENES: [Scene; 20] = [
     Scene {
         name: "one held, one vacant",
         history: &[Value(0), Intern(1), Hold(1), Intern(2), Evict(2)],
+        ..BASE
+    },
+    Scene {
+        name: "one of two held",
+        capacity: 2,
+        history: &[Intern(0), Intern(1), Hold(0)],
         ..BASE
     },
     Scene { name: "all but one resident", history: &[Intern(0), InternIn(1), InternIn(2)], ..BASE },

@@ -1,6 +1,6 @@
 //! An interner, with a record of what its calls have promised, against which each result is judged.
 
-use core::cell::RefCell;
+use core::cell::{Cell, RefCell};
 use std::{sync::Arc, vec::Vec};
 
 use super::{MAX_STEPS, scenes::Scene};
@@ -9,15 +9,38 @@ use crate::{
     interner::{
         ClaimError, Config, Epochs, EvictError, FixedEpochs, Guard, Handle, HeapShapeMap,
         HoldError, InternError, Phase, ValueRef,
+        memory::sealed::Typed,
         raw::{Attachments, Slot},
-        storage::sealed::Typed,
-        sync::stepped::{Interrupt, watch},
+        sync::{
+            causality,
+            stepped::{Interrupt, watch},
+        },
         tests::{LowBits, shape, tiny},
     },
 };
 
-/// The value of shape `n`, and a share in the count of values.
-type Shapes<E> = HeapShapeMap<(i64, Arc<()>), E, LowBits>;
+type Shapes<E> = HeapShapeMap<Payload, E, LowBits>;
+
+/// The value of a shape.
+pub struct Payload {
+    n: i64,
+    /// Stands for its address, which changes as it is moved into place. No cell's is odd.
+    identity: usize,
+    _share_in_the_count: Arc<()>,
+}
+
+impl Payload {
+    pub fn read(&self) -> i64 {
+        causality::read_plain(self.identity);
+        self.n
+    }
+}
+
+impl Drop for Payload {
+    fn drop(&mut self) {
+        causality::write_plain(self.identity);
+    }
+}
 
 /// A call on shape `n`. One that takes a handle or a phase takes the latest that was issued.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +55,10 @@ pub enum Call {
     Release(i64),
     Value(i64),
     ReadValue(i64),
+    /// Reads every shape under a guard.
+    List,
+    /// One step of the epoch.
+    Step,
     Reclaim,
     Open,
     Close,
@@ -76,6 +103,7 @@ struct Sighting {
 pub struct World<E: Epochs> {
     pub shapes: Shapes<E>,
     values: Arc<()>,
+    payloads: Cell<usize>,
     scene: Scene,
     record: RefCell<Record>,
 }
@@ -86,7 +114,8 @@ impl<E: Epochs> World<E> {
         drop(tiny::<FixedEpochs>(1, 1, 1).pin());
         let config = Config::new(scene.capacity, 2).with_reserve(scene.reserve);
         let shapes = Shapes::with_config(config.with_participants(scene.lanes)).unwrap();
-        let world = Self { shapes, values: Arc::new(()), scene, record: RefCell::default() };
+        let (values, payloads) = Default::default();
+        let world = Self { shapes, values, payloads, scene, record: RefCell::default() };
         world.record.borrow_mut().opened.push(world.shapes.open_phase("first").unwrap());
         scene.history.iter().for_each(|&call| world.make(call, None));
         world
@@ -203,8 +232,8 @@ impl<E: Epochs> World<E> {
             Call::Value(n) => {
                 let (shape, known, alone) = (self.shape(n), self.handle(n), interrupt.is_none());
                 let get = |s: &Shapes<E>| {
-                    let value = s.get_or_insert_with(&shape, |_| (n, self.token()))?;
-                    Ok((ValueRef::handle(&value), ValueRef::is_new(&value), value.0))
+                    let value = s.get_or_insert_with(&shape, |_| self.payload(n))?;
+                    Ok((ValueRef::handle(&value), ValueRef::is_new(&value), value.read()))
                 };
                 match self.stepped(interrupt, get) {
                     Ok((handle, is_new, found)) => {
@@ -224,10 +253,18 @@ impl<E: Epochs> World<E> {
             Call::ReadValue(n) => {
                 let handle = self.handle(n);
                 let had_one = self.record.borrow().valued.contains(&handle);
-                match self.stepped(interrupt, |s| s.value(handle).map(|value| value.0)) {
+                match self.stepped(interrupt, |s| s.value(handle).map(|value| value.read())) {
                     Some(found) => assert_eq!(found, n),
                     None => assert!(!(had_one && shapes.contains(handle)), "lost a value"),
                 }
+            }
+            Call::List => {
+                let listed = self.stepped(interrupt, |s| s.pin().entries().count());
+                assert!(listed <= self.scene.capacity);
+            }
+            Call::Step => {
+                let stepped = self.stepped(interrupt, |s| s.advance());
+                assert!(stepped || self.record.borrow().active > 0, "held back by nobody");
             }
             Call::Reclaim => {
                 let reclaimed = self.stepped(interrupt, |s| s.reclaim());
@@ -310,8 +347,10 @@ impl<E: Epochs> World<E> {
         issued.push((handle, n));
     }
 
-    pub fn token(&self) -> Arc<()> {
-        self.values.clone()
+    pub fn payload(&self, n: i64) -> Payload {
+        let identity = 2 * self.payloads.replace(self.payloads.get() + 1) + 1;
+        causality::write_plain(identity);
+        Payload { n, identity, _share_in_the_count: self.values.clone() }
     }
 
     fn values_alive(&self) -> usize {

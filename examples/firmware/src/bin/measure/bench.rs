@@ -3,11 +3,12 @@
 use firmware::{
     calls::{self, Shapes},
     meter::{Cost, Meter},
-    pattern::{Dice, rank_four, shape},
+    pattern::{Dice, shape},
 };
 use shapetrie::{
     Handle, InternError,
     interner::{ShapeHasher, Storage},
+    shape::SmallShapeBuf,
 };
 
 /// Enough rounds for the search for a free slot to start from each place in the reserve.
@@ -132,21 +133,32 @@ impl<'a, S: Storage, H: ShapeHasher> Bench<'a, S, H> {
         self.worst
     }
 
-    /// The mean instructions and the highest cost of a hit, over many interners' worth of
-    /// rank-4 shapes. Each shape is hit twice: the first hit also sets its reference bit.
-    pub fn hits(self) -> (u32, Cost) {
+    /// The mean instructions and the highest cost of a hit, over many interners' worth of numbered
+    /// shapes. Each shape is hit twice: the first hit also sets its reference bit.
+    pub fn hits(self, numbered: fn(u32) -> SmallShapeBuf, from_dims: bool) -> (u32, Cost) {
+        let (meter, shapes) = (self.meter, self.shapes);
+        let measure = |shape: SmallShapeBuf| {
+            let (handle, cost) = if from_dims {
+                let request = &(shape.dtype(), shape.dims());
+                let (result, cost) = meter.measure(calls::intern_dims, shapes, request);
+                (result.ok(), cost)
+            } else {
+                let (result, cost) = meter.measure(calls::intern, shapes, shape.as_shape());
+                (result.ok(), cost)
+            };
+            assert!(handle.is_some() && handle == shapes.get(&shape));
+            cost
+        };
         let (mut total, mut hits, mut worst) = (0_u32, 0, Cost::default());
         for first in (0..16 * self.capacity as u32).step_by(self.capacity) {
-            self.shapes.clear();
-            let batch = || (first..).take(self.capacity).map(rank_four);
-            batch().for_each(|shape| _ = self.shapes.try_intern(&shape).expect("there is room"));
-            let misses = self.shapes.stats().misses;
-            for shape in batch().chain(batch()) {
-                let (result, cost) = self.meter.measure(calls::intern, self.shapes, &*shape);
-                assert!(result.is_ok());
+            shapes.clear();
+            let batch = || (first..).take(self.capacity).map(numbered);
+            batch().for_each(|shape| _ = shapes.try_intern(&shape).expect("there is room"));
+            let misses = shapes.stats().misses;
+            for cost in batch().chain(batch()).map(measure) {
                 (total, hits, worst) = (total + cost.instructions, hits + 1, worst.max(cost));
             }
-            assert_eq!(self.shapes.stats().misses, misses, "every call was a hit");
+            assert_eq!(shapes.stats().misses, misses, "every call was a hit");
         }
         (total.div_ceil(hits), worst)
     }

@@ -4,12 +4,11 @@
 #![no_main]
 
 mod bench;
-mod budget;
 
 use bench::Bench;
-use budget::Budget;
 use firmware::{
     meter::{Cost, Meter},
+    pattern::{activations, wide},
     print, println,
 };
 use shapetrie::{
@@ -17,16 +16,12 @@ use shapetrie::{
     interner::{ShapeHasher, Storage},
 };
 
-const HIT: Budget = Budget::new(300);
-const INSERT: Budget = Budget::new(5000);
-const STACK: Budget = Budget::new(512);
-
 static SMALL: StaticInterner<64, 4> = StaticInterner::new();
 static TARGET: StaticInterner<256, 4> = StaticInterner::new();
 static LARGE: StaticInterner<1024, 4> = StaticInterner::new();
 static COLLIDING: StaticInterner<256, 4, 32, 8, OneHash> = StaticInterner::new();
 
-/// What someone who chooses the shapes could make of the default hasher.
+/// What someone who knows the key, and chooses the shapes, could make of the default hasher.
 struct OneHash;
 
 impl ShapeHasher for OneHash {
@@ -39,6 +34,9 @@ firmware::entry!(main);
 
 fn main() {
     let meter = Meter::calibrated();
+    // Without these the key would follow from addresses, and the figures would move with them.
+    let keyed = [SMALL.set_key(1), TARGET.set_key(2), LARGE.set_key(3)];
+    assert!(keyed.iter().all(Result::is_ok));
     println!(
         "{:<54}{:>7}{:>7}{:>7}",
         "instructions for the worst insert, at capacity", 64, 256, 1024
@@ -52,32 +50,40 @@ fn main() {
     for (call, cost) in [("resolve", resolve), ("evict", evict), ("reclaim", reclaim)] {
         println!("worst {call}, instructions: {}", cost.instructions);
     }
-    let (mean_hit, hit) = Bench::new(&meter, &TARGET, 0).hits();
-    let deepest =
-        [piled, colliding, hit, resolve, evict, reclaim].into_iter().fold(single, Cost::max);
+    let hits = |numbered, from_dims| Bench::new(&meter, &TARGET, 0).hits(numbered, from_dims);
+    let [dims, words, wide] =
+        [hits(activations, true), hits(activations, false), hits(wide, false)];
+    let insert = single.max(piled);
+    let others = [colliding, dims.1, words.1, wide.1, resolve, evict, reclaim];
+    let deepest = others.into_iter().fold(insert, Cost::max);
 
     let within_limits = [
-        HIT.report("rank-4 hit, mean instructions", mean_hit),
-        HIT.tolerating(320).report("rank-4 hit, most instructions", hit.instructions),
-        INSERT.report("worst insert at 256 in one hostile state", single.instructions),
-        INSERT
-            .tolerating(9000)
-            .report("worst insert at 256 in several at once", piled.instructions),
-        STACK.report("most stack seen, bytes", deepest.stack_bytes),
+        within("rank-4 hit from dims, mean instructions", dims.0, 130),
+        within("rank-4 hit from dims, most instructions", dims.1.instructions, 220),
+        within("rank-4 hit from words, mean instructions", words.0, 360),
+        within("rank-4 hit from words, most instructions", words.1.instructions, 415),
+        within("the same with words beyond 32 bits, mean instructions", wide.0, 510),
+        within("worst insert at any capacity, instructions", insert.instructions, 4000),
+        within("most stack seen, bytes", deepest.stack_bytes, 512),
     ];
     assert!(!within_limits.contains(&false), "a figure is over its limit");
 }
 
+fn within(what: &str, figure: u32, limit: u32) -> bool {
+    println!("{what}: {figure} (at most {limit})");
+    figure <= limit
+}
+
 type Column<const ROWS: usize> = [(&'static str, Cost); ROWS];
 
-/// Prints the rows, and gives the highest cost in the middle column.
+/// Prints the rows, and gives the highest cost.
 fn table<const ROWS: usize>(columns: [Column<ROWS>; 3]) -> Cost {
     for (row, (state, _)) in columns[0].iter().enumerate() {
         print!("  {state:<52}");
         columns.iter().for_each(|column| print!("{:>7}", column[row].1.instructions));
         println!();
     }
-    columns[1].iter().fold(Cost::default(), |worst, &(_, cost)| worst.max(cost))
+    columns.iter().flatten().fold(Cost::default(), |worst, &(_, cost)| worst.max(cost))
 }
 
 /// The dearest insert in each hostile state.
