@@ -10,7 +10,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -25,14 +25,14 @@ static MUTANT: std::sync::LazyLock<usize> =
     std::sync::LazyLock::new(|| std::env::var("MUTANT").unwrap().parse().unwrap());
 """
 
-# The RUSTFLAGS and the cargo arguments of each suite: those of the steps `loom` and `test`, so that
-# their dependencies are reused.
+# The RUSTFLAGS and the cargo arguments of each suite: those of the step `loom`, so that its
+# dependencies are reused.
 LOOM = "--cfg loom --cfg crossbeam_loom --cfg crossbeam_sanitize"
 MODELS = ["--manifest-path", "loom-tests/Cargo.toml", "--target", "host-tuple", "--test"]
 SUITES: dict[str, tuple[str, list[str]]] = {
     "loom": (LOOM, [*MODELS, "fixed"]),
     "crossbeam": (LOOM, [*MODELS, "crossbeam", "-F", "crossbeam-loom"]),
-    "unit": ("", ["-p", "shapetrie", "--lib", "--all-features", "--target-dir", str(ROOT / "target")]),
+    "unit": ("", ["-p", "shapetrie", "--lib", "--no-default-features", "-F", "interner-std"]),
 }
 
 
@@ -45,7 +45,7 @@ def mutate(body: str, mutant: Mutant) -> str:
 
 
 def plant(source: str, function: str, mutants: list[Mutant]) -> str:
-    found = re.search(rf"^( *)(?:pub\S* )?fn {function}\b[^{{;]*({{$.*?^\1}})$", source, re.M | re.S)
+    found = re.search(rf"^( *)(?:pub\S* )?(?:unsafe )?fn {function}\b[^{{;]*({{$.*?^\1}})$", source, re.M | re.S)
     if not found:
         sys.exit(f"{mutants[0].name}: {mutants[0].file} has no function {function}")
     arms = "".join(f"{MUTANTS.index(mutant)} => {mutate(found[2], mutant)}\n" for mutant in mutants)
@@ -101,27 +101,21 @@ def failure(mutant: Mutant) -> str | None:
     return None
 
 
-def judge(mutant: Mutant) -> tuple[str, str]:
-    """Gives the verdict, in capitals if it is not the one expected, and the grounds for it."""
-    if (message := failure(mutant)) is not None:
-        return "KILLED" if mutant.survives else "killed", f"{mutant.test}: {message}"
-    return ("survived", mutant.survives) if mutant.survives else ("SURVIVED", mutant.test)
-
-
 def main(name_filter: str) -> None:
     chosen = [mutant for mutant in MUTANTS if re.search(name_filter, mutant.name)]
     if not chosen:
         sys.exit(f"no mutant's name matches `{name_filter}`")
     copy_crate()
 
-    tally: Counter[str] = Counter()
+    survivors: list[str] = []
     for mutant in sorted(chosen, key=lambda mutant: list(SUITES).index(mutant.suite)):
-        verdict, grounds = judge(mutant)
-        tally[verdict] += 1
-        print(f"{verdict:8} {mutant.name:30} {grounds}", flush=True)
-    print(", ".join(f"{count} {verdict}" for verdict, count in tally.items()))
-    if any(verdict.isupper() for verdict in tally):
-        sys.exit("the verdicts in capitals are not those that the catalogue expects")
+        message = failure(mutant)
+        if message is None:
+            survivors.append(mutant.name)
+        print(f"{'killed' if message else 'SURVIVED':8} {mutant.name:26} {mutant.test}: {message}", flush=True)
+    if survivors:
+        sys.exit(f"{len(survivors)} of {len(chosen)} survived: {' '.join(survivors)}")
+    print(f"all {len(chosen)} were killed")
 
 
 if __name__ == "__main__":

@@ -9,8 +9,6 @@ use loom::thread;
 #[cfg(shuttle)]
 use shuttle::thread;
 
-use super::fixture::Shapes;
-
 /// Checks a model with up to this many preemptions, and with each side of its [`race`] starting.
 pub fn check(preemptions: usize, model: fn()) {
     check_symmetric(preemptions, model);
@@ -81,7 +79,7 @@ std::thread_local! {
     static EXECUTIONS: Cell<usize> = const { Cell::new(0) };
 }
 
-pub fn spawn<T: Send + 'static>(
+pub fn spawn<Shapes: Send + Sync + 'static, T: Send + 'static>(
     shapes: &Arc<Shapes>,
     call: impl FnOnce(&Shapes) -> T + Send + 'static,
 ) -> thread::JoinHandle<T> {
@@ -91,7 +89,7 @@ pub fn spawn<T: Send + 'static>(
 }
 
 /// Runs two sides at once, and gives both results.
-pub fn race<A: Send + 'static, B: Send + 'static>(
+pub fn race<Shapes: Send + Sync + 'static, A: Send + 'static, B: Send + 'static>(
     shapes: &Arc<Shapes>,
     first: impl FnOnce(&Shapes) -> A + Send + 'static,
     second: impl FnOnce(&Shapes) -> B + Send + 'static,

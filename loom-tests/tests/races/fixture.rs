@@ -34,8 +34,14 @@ pub fn tiny(capacity: usize, reserve: usize) -> Arc<Shapes> {
 }
 
 pub fn with_lanes(capacity: usize, reserve: usize, lanes: usize) -> Arc<Shapes> {
-    let config = Config::new(capacity, 1).with_reserve(reserve).with_participants(lanes);
-    Arc::new(Shapes::with_config(config).unwrap())
+    let shapes = Shapes::with_config(config(capacity, reserve, lanes)).unwrap();
+    // Otherwise each model would also be one of the race for the key.
+    shapes.set_key(1).unwrap();
+    Arc::new(shapes)
+}
+
+pub fn config(capacity: usize, reserve: usize, lanes: usize) -> Config {
+    Config::new(capacity, 1).with_reserve(reserve).with_participants(lanes)
 }
 
 /// Interns a shape for which there must be room.

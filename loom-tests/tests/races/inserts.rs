@@ -1,11 +1,15 @@
 //! Inserts against inserts.
 
+use std::sync::Arc;
+
+use shapetrie::HeapInterner;
+
 use super::{checker::*, fixture::*};
 
 #[test]
 fn same_shape_inserted_twice() {
     check_symmetric(2, || {
-        let shapes = tiny(2, 1);
+        let shapes = tiny(2, 2);
         let (a, b) = race(&shapes, |s| put(s, 1), |s| put(s, 1));
         assert_eq!(a, b);
         assert_live(&shapes, a, 1);
@@ -71,7 +75,7 @@ fn two_allocators_and_one_free_slot() {
 }
 
 fn two_want_one_seat(lanes: usize) {
-    let shapes = with_lanes(1, 3, lanes);
+    let shapes = with_lanes(1, 4, lanes);
     put(&shapes, 1);
     let (a, b) = race(&shapes, |s| put(s, FAR), |s| put(s, FAR + FAR / 2));
     assert_ne!(resolves(&shapes, a, FAR), resolves(&shapes, b, FAR + FAR / 2));
@@ -131,7 +135,7 @@ fn a_vacancy_does_not_come_back() {
 #[test]
 fn the_next_seat_is_refilled_by_another() {
     check_symmetric(1, || {
-        let shapes = tiny(2, 2);
+        let shapes = tiny(2, 4);
         let (_, second) = (put(&shapes, 1), put(&shapes, FAR));
         // Evicts the first, and leaves the lane's hand at the second seat.
         put(&shapes, 2);
@@ -146,7 +150,7 @@ fn the_next_seat_is_refilled_by_another() {
 #[test]
 fn a_leaf_given_back_changes_hands() {
     check_symmetric(2, || {
-        let shapes = tiny(2, 1);
+        let shapes = tiny(2, 2);
         let winner = |s: &Shapes| {
             let first = in_one_go(|| put(s, 1));
             assert!(s.contains(first));
@@ -156,5 +160,31 @@ fn a_leaf_given_back_changes_hands() {
         assert_live(&shapes, first, 1);
         second.inspect(|&second| assert_live(&shapes, second, FAR));
         audit(&shapes);
+    });
+}
+
+/// Both hash with the same key, though either may draw it.
+#[test]
+fn the_first_inserts_race_for_the_key() {
+    check_symmetric(1, || {
+        let shapes = Arc::new(<HeapInterner<crate::Source>>::with_config(config(4, 2, 2)).unwrap());
+        let intern = |s: &HeapInterner<_>| s.try_intern(&shape(1)).unwrap();
+        let (a, b) = race(&shapes, intern, intern);
+        assert_eq!(a, b);
+        shapes.audit().unwrap();
+    });
+}
+
+/// One thread seats the owner's shape and another evicts it, while the owner looks for the outcome.
+#[test]
+fn an_owner_against_a_shape_that_came_and_went() {
+    check_symmetric(2, || {
+        let shapes = tiny(1, 4);
+        let helper = spawn(&shapes, |s| in_one_go(|| s.try_insert(&shape(1)).unwrap()));
+        let evictor = spawn(&shapes, |s| in_one_go(|| s.clear()));
+        let (own, helpers) = (shapes.try_insert(&shape(1)).unwrap(), helper.join().unwrap());
+        evictor.join().unwrap();
+        assert!(own.stored || helpers.stored);
+        assert_eq!(own.handle == helpers.handle, own.stored != helpers.stored);
     });
 }

@@ -5,9 +5,11 @@ mod checker;
 #[cfg(shuttle)]
 mod crowds;
 mod fixture;
+mod holds;
 mod inserts;
 #[cfg(feature = "crossbeam-loom")]
 mod lingering;
 mod phases;
 mod readers;
 mod removals;
+mod values;

@@ -37,6 +37,53 @@ fn overflow_resolve_against_evict_and_reuse() {
     check(2, || resolve_against_reuse(0));
 }
 
+fn guard_against_reuse(lanes: usize) {
+    let shapes = with_lanes(1, 1, lanes);
+    let old = put(&shapes, 1);
+    let read = move |s: &Shapes| s.pin().resolve(old).map(|shape| shape.dims()[0]);
+    let (seen, _) = race(&shapes, read, reuse_the_slot);
+    assert!(matches!(seen, Ok(1) | Err(_)));
+    audit(&shapes);
+}
+
+#[test]
+fn guard_against_evict_and_reuse() {
+    check(1, || guard_against_reuse(2));
+}
+
+#[test]
+fn overflow_guard_against_evict_and_reuse() {
+    check(1, || guard_against_reuse(0));
+}
+
+/// Nothing but its own fence shows the guard to the side that moves the epoch.
+#[test]
+fn a_guard_against_anothers_steps() {
+    check(1, || {
+        let shapes = tiny(1, 1);
+        let old = put(&shapes, 1);
+        let reuse_under_a_guard = move |s: &Shapes| {
+            let guard = s.pin();
+            guard.resolve(old).unwrap();
+            offer(s, FAR);
+            assert_eq!(offer(s, 3), None, "a borrowed slot was reused");
+        };
+        race(&shapes, reuse_under_a_guard, |s| advancing(|| s.reclaim()));
+    });
+}
+
+/// The reader's leaf is evicted and the epoch passes it. All the other slots go on being reused.
+#[test]
+fn the_epoch_passes_a_reader() {
+    check(1, || {
+        let shapes = tiny(1, 2);
+        let old = put(&shapes, 1);
+        let churn = |s: &Shapes| in_one_go(|| [FAR, 3, 4, 5].map(|key| put(s, key)));
+        race(&shapes, move |s| resolves(s, old, 1), churn);
+        audit(&shapes);
+    });
+}
+
 /// Whatever the pin overlaps, a slot that it can see is not counted free.
 fn pin_against_advance(lanes: usize) {
     let shapes = with_lanes(1, 1, lanes);
@@ -67,7 +114,7 @@ fn overflow_pin_against_epoch_advance() {
     check(2, || pin_against_advance(0));
 }
 
-/// The reader pins one epoch after the remover did, so two steps from the remover's are too few.
+/// The reader pins after the epoch has moved, and before the remover has read it.
 #[test]
 fn grace_covers_a_reader_one_epoch_ahead() {
     check_symmetric(2, || {
@@ -75,10 +122,11 @@ fn grace_covers_a_reader_one_epoch_ahead() {
         let old = put(&shapes, 1);
         let remover = spawn(&shapes, move |s| s.evict(old).unwrap());
         advancing(|| shapes.reclaim());
-        let borrowed = shapes.resolve(old);
+        let guard = shapes.pin();
+        let is_borrowed = guard.resolve(old).is_ok();
         remover.join().unwrap();
-        reuse_the_slot(&shapes);
-        assert!(borrowed.ok().is_none_or(|borrowed| borrowed.dims() == [1]));
+        let reused = reuse_the_slot(&shapes);
+        assert!(!(is_borrowed && reused.is_some()), "a borrowed slot was reused");
     });
 }
 
