@@ -81,6 +81,10 @@ parameters! {
         SigmoidGelu = 28,
         /// `x·(1 + tanh(√(2/π)·(x + (0.044715x)³))) / 2`.
         CubedTermGelu = 29,
+        /// `x·(1 + erf(x / √2)) / 2`.
+        Gelu = 70,
+        /// `x·(1 + tanh(√(2/π)·(x + 0.044715x³))) / 2`.
+        TanhGelu = 71,
         /// `x·tanh(softplus(x))`.
         Mish = 30,
         /// The inverse sine.

@@ -27,6 +27,10 @@ parameters! {
         Reflect = 1,
         /// The input mirrored about its edges.
         Symmetric = 2,
+        /// The outermost elements, over and over.
+        Edge = 3,
+        /// The input again, as if its ends were joined.
+        Wrap = 4,
     }
 }
 
@@ -82,7 +86,7 @@ impl Border {
     /// How many elements at an edge are left out of its mirror image, if there is one.
     pub(crate) fn skipped(self) -> Option<i64> {
         match self {
-            Self::Constant => None,
+            Self::Constant | Self::Edge | Self::Wrap => None,
             Self::Reflect => Some(1),
             Self::Symmetric => Some(0),
         }
@@ -91,6 +95,8 @@ impl Border {
     /// The cell that stands at a position which may be outside, unless the constant does.
     fn source(self, position: isize, dim: isize) -> Option<usize> {
         let cell = match position {
+            _ if self == Self::Edge => position.min(dim - 1).max(0),
+            _ if self == Self::Wrap => position.checked_rem_euclid(dim)?,
             ..0 => self.skipped()? as isize - 1 - position,
             _ if position >= dim => dim - (position - dim) - 1 - self.skipped()? as isize,
             _ => position,
@@ -115,6 +121,9 @@ impl Operation for Pad {
                 let wrong = |expected| Fault::Argument { name: "a padding", value, expected };
                 if value > 0 && self.border.skipped().is_some_and(|skipped| value > dim - skipped) {
                     return Err(wrong("no more than there is to mirror"));
+                }
+                if value > 0 && dim == 0 && self.border != Border::Constant {
+                    return Err(wrong("0 where there is nothing to repeat"));
                 }
                 total =
                     total.checked_add(value).filter(|_| value >= 0).ok_or(wrong("from 0 up"))?;

@@ -80,6 +80,8 @@ operators! {
     DepthwiseConv,
     TransposedConv,
     Pool,
+    Resample,
+    ElementPlaces,
     Softmax,
     Reduce,
     Scan,

@@ -5,7 +5,7 @@ use super::{
 };
 use crate::{
     DType,
-    kernels::{Float, Number, pooling::Pooling},
+    kernels::{Float, Number, pooling::Pooling, sweep::Sweep},
 };
 
 parameters! {
@@ -17,6 +17,8 @@ parameters! {
         Mean = 1,
         /// The mean of all the taps, with zeros for those outside.
         MeanWithPadding = 2,
+        /// The same, but taps that overhang the given pads do not count.
+        MeanWithinPads = 3,
     }
 }
 
@@ -39,14 +41,27 @@ impl Pool {
         Ok(Pooling { sweep: self.sliding.fit(dims)?, channels: channels as usize })
     }
 
+    /// The same windows over just the cells that count towards a mean.
+    pub(crate) fn counted(&self, mut sweep: Sweep) -> Sweep {
+        let slides = self.sliding.axes.iter().take(self.sliding.rank as usize).rev();
+        for (axis, slide) in sweep.0.iter_mut().rev().zip(slides) {
+            (axis.cells, axis.pad) = match self.kind {
+                PoolKind::MeanWithPadding => (axis.span(), 0),
+                PoolKind::MeanWithinPads => (axis.pad + axis.cells + slide.after as isize, 0),
+                _ => (axis.cells, axis.pad),
+            };
+        }
+        sweep
+    }
+
     pub(super) fn run_max<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
         self.loops(frame.inputs)?.largest::<T>(frame.input(0)?, 0, frame.output()?);
         Ok(())
     }
 
     pub(super) fn run_mean<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        let counts_padding = self.kind == PoolKind::MeanWithPadding;
-        self.loops(frame.inputs)?.mean::<T>(frame.input(0)?, counts_padding, 0, frame.output()?);
+        let loops = self.loops(frame.inputs)?;
+        loops.mean::<T>(frame.input(0)?, &self.counted(loops.sweep), 0, frame.output()?);
         Ok(())
     }
 }

@@ -44,6 +44,11 @@ parameters! {
         Centred = 3,
         /// As many windows, each of which ends on its own cell.
         Causal = 4,
+        /// The pads are given, and the last window may overhang them by less than a stride, unless
+        /// it would start after the input.
+        GivenRoundingUp = 5,
+        /// As [`Same`](Self::Same), but with an odd cell before.
+        SameLower = 6,
     }
 }
 
@@ -122,7 +127,8 @@ impl Slide {
         if len > MAX_SIZE || i64::from(taps | stride | dilation | before | after) > MAX_SIZE {
             return Err(Fault::Shapes("sizes below 2^31"));
         }
-        let is_given = matches!(padding, Padding::Given | Padding::GivenWithOverhang);
+        let rounds_up = padding == Padding::GivenRoundingUp;
+        let is_given = rounds_up || matches!(padding, Padding::Given | Padding::GivenWithOverhang);
         let (step, pads) = (i64::from(stride), i64::from(before) + i64::from(after));
         let extent = i64::from(taps - 1) * i64::from(dilation) + 1;
         let span = |windows: i64| (windows - 1) * step + extent;
@@ -133,20 +139,25 @@ impl Slide {
         }
         let (cells, windows) = match side {
             Side::Cells if is_given => {
-                let may_overhang = padding == Padding::GivenWithOverhang && len > 0;
+                let may_overhang = padding != Padding::Given && len > 0;
                 let slack = len + pads - extent;
                 if slack < if may_overhang { 1 - step } else { 0 } {
                     return Err(NO_ROOM);
                 }
-                (len, divide(slack.max(0) as usize, stride as usize).0 as i64 + 1)
+                let (steps, rest) = divide(slack.max(0) as usize, stride as usize);
+                let whole = steps as i64 + 1;
+                let starts_inside = |window: i64| window * step < len + i64::from(before);
+                let windows = whole + i64::from(rounds_up && rest != 0);
+                (len, windows - i64::from(rounds_up && windows > 1 && !starts_inside(windows - 1)))
             }
             Side::Cells => (len, divide_up(len as usize, stride as usize) as i64),
             Side::Windows if is_given => (span(len) - pads, len),
             Side::Windows => (len * step, len),
         };
         let pad = match padding {
-            Padding::Given | Padding::GivenWithOverhang => before.into(),
+            Padding::Given | Padding::GivenWithOverhang | Padding::GivenRoundingUp => before.into(),
             Padding::Same => (span(windows) - cells).max(0) / 2,
+            Padding::SameLower => ((span(windows) - cells).max(0) + 1) / 2,
             Padding::Centred => (span(windows) - cells) / 2,
             Padding::Causal => extent - 1,
         };

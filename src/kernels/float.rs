@@ -43,10 +43,15 @@ pub(crate) trait Float:
     /// `ln(1 + exp(x))`, likewise.
     #[inline(always)]
     fn softplus(self) -> Self {
-        let small = (-self.magnitude()).exp();
-        let sum = Self::ONE + small;
-        // The last term makes up for what the sum lost of `small`.
-        self.larger(Self::ZERO) + (sum.ln() + (small - (sum - Self::ONE)) / sum)
+        self.larger(Self::ZERO) + (-self.magnitude()).exp().ln_1p_of_nonnegative()
+    }
+
+    /// `ln(1 + x)`, for a finite `x` from 0 up.
+    #[inline(always)]
+    fn ln_1p_of_nonnegative(self) -> Self {
+        let sum = Self::ONE + self;
+        // The last term makes up for what the sum lost of `x`.
+        sum.ln() + (self - (sum - Self::ONE)) / sum
     }
 }
 

@@ -65,6 +65,11 @@ functions! { Float:
         let scaled = T::from_f64(0.044_715) * x;
         gated(x, T::from_f64(GELU_SLOPE) * (x + scaled * scaled * scaled))
     };
+    gelu(x) = {
+        let half = T::from_f64(0.5) * x;
+        half + half * (x * T::from_f64(core::f64::consts::FRAC_1_SQRT_2)).erf()
+    };
+    tanh_gelu(x) = gated(x, T::from_f64(GELU_SLOPE) * (x + T::from_f64(0.044_715) * cube(x)));
     mish(x) = x * x.softplus().tanh();
 
     /// `x·σ(gate)`, which is 0 where σ is a denormal.

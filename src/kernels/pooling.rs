@@ -36,20 +36,17 @@ impl Pooling {
         self.fold(x, (first, y), (T::LOWEST, raise));
     }
 
-    /// As [`largest`](Self::largest). The taps outside count as zeros, or else not at all.
-    pub fn mean<T: Float>(&self, x: &[T], counts_padding: bool, first: usize, y: &mut [T]) {
+    /// As [`largest`](Self::largest). Each sum is divided by the taps that `counted` has inside.
+    pub fn mean<T: Float>(&self, x: &[T], counted: &Sweep, first: usize, y: &mut [T]) {
         self.fold(x, (first, y), (T::ZERO, |sum, term| *sum += term));
         if x.is_empty() {
             return;
         }
         let float = |count: isize| crate::kernels::Element::cast::<T>(count as i32);
-        let taps = self.sweep.0.iter().fold(T::ONE, |taps, axis| taps * float(axis.taps));
         for (index, row) in rows_mut(y, self.row_len()).enumerate() {
-            for (sums, [z, y, x]) in
-                rows_mut(row, self.channels).zip(self.sweep.counts(first + index))
+            for (sums, [z, y, x]) in rows_mut(row, self.channels).zip(counted.counts(first + index))
             {
-                let inside = (float(z) * float(y) * float(x)).larger(T::ONE);
-                let count = if counts_padding { taps } else { inside };
+                let count = (float(z) * float(y) * float(x)).larger(T::ONE);
                 sums.iter_mut().for_each(|sum| *sum = *sum / count);
             }
         }

@@ -129,6 +129,8 @@ kernels! { $
         SIGMOID_GELU_F32 f32, SIGMOID_GELU_F64 f64;
     Unary(Unary::CubedTermGelu) => map::<T, T>(f::tanh_gelu_of_cubed_term),
         CUBED_TERM_GELU_F32 f32, CUBED_TERM_GELU_F64 f64;
+    Unary(Unary::Gelu) => map::<T, T>(f::gelu), GELU_F32 f32, GELU_F64 f64;
+    Unary(Unary::TanhGelu) => map::<T, T>(f::tanh_gelu), TANH_GELU_F32 f32, TANH_GELU_F64 f64;
     Unary(Unary::Mish) => map::<T, T>(f::mish), MISH_F32 f32, MISH_F64 f64;
     Unary(Unary::IsNan) => map(|x: T| u8::from(x.is_nan())), IS_NAN_F32 f32, IS_NAN_F64 f64;
     Unary(Unary::IsInfinite) => map(|x: T| u8::from(x.is_infinite())),
@@ -211,6 +213,12 @@ kernels! { $
     Pool(Pool { kind: PoolKind::Max, .. }) => Pool::run_max::<T>,
         MAX_POOL_F32 f32, MAX_POOL_F64 f64, MAX_POOL_I32 i32;
     Pool(_) => Pool::run_mean::<T>, MEAN_POOL_F32 f32, MEAN_POOL_F64 f64;
+    Resample(
+        Resample { filter: Filter::Linear | Filter::Cubic, .. }
+        | Resample { mapping: Mapping::Region, .. }
+    ) => Resample::run::<T>, RESAMPLE_F32 f32, RESAMPLE_F64 f64;
+    Resample(_) => Resample::run_picking, RESAMPLE_BY_PICKING Any;
+    ElementPlaces(_) => ElementPlaces::run, ELEMENT_PLACES Any;
     Softmax(Softmax::Plain) => Softmax::run::<T, false>, SOFTMAX_F32 f32, SOFTMAX_F64 f64;
     Softmax(Softmax::Logarithm) => Softmax::run::<T, true>,
         LOG_SOFTMAX_F32 f32, LOG_SOFTMAX_F64 f64;

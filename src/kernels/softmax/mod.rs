@@ -45,14 +45,23 @@ pub(crate) fn softmax<T: Float>(y: &mut [T], x: &[T], width: usize) {
     );
 }
 
-/// The logarithm of that.
+/// The logarithm of a row's powers, of which those that are 1 have been summed apart. So a greatest
+/// element that is far above the others still gets a result that is not 0.
+#[inline(always)]
+fn logarithm_of_sum<T: Float>(ones: T, rest: T) -> T {
+    (ones - T::ONE + rest).ln_1p_of_nonnegative()
+}
+
+/// The logarithm of the softmax.
 pub(crate) fn log_softmax<T: Float>(y: &mut [T], x: &[T], width: usize) {
     vectorized(
         #[inline(always)]
         || {
             shifted_powers(y, x, width);
             for (y, x) in rows_mut(y, width).zip(rows(x, width)) {
-                let (largest, logarithm) = (largest_of(x), sum_of(y, |power| power).ln());
+                let ones = sum_of(y, |power| if power == T::ONE { power } else { T::ZERO });
+                let rest = sum_of(y, |power| if power == T::ONE { T::ZERO } else { power });
+                let (largest, logarithm) = (largest_of(x), logarithm_of_sum(ones, rest));
                 for (y, &x) in y.iter_mut().zip(x) {
                     *y = x - largest - logarithm;
                 }

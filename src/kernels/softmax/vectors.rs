@@ -5,13 +5,10 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::BATCH;
+use super::{BATCH, logarithm_of_sum};
 use crate::{
     DType,
-    kernels::{
-        Float,
-        vector::{MAX_LANES, Row, exp_of_nonpositive, scale},
-    },
+    kernels::vector::{MAX_LANES, Row, exp_of_nonpositive, scale},
 };
 
 /// A number for each row of a batch.
@@ -94,10 +91,16 @@ fn log_softmax<S: Simd>(simd: S, y: &mut [f32], x: &[f32], width: usize) {
         #[inline(always)]
         |index, row| {
             let largest = simd.splat_f32s(largest[index]);
-            Float::ln(row.sum_of(
+            let (zero, one) = (simd.splat_f32s(0.), simd.splat_f32s(1.));
+            let [ones, rest] = row.sums_of(
                 #[inline(always)]
-                |x| exp_of_nonpositive(simd, simd.sub_f32s(x, largest)),
-            ))
+                |x| {
+                    let power = exp_of_nonpositive(simd, simd.sub_f32s(x, largest));
+                    let is_one = simd.equal_f32s(power, one);
+                    [simd.select_f32s(is_one, one, zero), simd.select_f32s(is_one, zero, power)]
+                },
+            );
+            logarithm_of_sum(ones, rest)
         },
     );
     for (index, (y, x)) in y.chunks_exact_mut(width).zip(x.chunks_exact(width)).enumerate() {

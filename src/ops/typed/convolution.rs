@@ -11,7 +11,7 @@ use super::{
 use crate::{
     NdArray,
     array::{Slice, Window, convert, engine},
-    ir::{Concat, Conv, DepthwiseConv, Pool, PoolKind, Product, Side, TransposedConv},
+    ir::{Concat, Conv, DepthwiseConv, Pool, PoolKind, Product, Resample, Side, TransposedConv},
     kernels::{
         Number,
         convolution::overlap,
@@ -175,6 +175,15 @@ fn spread<T: Number>(
     Ok(y)
 }
 
+impl Perform for Resample {
+    fn perform(&self, program: &mut Program<'_>, job: &Job<'_>) -> Result<Tensor, OpError> {
+        match self.changes_nothing(job.operands)? {
+            true => Ok(job.inputs[0].clone()),
+            false => program.emit_portable(*self, job.inputs),
+        }
+    }
+}
+
 impl Perform for Pool {
     fn perform(&self, program: &mut Program<'_>, job: &Job<'_>) -> Result<Tensor, OpError> {
         if job.dtype == crate::DType::I8 {
@@ -182,13 +191,13 @@ impl Perform for Pool {
         }
         let loops = self.loops(job.operands)?;
         let work = (loops.row_len(), weight(program, &loops.sweep, job.dims));
-        let counts_padding = self.kind == PoolKind::MeanWithPadding;
+        let counted = self.counted(loops.sweep);
         match self.kind {
             PoolKind::Max => with_number!(job.dtype, T => {
                 by_rows::<T>(program, job, work, move |x, first, y| loops.largest(x, first, y))
             }),
             _ => with_float!(job.dtype, T => by_rows::<T>(program, job, work, move |x, first, y| {
-                loops.mean(x, counts_padding, first, y);
+                loops.mean(x, &counted, first, y);
             })),
         }
     }

@@ -116,6 +116,8 @@ impl Perform for Unary {
             Self::Swish => transform!(f::swish),
             Self::SigmoidGelu => transform!(f::sigmoid_gelu),
             Self::CubedTermGelu => transform!(f::tanh_gelu_of_cubed_term),
+            Self::Gelu => transform!(f::gelu),
+            Self::TanhGelu => transform!(f::tanh_gelu),
             Self::Mish => transform!(f::mish),
             Self::IsNan => map!(with_float T: T::is_nan),
             Self::IsInfinite => map!(with_float T: T::is_infinite),

@@ -4,9 +4,11 @@ use alloc::vec;
 
 use super::{Job, Perform};
 use crate::{
-    ir::{Gather, GatherNd, OneHot, Operation, Operator, Pick, Range},
+    ir::{ElementPlaces, Gather, GatherNd, OneHot, Operation, Operator, Pick, Range},
     ops::{OpError, Program, Tensor},
 };
+
+impl Perform for ElementPlaces {}
 
 impl Perform for OneHot {}
 

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::{Job, Perform};
 use crate::{
     array::{Slice, Window, engine},
-    ir::{Concat, Pad},
+    ir::{Border, Concat, Pad},
     ops::{OpError, Program, Tensor},
 };
 
@@ -33,6 +33,7 @@ impl Perform for Pad {
         match self.border.skipped() {
             _ if x.dims() == job.dims => Ok(x.clone()),
             Some(skipped) => mirror(program, x, widths, skipped),
+            None if self.border != Border::Constant => program.emit_portable(*self, job.inputs),
             None => {
                 let value = program.reshape(job.inputs[1], &[])?;
                 surround(program, [x, &value], widths, job.dims)
