@@ -26,8 +26,8 @@ const OUTPUT: *const c_char = c"out".as_ptr();
 
 #[derive(Clone, Copy)]
 pub struct Runtime {
-    api: &'static OrtApi,
-    env: *mut OrtEnv,
+    pub api: &'static OrtApi,
+    pub env: *mut OrtEnv,
     pub version: &'static str,
 }
 
@@ -80,7 +80,7 @@ impl Runtime {
 
     /// # Safety
     /// `status` must be what a function of the API gave.
-    unsafe fn check(self, status: OrtStatusPtr) -> Result<()> {
+    pub unsafe fn check(self, status: OrtStatusPtr) -> Result<()> {
         if !status.0.is_null() {
             // SAFETY: a status that is not null has a message.
             let message = unsafe { CStr::from_ptr((self.api.GetErrorMessage)(status.0)) };

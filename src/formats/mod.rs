@@ -4,6 +4,8 @@
 mod disk;
 pub(crate) mod flatbuffer;
 mod load;
+#[cfg(feature = "onnx")]
+pub mod onnx;
 mod packing;
 pub(crate) mod samediff;
 pub mod tflite;

@@ -51,6 +51,8 @@ pub use model::{
     Damage, Format, LeftOut, LoadError, Logic, Model, Node, OpRef, OutputMode, Property, State,
     Stored, ValueFault, VarId, VarRef, Variable, VariableKind,
 };
+#[cfg(feature = "onnx")]
+pub(crate) use model::{Turn, Typed};
 pub(crate) use running::lowering;
 pub use running::{
     Cancel, Controls, GraphState, Limits, Output, Outputs, Request, RunError, ScopeError,

@@ -51,6 +51,7 @@ mod args;
 mod call;
 mod context;
 mod error;
+mod locate;
 mod numbering;
 mod op;
 pub(crate) mod program;

@@ -15,14 +15,20 @@ fn start(path: &Path) -> Vec<u8> {
 
 fn has_graph_extension(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    ["fb", "sdz", "sdnb", "tflite"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    ["fb", "sdz", "sdnb", "tflite", "onnx"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-/// A FlatGraph has no magic number, but starts with a small 32-bit offset.
+/// A FlatGraph has no magic number, but starts with a small 32-bit offset. Nor has ONNX, which
+/// starts with the tag and the value of its version.
 fn starts_as_graph(start: &[u8]) -> bool {
     matches!(
         start,
-        [_, _, 0, 0, ..] | [b'S', b'D', b'N', b'B', ..] | [_, _, _, _, b'T', b'F', b'L', b'3', ..]
+        [_, _, 0, 0, ..]
+            | [0x08, 1..=127, ..]
+            | [b'S', b'D', b'N', b'B', ..]
+            | [_, _, _, _, b'T', b'F', b'L', b'3', ..]
     )
 }
 
@@ -41,9 +47,10 @@ pub fn foreign_model(path: &Path) -> Option<&'static str> {
     if Image::is_start_of(&start(path)) {
         return Some("a compiled image");
     }
-    let is_foreign = Format::of_contents(&start(path)).is_none() && path.is_file();
+    let is_foreign = Format::of_contents(&start(path)).is_none()
+        && path.is_file()
+        && !matches!(start(path)[..], [0x08, 1..=127, ..]);
     let kind = match &*path.extension()?.to_str()?.to_ascii_lowercase() {
-        "onnx" => "an ONNX model",
         "pb" => "a TensorFlow model",
         "safetensors" => "a safetensors file",
         _ => return None,

@@ -125,7 +125,7 @@ coded! {
         Self::Node { error, .. } | Self::Variable { error, .. } => error.status(),
         Self::Memory(error) => error.status(),
         Self::Load(error) => error.status(),
-        Self::InputDims { .. } => ST_BAD_SHAPE,
+        Self::InputDims { .. } | Self::NamedDim { .. } => ST_BAD_SHAPE,
         Self::ArrayCount { .. } => ST_BAD_LENGTH,
         Self::IterationLimit { .. } | Self::NestingLimit { .. } | Self::NotComputed(_) => ST_KERNEL_FAILURE,
         Self::MissingOutput { .. } => ST_BAD_GRAPH,

@@ -39,10 +39,20 @@ pub enum LoadError {
     /// those of one kind, and says what to do.
     #[error("the TFLite model has unsupported {}", .0.join("; and "))]
     UnsupportedTflite(Vec<String>),
+    /// The file is an ONNX model that is damaged, makes no sense or is beyond a limit.
+    #[error("an invalid ONNX model: {0}")]
+    InvalidOnnx(String),
+    /// The ONNX model has operators, attributes or types that are not supported. Each entry names
+    /// all those of one kind.
+    #[error("the ONNX model has unsupported {}", .0.join("; "))]
+    UnsupportedOnnx(Vec<String>),
+    /// The file is an ONNX model, and the `onnx` feature is off.
+    #[error("this is an ONNX model, which needs shapetrie's `onnx` feature")]
+    OnnxDisabled,
     /// Firmware gave a TFLite model to [`Graph::load`](crate::graph::Graph::load).
     #[error("this is a TFLite model; compile it into an image, or read it with Model::read")]
     TfliteInFirmware,
-    /// A FlatGraph cannot be as large as 2 GiB.
+    /// Neither a FlatGraph nor an ONNX file can be as large as 2 GiB.
     #[error("a graph of {bytes} bytes is above the format's limit of 2 GiB")]
     TooLarge {
         /// Its size.

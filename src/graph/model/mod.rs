@@ -5,6 +5,7 @@ mod error;
 mod logic;
 mod support;
 mod training;
+mod typed;
 mod var_ref;
 
 use alloc::{boxed::Box, string::String, vec::Vec};
@@ -16,12 +17,13 @@ pub(super) use error::Listed;
 pub use error::{Damage, LeftOut, LoadError, ValueFault};
 pub use logic::Logic;
 pub(super) use training::WITHOUT_RESULT;
+pub(crate) use typed::{Turn, Typed};
 pub use var_ref::VarRef;
 
 use crate::{
     DType, NdArray,
     ir::{Operator, Quantization},
-    ops::{Args, OpClass, OpError, Program, Spelling, Tensor},
+    ops::{Args, OpClass, Spelling},
 };
 
 /// The variables and nodes of a graph, as they were read or built. Nothing has been checked: that
@@ -35,7 +37,7 @@ pub struct Model {
     pub variables: Vec<Variable>,
     /// The nodes, in any order.
     pub nodes: Vec<Node>,
-    /// The results of a TFLite model, and those of a FlatGraph under [`OutputMode::Explicit`].
+    /// The results of a TFLite or ONNX model, and those of a FlatGraph under [`OutputMode::Explicit`].
     pub outputs: Vec<VarId>,
     /// What a [`GraphStore`](super::GraphStore) gives when nothing is asked for.
     pub output_mode: OutputMode,
@@ -54,6 +56,8 @@ pub enum Format {
     FlatGraph,
     /// TensorFlow Lite's.
     Tflite,
+    /// ONNX.
+    Onnx,
 }
 
 /// A value that a [`Runner`](super::Runner) or a compiled image carries from one run to the next,
@@ -104,6 +108,9 @@ pub struct Variable {
     /// The dims of a placeholder, with -1 or 0 for any, unless even its rank is open. An input that
     /// contradicts them is refused, unless the run may [resize](super::Request::resize).
     pub dims: Option<Vec<i64>>,
+    /// For each of those axes, the name of its dim or nothing. Inputs that have different dims of one
+    /// name are refused, unless the run may resize.
+    pub dim_names: Vec<String>,
     /// What its levels stand for: nothing if it is not quantised, one for all its elements, or
     /// for weights one for each filter.
     pub quantization: Vec<Quantization>,
@@ -123,6 +130,7 @@ impl Variable {
             kind,
             dtype: None,
             dims: None,
+            dim_names: Vec::new(),
             quantization: Vec::new(),
             value: None,
             control_deps: Vec::new(),
@@ -197,39 +205,6 @@ pub struct Node {
     pub(crate) typed: Option<Box<Typed>>,
 }
 
-type Emit = fn(&mut Program<'_>, Operator, &[&Tensor]) -> Result<Vec<Tensor>, OpError>;
-
-/// The op of a node that needs no registry.
-#[derive(Clone, Debug)]
-pub(crate) struct Typed {
-    operator: Operator,
-    /// Called through a pointer, so that only a program that makes such nodes links every op.
-    emit: Emit,
-}
-
-impl PartialEq for Typed {
-    fn eq(&self, other: &Self) -> bool {
-        self.operator == other.operator
-    }
-}
-
-impl Typed {
-    pub fn name(&self) -> &'static str {
-        self.operator.name()
-    }
-
-    pub fn apply(
-        &self,
-        program: &mut Program<'_>,
-        inputs: &[Tensor],
-    ) -> Result<Vec<Tensor>, OpError> {
-        if inputs.iter().any(|input| input.text().is_some()) {
-            return Err(OpError::Strings);
-        }
-        (self.emit)(program, self.operator, &inputs.iter().collect::<Vec<_>>())
-    }
-}
-
 impl Node {
     /// A node with no arguments, and no names for its outputs.
     pub fn new(id: i32, name: impl Into<String>, op: OpRef, inputs: Vec<VarId>) -> Self {
@@ -257,18 +232,23 @@ impl Node {
         operator: impl Into<Operator>,
         inputs: Vec<VarId>,
     ) -> Self {
-        let operator = operator.into();
-        let typed = Typed {
-            operator,
-            emit: |program, operator, inputs| program.emit_any(operator, inputs),
-        };
-        let op = OpRef::new(OpClass::CUSTOM, 0, operator.name());
+        Self::without_registry(id, name, Typed::of(operator.into()), inputs)
+    }
+
+    /// A node whose op needs no registry.
+    pub(crate) fn without_registry(
+        id: i32,
+        name: impl Into<String>,
+        typed: Typed,
+        inputs: Vec<VarId>,
+    ) -> Self {
+        let op = OpRef::new(OpClass::CUSTOM, 0, typed.name());
         Self { typed: Some(Box::new(typed)), ..Self::new(id, name, op, inputs) }
     }
 
     /// The op of a [typed](Self::typed) node.
     pub fn operator(&self) -> Option<&Operator> {
-        self.typed.as_ref().map(|typed| &typed.operator)
+        self.typed.as_ref()?.operator.as_ref()
     }
 
     pub(crate) fn property(&self, name: &str) -> Option<&Property> {

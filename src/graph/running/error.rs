@@ -52,6 +52,17 @@ pub enum RunError {
         /// What was fed.
         found: Vec<i64>,
     },
+    /// Two inputs, or two axes of one, disagree on a [dim that has a name](crate::graph::Variable::dim_names).
+    #[error(
+        "the dim {name:?} is {} in input {:?}, but {} in input {:?}",
+        found[0].1, found[0].0, found[1].1, found[1].0
+    )]
+    NamedDim {
+        /// The dim's name.
+        name: String,
+        /// The name of each input, and the dim there.
+        found: Box<[(String, i64); 2]>,
+    },
     /// What was asked for needs a loss or gradient op that the registry lacks.
     #[error("{0}")]
     LeftOut(LeftOut),

@@ -4,7 +4,7 @@
 //! counts as lowered if it comes to the same typed ops and constants at all of them.
 
 use alloc::{string::String, vec, vec::Vec};
-use core::{fmt, mem, ops::Range};
+use core::{cell::Cell, fmt, mem, ops::Range};
 
 use super::{defaults::Defaults, schedule::Schedule};
 use crate::{
@@ -276,7 +276,17 @@ impl<'a> Trace<'a> {
             (Action::Op(spelling), Some(inputs)) => {
                 self.program.apply(spelling, &inputs, &graph.model.nodes[index].args)
             }
-            (Action::Typed(typed), Some(inputs)) => typed.apply(&mut self.program, &inputs),
+            (Action::Typed(typed), Some(inputs)) => {
+                let loops = Cell::new(false);
+                let outputs = typed.apply(&mut self.program, &inputs, &|_| {
+                    loops.set(true);
+                    Err(OpError::DataDependent)
+                });
+                if loops.get() {
+                    return Ok(Some(CONTROL_FLOW));
+                }
+                outputs
+            }
             (Action::Forward, Some(inputs)) => Ok(inputs),
             _ => return Ok(Some(CONTROL_FLOW)),
         };

@@ -187,6 +187,12 @@ impl<'a> Program<'a> {
         if self.setting.target.is_host() { Target::Host } else { Target::Firmware }
     }
 
+    /// Whether a tensor is the same in every run of this plan or, without one, of the graph.
+    #[cfg(feature = "onnx")]
+    pub(crate) fn is_constant(&self, tensor: &Tensor) -> bool {
+        tensor.is_weight() || self.generator.is_none() && tensor.is_known()
+    }
+
     /// How many steps have been kept.
     pub(crate) fn len(&self) -> usize {
         self.steps.len()

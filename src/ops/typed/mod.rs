@@ -10,6 +10,8 @@ mod finish;
 mod gather;
 mod helpers;
 mod join;
+#[cfg(feature = "onnx")]
+mod narrow;
 mod normalize;
 mod portable;
 mod product;
@@ -28,6 +30,8 @@ use contraction::Contraction;
 use finish::Finish;
 pub(crate) use helpers::working;
 pub(crate) use rows::Rows;
+#[cfg(feature = "onnx")]
+pub(crate) use tiled::Attention;
 
 pub(crate) use super::program::{Recorder, TracedStep, TracedValue, list};
 use super::{Io, OpError, Program, Read, Step, Tensor};

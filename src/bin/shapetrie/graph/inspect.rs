@@ -46,6 +46,7 @@ pub fn run(path: &Path, json: bool, out: &mut impl Write) -> Result<()> {
 fn format_name(format: Format) -> &'static str {
     match format {
         Format::Tflite => "TFLite",
+        Format::Onnx => "ONNX",
         _ => "FlatGraph",
     }
 }
@@ -64,9 +65,20 @@ fn levels(variable: &Variable) -> String {
     }
 }
 
+/// Each dim, or its name if it has one.
+fn axes(dims: &[i64], names: &[String]) -> String {
+    let name = |axis: usize| names.get(axis).filter(|name| !name.is_empty());
+    let shown =
+        |(axis, dim): (usize, &i64)| name(axis).map_or(dim.to_string(), |it| format!("{it:?}"));
+    dims.iter().enumerate().map(shown).collect::<Vec<_>>().join(", ")
+}
+
 fn variable_to_json(variable: &Variable) -> Value {
     let Variable { name, dtype, dims, quantization, .. } = variable;
     let mut facts = json!({"name": name, "dtype": dtype.map(|dtype| dtype.name()), "shape": dims});
+    if variable.dim_names.iter().any(|name| !name.is_empty()) {
+        facts["dim_names"] = variable.dim_names.clone().into();
+    }
     match &quantization[..] {
         [] => {}
         [only] => {
@@ -98,7 +110,10 @@ impl Summary<'_> {
             for variable in variables {
                 write!(out, "  {:?}", variable.name)?;
                 variable.dtype.iter().try_for_each(|dtype| write!(out, " {dtype}"))?;
-                variable.dims.iter().try_for_each(|dims| write!(out, " {dims:?}"))?;
+                variable
+                    .dims
+                    .iter()
+                    .try_for_each(|dims| write!(out, " [{}]", axes(dims, &variable.dim_names)))?;
                 write!(out, "{}", levels(variable))?;
                 let note = if model.losses.contains(&variable.name) { " (loss)" } else { "" };
                 writeln!(

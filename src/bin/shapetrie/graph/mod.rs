@@ -18,7 +18,9 @@ use crate::{file_kind, terminal::warn};
 
 fn open(path: &Path) -> Result<Model> {
     Model::open(path).map_err(|error| match file_kind::instead_of_graph(path) {
-        Some(kind) => anyhow!("{path:?} is {kind}, not a SameDiff FlatGraph or a TFLite model"),
+        Some(kind) => {
+            anyhow!("{path:?} is {kind}, not a SameDiff FlatGraph, a TFLite model or an ONNX model")
+        }
         None => anyhow!(error).context(format!("{path:?}")),
     })
 }

@@ -175,6 +175,7 @@ fn variable(flat: FlatVariable<'_>, file: &Buffer) -> Result<Variable, ValueFaul
         *array = crate::NdArray::zeros(dtype, array.dims()).unwrap_or_else(|_| array.clone());
     }
     Ok(Variable {
+        dim_names: Vec::new(),
         quantization: Vec::new(),
         id: flat.id().map(pair).unwrap_or_default(),
         name: text(flat.name()),

@@ -7,6 +7,7 @@ mod scopes;
 mod tasks;
 
 use alloc::{boxed::Box, vec::Vec};
+use core::cell::Cell;
 
 use super::{
     Leeway,
@@ -16,7 +17,7 @@ use crate::{
     NdArray,
     array::{Conversion, Guard, room},
     graph::{
-        Controls, Limits, Output, Outputs, RunError,
+        Controls, Limits, Map, Output, Outputs, RunError, VariableKind,
         loading::{
             Loaded,
             wiring::{Instruction, Slot},
@@ -109,6 +110,9 @@ impl<'a> Run<'a> {
         graph.stored.iter().for_each(|(slot, tensor)| values[*slot] = Some(tensor.clone()));
         for (&slot, input) in schedule.fed.iter().zip(inputs) {
             values[slot] = Some(self.admit(schedule, slot, input)?);
+        }
+        if cfg!(feature = "onnx") {
+            schedule.check_named_dims(inputs)?;
         }
         let (loops, operands) = Default::default();
         let mut activation =
@@ -203,12 +207,8 @@ impl Activation<'_, '_> {
     }
 
     fn count_iteration(&mut self, task: usize) -> Result<(), RunError> {
-        let limit = self.run.limits.iterations;
-        if self.run.iterations == limit {
-            return Err(RunError::IterationLimit { node: self.graph.label(task), limit });
-        }
-        self.run.iterations += 1;
-        if self.run.controls.is_cancelled() { Err(RunError::Cancelled) } else { Ok(()) }
+        let Run { iterations, limits, controls, .. } = self.run;
+        count_turn(Cell::from_mut(iterations), limits.iterations, controls, (self.graph, task))
     }
 
     /// Goes one level deeper. An error ends the whole run, so only success comes back up.
@@ -222,7 +222,40 @@ impl Activation<'_, '_> {
     }
 }
 
+/// Counts a turn of a task's loop, unless the run is at its limit or has been cancelled.
+fn count_turn(
+    count: &Cell<u64>,
+    limit: u64,
+    controls: &Controls,
+    (graph, task): (&Loaded, usize),
+) -> Result<(), RunError> {
+    if count.get() == limit {
+        return Err(RunError::IterationLimit { node: graph.label(task), limit });
+    }
+    count.set(count.get() + 1);
+    if controls.is_cancelled() { Err(RunError::Cancelled) } else { Ok(()) }
+}
+
 impl Schedule {
+    /// Checks that the inputs agree on each dim that has a name.
+    fn check_named_dims(&self, inputs: &[Tensor]) -> Result<(), RunError> {
+        let graph = &*self.graph.0;
+        let mut seen: Map<&str, (Slot, i64)> = Map::default();
+        for (&slot, input) in self.fed.iter().zip(inputs).filter(|_| !self.leeway.resize) {
+            let variable =
+                graph.model.variables.get(slot).filter(|it| it.kind == VariableKind::Placeholder);
+            let named = variable.into_iter().flat_map(|it| &it.dim_names).zip(input.dims());
+            for (name, &dim) in named.filter(|(name, _)| !name.is_empty()) {
+                let first = *seen.entry(name).or_insert((slot, dim));
+                if first.1 != dim {
+                    let found = [first, (slot, dim)].map(|(slot, dim)| (graph.name(slot), dim));
+                    return Err(RunError::NamedDim { name: name.clone(), found: Box::new(found) });
+                }
+            }
+        }
+        Ok(())
+    }
+
     pub fn setting(&self, limits: Limits, target: Target) -> Setting<'_> {
         // A graph that calls others shares no derived constants, or it would keep those of its
         // callees alive.

@@ -1,18 +1,21 @@
 //! Carrying out one task.
 
 use alloc::vec::Vec;
+use core::cell::Cell;
 
-use super::Activation;
+use super::{Activation, count_turn};
 use crate::{
     array::room,
     graph::{
         RunError,
         loading::wiring::{Action, Slot, Task},
+        model::Turn,
     },
     ops::{ExecTrace, OpError, Program, Tensor, program::Origin},
 };
 
-type NodeRule<'f> = dyn Fn(&mut Program<'_>, &[Tensor]) -> Result<Vec<Tensor>, OpError> + 'f;
+type NodeRule<'f> =
+    dyn Fn(&mut Program<'_>, &[Tensor], Turn<'_>) -> Result<Vec<Tensor>, OpError> + 'f;
 
 impl Activation<'_, '_> {
     pub(super) fn perform(&mut self, index: usize) -> Result<(), RunError> {
@@ -34,11 +37,11 @@ impl Activation<'_, '_> {
             Action::Op(ref spelling) => {
                 let op = (spelling.name(), spelling.op().is_pure);
                 let args = &self.graph.model.nodes[index].args;
-                self.apply(index, op, &|program, inputs| program.apply(spelling, inputs, args))?;
+                self.apply(index, op, &|program, inputs, _| program.apply(spelling, inputs, args))?;
             }
             Action::Typed(ref typed) => {
                 let op = (typed.name(), true);
-                self.apply(index, op, &|program, inputs| typed.apply(program, inputs))?;
+                self.apply(index, op, &|program, inputs, turn| typed.apply(program, inputs, turn))?;
             }
             Action::Call => {
                 let outputs = self.with_operands(task, |this, it| this.call(index, it))?;
@@ -175,7 +178,19 @@ impl Activation<'_, '_> {
         }
 
         let started = run.controls.trace.as_ref().map(ExecTrace::now);
-        let apply = &mut |program: &mut Program<'_>| rule(program, inputs);
+        // The run's own error waits here while the rule gives up.
+        let (iterations, halt) = (Cell::from_mut(&mut run.iterations), Cell::new(None));
+        let turn = |program: &Program<'_>| {
+            let counted =
+                count_turn(iterations, run.limits.iterations, run.controls, (self.graph, task));
+            let goes_on = counted.map_err(|error| halt.set(Some(error))).is_ok();
+            if goes_on && program.len() <= run.step_limit {
+                Ok(())
+            } else {
+                Err(OpError::DataDependent)
+            }
+        };
+        let apply = &mut |program: &mut Program<'_>| rule(program, inputs, &turn);
         let outputs = match is_pure && run.depth == 0 {
             true => run.program.derive(("node", task as u64), inputs, &mut |it| apply(it)),
             false => apply(&mut run.program),
@@ -185,7 +200,8 @@ impl Activation<'_, '_> {
             Ok(_) if run.program.len() > run.step_limit => Err(OpError::DataDependent),
             outputs => outputs,
         };
-        let outputs = outputs.map_err(|error| self.graph.failure(task, error))?;
+        let outputs = outputs
+            .map_err(|error| halt.take().unwrap_or_else(|| self.graph.failure(task, error)))?;
         if let (Some(trace), Some(started)) = (&mut run.controls.trace, started) {
             trace.record((name, node.id, &node.args), [inputs, &outputs], started);
         }

@@ -4,6 +4,8 @@
 //! one element at a time, so its rows may be transposed, or overlap as a convolution's patches do.
 //! Each sum is taken in the order of the depth, whatever the tile, thread or batch it falls in.
 
+#[cfg(feature = "onnx")]
+mod attention;
 mod lanes;
 mod pack;
 #[cfg(test)]
@@ -14,6 +16,8 @@ use core::ops::Range;
 
 use pulp::{Arch, Simd, WithSimd};
 
+#[cfg(feature = "onnx")]
+pub(crate) use self::attention::Attention;
 use self::{
     lanes::{Lane, Widths},
     tile::{After, Depth, Panel, ROW_VECTORS, TILE_ROWS},

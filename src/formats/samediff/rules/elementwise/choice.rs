@@ -34,20 +34,5 @@ pub(super) fn select_or_locate(
     program: &mut Program<'_>,
 ) -> Result<Vec<Tensor>, OpError> {
     let [condition] = call.inputs else { return select(call, program) };
-    let condition = program.dense(condition, DType::Bool)?;
-    let count = condition.to_array()?.iter::<bool>()?.filter(|&is_met| is_met).count();
-    let dims = condition.dims().to_vec();
-    let mut step = program.step();
-    let (condition, y) =
-        (step.read::<bool>(&condition)?, step.write::<i64>(&[count as i64, dims.len() as i64])?);
-    let [y] = step.run(move |io| {
-        let places = (0..).zip(io.read(condition)).filter(|&(_, &is_met)| is_met);
-        for (index, (mut place, _)) in io.write(y).chunks_exact_mut(dims.len()).zip(places) {
-            for (coordinate, dim) in index.iter_mut().zip(&dims).rev() {
-                (*coordinate, place) = (place % dim, place / dim);
-            }
-        }
-        Ok(())
-    })?;
-    Ok(vec![y])
+    Ok(vec![program.locate(condition)?])
 }

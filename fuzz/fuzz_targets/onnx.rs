@@ -1,0 +1,19 @@
+//! Any bytes as an ONNX model: a printable error, or a model that runs alike by plan and op by op.
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+
+#[path = "../graph_file.rs"]
+mod graph_file;
+#[path = "../graph_runs.rs"]
+mod graph_runs;
+#[path = "../imported.rs"]
+mod imported;
+
+fuzz_target!(|bytes: &[u8]| {
+    let mut file = bytes.to_vec();
+    let Some(start) = file.get_mut(..2) else { return };
+    start.copy_from_slice(&[0x08, 10]);
+    imported::check(file);
+});
