@@ -3,19 +3,26 @@
 
 use shapetrie::{DType, Order, Shape, ShapeBuf, shape::Descriptor};
 
-/// Larger shapes are checked without listing their elements.
-const LISTABLE: i64 = 2000;
+/// Larger shapes are checked without listing their elements. A fuzzer traces every comparison made
+/// for each element, and takes a longer list for new coverage, so it gets a low limit.
+const LISTABLE: i64 = if cfg!(fuzzing) { 48 } else { 2000 };
 
-/// Every element's offset, with the axes counted in `order`.
+/// Every element's offset, with the axes counted in `order`. Each is computed once, whatever the rank.
 fn offsets(shape: &Shape, order: Order) -> Vec<i64> {
-    let mut axes: Vec<_> = shape.dims().iter().zip(shape.strides()).collect();
-    if order == Order::ColumnMajor {
-        axes.reverse();
+    if shape.is_empty() {
+        return Vec::new();
     }
-    let start = if shape.is_empty() { vec![] } else { vec![0] };
-    axes.into_iter().fold(start, |outer, (&dim, &stride)| {
-        outer.iter().flat_map(|base| (0..dim).map(move |index| base + index * stride)).collect()
-    })
+    let mut all = Vec::with_capacity(shape.len() as usize);
+    all.push(0);
+    let (dims, strides) = (shape.dims(), shape.strides());
+    for step in 0..dims.len() {
+        let axis = if order == Order::RowMajor { dims.len() - 1 - step } else { step };
+        let inner = all.len();
+        for place in inner..inner * dims[axis] as usize {
+            all.push(all[place - inner] + strides[axis]);
+        }
+    }
+    all
 }
 
 fn sorted(mut offsets: Vec<i64>) -> Vec<i64> {
