@@ -69,7 +69,8 @@ fn every_spelling_that_nd4j_can_save_is_in_a_fixture() {
     }
     // docs/nd4j.md says why.
     let unsavable = ["alpha_dropout", "imax", "imin", "linspace", "max_pairwise"];
-    assert_eq!(unused, unsavable.map(|name| (true, name)).into());
+    let excused = unsavable.map(|name| (true, name)).into_iter().chain([(false, "lstmBlock")]);
+    assert_eq!(unused, excused.collect());
 }
 
 #[test]

@@ -32,7 +32,7 @@ pub(super) fn top_k(call: &Call<'_>, program: &mut Program<'_>) -> Outputs {
     let (last, width) = axis_of(x, -1)?;
     check_index_dtype(call.args, width as usize)?;
     let sorted = first(program, x, Extreme::Largest, &count)?;
-    if call.args.bool_or(0, true) {
+    if call.args.bools != [false] {
         return Ok(sorted);
     }
     let by_index = first(program, &sorted[1], Extreme::Smallest, &count)?;
