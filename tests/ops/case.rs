@@ -9,7 +9,9 @@ use std::{
 
 use serde_json::Value;
 use shapetrie::{
-    DType, NdArray, match_dtype,
+    DType, NdArray,
+    graph::{GraphBuilder, Var},
+    match_dtype,
     ops::{Args, OpClass, Registry, Spelling},
 };
 
@@ -85,6 +87,21 @@ impl Case {
         };
         let (inputs, tolerance) = (list(&line["inputs"], array), line["rtol"].as_f64());
         Self { place, name, op, inputs, args, expected, tolerance }
+    }
+
+    /// Adds the op to a graph. Input `n` is the placeholder `xn` if it is fed, and else a constant.
+    pub fn build(
+        &self,
+        builder: &mut GraphBuilder<'_>,
+        is_fed: impl Fn(usize) -> bool,
+    ) -> Vec<Var> {
+        let inputs = self.inputs.iter().enumerate().map(|(index, input)| match is_fed(index) {
+            true => builder.placeholder(&format!("x{index}"), input.dtype(), input.dims()),
+            false => builder.constant(input.clone()),
+        });
+        let inputs: Vec<_> = inputs.collect();
+        let count = self.expected.as_ref().map_or(1, Vec::len);
+        builder.apply(self.op, &inputs, self.args.clone(), count)
     }
 
     /// Says how the outputs or the error message of a run differ from those expected, if they do.

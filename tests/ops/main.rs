@@ -5,6 +5,7 @@
 mod accuracy;
 mod case;
 mod compare;
+mod compiled;
 mod direct;
 mod extremes;
 mod factors;
@@ -15,4 +16,6 @@ mod planned;
 mod registry;
 mod robustness;
 mod sampling;
+#[cfg(feature = "onnx")]
+mod table;
 mod typed;

@@ -16,13 +16,7 @@ fn run(
     target: Target,
 ) -> Result<Vec<NdArray>, String> {
     let mut builder = GraphBuilder::new(registry);
-    let inputs = case.inputs.iter().enumerate().map(|(index, input)| match index < fed {
-        true => builder.placeholder(&format!("x{index}"), input.dtype(), input.dims()),
-        false => builder.constant(input.clone()),
-    });
-    let inputs: Vec<_> = inputs.collect();
-    let count = case.expected.as_ref().map_or(1, Vec::len);
-    let outputs = builder.apply(case.op, &inputs, case.args.clone(), count);
+    let outputs = case.build(&mut builder, |index| index < fed);
     // Of two integer inputs, only their ranks tell which a split takes as its axis.
     let dtypes: Vec<_> = case.inputs.iter().map(NdArray::dtype).collect();
     let is_open =
