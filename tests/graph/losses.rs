@@ -1,9 +1,9 @@
-//! Graphs with loss ops that the registry lacks.
+//! Graphs with loss ops, most of which the registry lacks.
 
 use shapetrie::{
     DType::F32,
     graph::{Graph, Model, OpRef, Request},
-    ops::OpClass,
+    ops::{OpClass, Registry},
 };
 
 use crate::{assert_says, load, model, names, wave};
@@ -56,6 +56,22 @@ fn default_results_pass_over_a_loss_that_is_for_training() {
     assert_eq!(run(&labelled, &["x"], &[]).unwrap(), "hidden");
     assert_eq!(run(&labelled, &["x", "label"], &[]).unwrap(), "hidden");
     assert_says(run(&labelled, &["x"], &["y"]).unwrap_err(), &["huber_loss"]);
+}
+
+#[test]
+fn a_declared_loss_that_runs_is_a_default_result_only_with_its_labels() {
+    let supported = |has_label: bool, is_declared: bool| {
+        let mut model = scoring(has_label);
+        let op = Registry::standard().find("softmax_cross_entropy_loss_with_logits").unwrap();
+        model.nodes[1].op = OpRef::new(op.class(), op.number(), op.name());
+        model.losses.extend(is_declared.then(|| "y".into()));
+        load(&model)
+    };
+    assert_eq!(run(&supported(true, true), &["x"], &[]).unwrap(), "hidden");
+    assert_eq!(run(&supported(true, true), &["x", "label"], &[]).unwrap(), "y");
+    assert_eq!(run(&supported(false, true), &["x"], &[]).unwrap(), "hidden");
+    assert_eq!(run(&supported(false, true), &["x"], &["y"]).unwrap(), "y");
+    assert_eq!(run(&supported(false, false), &["x"], &[]).unwrap(), "y");
 }
 
 #[test]

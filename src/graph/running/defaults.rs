@@ -73,6 +73,16 @@ impl Reach<'_> {
         model.losses.iter().filter_map(|it| wiring.by_name.get(it).copied()).collect()
     }
 
+    /// Marks the tasks that depend on a placeholder which only the marked tasks read.
+    fn reading_labels(&self, is_loss: &[bool]) -> Vec<bool> {
+        let variables = &self.graph.model.variables;
+        let is_label = |&slot: &Slot| {
+            variables[slot].kind == VariableKind::Placeholder
+                && self.readers[slot].iter().all(|&task| is_loss[task])
+        };
+        self.downstream((0..variables.len()).filter(is_label).collect())
+    }
+
     /// Marks the tasks that lead to a result other than a loss.
     fn for_inference(&self) -> Vec<bool> {
         let wiring = &self.graph.wiring;
@@ -108,11 +118,7 @@ pub(crate) fn choose(graph: &Loaded, is_fed: &[bool], defaults: Defaults) -> Cho
     // other stays among the chosen ones, so that the run is refused and names the op.
     let is_left_out =
         reach.following(Vec::new(), |_, task| matches!(task.action, Action::Unsupported));
-    let is_label = |&slot: &Slot| {
-        model.variables[slot].kind == VariableKind::Placeholder
-            && reach.readers[slot].iter().all(|&task| is_left_out[task])
-    };
-    let reads_labels = reach.downstream((0..model.variables.len()).filter(is_label).collect());
+    let reads_labels = reach.reading_labels(&is_left_out);
     let is_for_training = reach.following(reach.declared_losses(), |node, _| node.is_gradient());
     let is_wanted_anyway = |task: usize| {
         let is_last = wiring.tasks[task].outputs.iter().all(|it| reach.readers[it.1].is_empty());
@@ -123,6 +129,15 @@ pub(crate) fn choose(graph: &Loaded, is_fed: &[bool], defaults: Defaults) -> Cho
     }
     let is_driven = reach.downstream((0..is_fed.len()).filter(|&slot| is_fed[slot]).collect());
     let is_for_inference = reach.for_inference();
+    // In a graph that is for training, a loss with no label to feed is a penalty, and no result.
+    if !model.losses.is_empty() {
+        let is_loss = reach.following(Vec::new(), |node, _| node.is_loss());
+        let reads_labels = reach.reading_labels(&is_loss);
+        let predicts = (0..is_loss.len()).any(|task| is_driven[task] && !is_loss[task]);
+        for (task, is_blocked) in is_blocked.iter_mut().enumerate() {
+            *is_blocked |= predicts && is_loss[task] && !reads_labels[task];
+        }
+    }
 
     let op_name = |task: usize| match &wiring.tasks[task].action {
         Action::Op(spelling) => spelling.name(),
