@@ -1,6 +1,6 @@
 //! Damaged images are refused, and forged ones do no harm.
 
-use std::fs;
+use std::{collections::BTreeMap, fs};
 
 use shapetrie::{
     compile::{Compiler, ImageBuf},
@@ -57,20 +57,58 @@ fn no_forged_word_makes_a_call_panic() {
     assert!(runs > 500 && refusals > 300, "{runs} ran and {refusals} were refused");
 }
 
-/// The fuzzer starts from the images of graphs that ND4J saved.
-#[test]
-#[ignore = "writes the fuzzer's seeds to IMAGE_SEEDS"]
-fn write_seeds() {
-    let (seeds, mut count) = (std::env::var("IMAGE_SEEDS").unwrap(), 0);
-    let graphs = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/nd4j/graphs");
-    for folder in fs::read_dir(graphs).unwrap().map(|entry| entry.unwrap().path()) {
-        let graph = Graph::new(Model::open(folder.join("graph.fb")).unwrap(), &REGISTRY).unwrap();
-        for variable in graph.model().final_variables() {
-            if let Ok(compiled) = Compiler::new(&graph).output(&variable.name).compile() {
-                fs::write(format!("{seeds}/{count}"), compiled.image().bytes()).unwrap();
-                count += 1;
+/// Images of the results of the graphs that ND4J saved, and of the TFLite fixtures: one for each
+/// set of kernels.
+fn seeds() -> Vec<Vec<u8>> {
+    let mut by_kernels = BTreeMap::new();
+    for (fixtures, file) in [("nd4j/graphs", "graph.fb"), ("tflite", "model.tflite")] {
+        let fixtures = format!("{}/tests/fixtures/{fixtures}", env!("CARGO_MANIFEST_DIR"));
+        let mut paths =
+            Vec::from_iter(fs::read_dir(fixtures).unwrap().map(|it| it.unwrap().path()));
+        paths.sort();
+        for folder in paths.into_iter().filter(|path| path.is_dir()) {
+            let graph = Graph::new(Model::open(folder.join(file)).unwrap(), &REGISTRY).unwrap();
+            for variable in graph.model().final_variables() {
+                if let Ok(compiled) = Compiler::new(&graph).output(&variable.name).compile() {
+                    let kernels = Vec::from_iter(compiled.kernels().iter().map(|it| it.name()));
+                    by_kernels.entry(kernels).or_insert_with(|| compiled.image().bytes().to_vec());
+                }
             }
         }
     }
-    assert!(count > 100);
+    assert!(by_kernels.len() > 100);
+    by_kernels.into_values().collect()
+}
+
+#[test]
+fn no_forged_operand_or_parameter_makes_a_kernel_panic() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let (mut runs, mut refusals) = (0, 0);
+    for seed in seeds() {
+        for _ in 0..20 {
+            let mut forged = seed.clone();
+            for _ in 0..random.usize(1..3) {
+                // Parameters, dims and the tables' numbers are small, as few weights are.
+                let is_small = |word: &&mut [u8; 4]| u32::from_le_bytes(**word) < 1 << 12;
+                let words = forged[20..].as_chunks_mut().0.iter_mut().filter(is_small);
+                let word = random.choice(Vec::from_iter(words)).unwrap();
+                let old = u32::from_le_bytes(*word);
+                let new =
+                    [0, 1, old + 1, old.wrapping_sub(1), old * 2, 33, i32::MAX as u32, u32::MAX];
+                *word = random.choice(new).unwrap().to_le_bytes();
+            }
+            forged_image::seal(&mut forged);
+            *if forged_image::exercise(&forged) { &mut runs } else { &mut refusals } += 1;
+        }
+    }
+    assert!(runs > 200 && refusals > 200, "{runs} ran and {refusals} were refused");
+}
+
+#[test]
+#[ignore = "writes the fuzzer's seeds to IMAGE_SEEDS"]
+fn write_seeds() {
+    let folder = std::env::var("IMAGE_SEEDS").unwrap();
+    for (index, seed) in seeds().into_iter().enumerate() {
+        fs::write(format!("{folder}/{index}"), seed).unwrap();
+    }
 }

@@ -15,9 +15,13 @@ use shapetrie::{
 mod commands;
 mod compiling;
 mod damage;
+#[expect(dead_code, reason = "other tests run the cases in other ways")]
+#[path = "../support/graph_cases.rs"]
+mod graph_cases;
 mod interpreter;
 mod passes;
 mod random_graphs;
+mod saved_graphs;
 mod states;
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::standard);
@@ -63,14 +67,19 @@ fn assert_agrees(graph: &Graph, compiled: &ImageBuf, dims: &[&[i64]]) {
     let found = compiled.run(&inputs.iter().map(NdArray::view).collect::<Vec<_>>()).unwrap();
     assert_eq!(found.len(), expected.len());
     for (found, expected) in found.iter().zip(&expected) {
-        let (name, expected) = (&expected.name, &expected.array);
-        assert_eq!((found.dtype(), found.dims()), (expected.dtype(), expected.dims()), "{name}");
-        let values = |array: &NdArray| array.cast(DType::F64).unwrap().to_vec::<f64>().unwrap();
-        let scale = values(expected).iter().fold(1_f64, |scale, value| scale.max(value.abs()));
-        for (a, b) in values(found).into_iter().zip(values(expected)) {
-            let is_same = a == b || a.is_nan() && b.is_nan() || (a - b).abs() <= 1e-4 * scale;
-            assert!(is_same, "{name} at {dims:?}: {a}, not {b}");
-        }
+        assert_close(found, &expected.array, &format!("{} at {dims:?}", expected.name));
+    }
+}
+
+#[track_caller]
+fn assert_close(found: &NdArray, expected: &NdArray, name: &str) {
+    assert_eq!((found.dtype(), found.dims()), (expected.dtype(), expected.dims()), "{name}");
+    let values = |array: &NdArray| array.cast(DType::F64).unwrap().to_vec::<f64>().unwrap();
+    let finite = values(expected).into_iter().filter(|value| value.is_finite());
+    let scale = finite.fold(1_f64, |scale, value| scale.max(value.abs()));
+    for (a, b) in values(found).into_iter().zip(values(expected)) {
+        let is_same = a == b || a.is_nan() && b.is_nan() || (a - b).abs() <= 1e-4 * scale;
+        assert!(is_same, "{name}: {a}, not {b}");
     }
 }
 
