@@ -4,16 +4,17 @@ use alloc::{string::String, vec::Vec};
 
 use super::{
     CompileError, DimRanges, ImageBuf, RamUse, folding, fusing,
+    inputs::{self, Input},
     layout::Layout,
     network::{Network, Value, ValueId},
     ordering, ram,
-    samples::{self, Input, Traced},
+    samples::{self, Traced},
     transposes,
     writer::{self, Port},
 };
 use crate::{
     DType,
-    graph::{Graph, RunError, VarRef, Variable},
+    graph::{Graph, RunError, VarRef, Variable, VariableKind},
     runtime::{
         DimRange, ImageError,
         format::{Header, MAX_BYTES, MAX_CHANGING_AXES, MAX_PLANS},
@@ -50,7 +51,8 @@ impl Compiler {
         }
     }
 
-    /// Sets the dims that an input may have. Any variable can be made an input in this way.
+    /// Sets the dims that an input may have. Any variable can be made an input in this way. Axes
+    /// whose dims have one [name](Variable::dim_names) share the dims that their ranges have in common.
     ///
     /// The image has the model's inputs in the model's order, without those that are neither needed
     /// nor named here, and then any other variables in the order that they are named.
@@ -87,7 +89,8 @@ impl Compiler {
     pub fn compile(&self) -> Result<ImageBuf, CompileError> {
         let plans = self.plans.into();
         limit("the count of plans", plans, (1..=MAX_PLANS).contains(&self.plans), "1 to 1024")?;
-        let inputs = self.choose_inputs()?;
+        let mut inputs = self.choose_inputs()?;
+        inputs::agree(&mut inputs)?;
         let outputs: Vec<VarRef> = self.outputs.iter().map(Into::into).collect();
         let traced = samples::trace(&self.graph, &inputs, &outputs);
         let Traced { lowered, sized_for } = traced.map_err(|error| match error {
@@ -121,16 +124,20 @@ impl Compiler {
                     name,
                     ranges,
                     sized_for: Vec::new(),
+                    twins: Vec::new(),
                 }
             })
             .collect();
-        let inputs =
-            inputs.into_iter().zip(&sized_for).map(|(Input { name, ranges, .. }, sized)| Port {
+        let twins = inputs::stored_twins(&inputs);
+        let inputs = inputs.into_iter().zip(twins).zip(&sized_for).map(
+            |((Input { name, ranges, .. }, twins), sized)| Port {
                 quantization: model.quantization(&name),
                 name,
                 ranges,
                 sized_for: sized.greatest(),
-            });
+                twins,
+            },
+        );
         self.finish(&network, &layout, [inputs.collect(), outputs], &sized_for)
     }
 
@@ -165,7 +172,15 @@ impl Compiler {
         }
         let input = |(name, ranges): (String, DimRanges)| {
             let variable = model.variables.iter().find(|variable| variable.name == name);
-            Input { dtype: variable.and_then(|it| it.dtype).unwrap_or(DType::F32), name, ranges }
+            let dtype = variable.and_then(|it| it.dtype).unwrap_or(DType::F32);
+            let binding =
+                variable.filter(|it| it.kind == VariableKind::Placeholder && !self.may_resize);
+            Input {
+                name,
+                dtype,
+                ranges,
+                dim_names: binding.map(|it| it.dim_names.clone()).unwrap_or_default(),
+            }
         };
         Ok(inputs.into_iter().chain(named).map(input).collect())
     }

@@ -6,7 +6,7 @@ use core::fmt;
 use super::DimRanges;
 use crate::{
     graph::{Refusal, RunError},
-    runtime::ImageError,
+    runtime::{DimRange, ImageError},
 };
 
 /// Why a model cannot be compiled.
@@ -31,6 +31,14 @@ pub enum CompileError {
         declared: DimRanges,
         /// The dims that were given.
         given: DimRanges,
+    },
+    /// Two axes whose dims have one name were given ranges with no dim in common, without resizing.
+    #[error("the dim {name:?} cannot be both {} and {}", ranges[0], ranges[1])]
+    NamedDim {
+        /// The dim's name.
+        name: String,
+        /// The ranges.
+        ranges: [DimRange; 2],
     },
     /// The graph does not take the least or the greatest dims in the ranges.
     #[error("with inputs of dims {dims:?}: {error}")]

@@ -24,6 +24,8 @@ mod ranges;
 mod source;
 
 // The way from a graph to an image, in order.
+mod inputs;
+
 mod samples;
 
 mod network;

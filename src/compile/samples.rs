@@ -3,11 +3,14 @@
 //! An image has one list of steps for all its shapes. The graph is lowered at several, and a node
 //! that comes to other steps at one of them is refused.
 
-use alloc::{string::String, vec, vec::Vec};
+use alloc::{vec, vec::Vec};
 
-use super::{CompileError, DimRanges};
+use super::{
+    CompileError, DimRanges,
+    inputs::{self, Input},
+};
 use crate::{
-    DType, ShapeBuf,
+    ShapeBuf,
     graph::{
         Graph, RunError, VarRef,
         lowering::{LowerError, Lowered},
@@ -21,13 +24,6 @@ const GUESSES: [u32; 14] = [1, 2, 3, 4, 5, 8, 12, 16, 32, 64, 96, 128, 224, 256]
 /// A dim for each axis of each input.
 type Sample = Vec<u32>;
 
-#[derive(Clone, Debug)]
-pub(super) struct Input {
-    pub name: String,
-    pub dtype: DType,
-    pub ranges: DimRanges,
-}
-
 /// A graph that has been lowered, and the ranges that its memory is to be sized for.
 pub(super) struct Traced {
     pub lowered: Lowered,
@@ -39,6 +35,8 @@ struct Tracer<'a> {
     inputs: &'a [Input],
     outputs: &'a [VarRef],
     axes: Vec<DimRange>,
+    /// For each axis, the one whose dim it takes, whatever a sample says.
+    twins: Vec<usize>,
 }
 
 pub(super) fn trace(
@@ -47,9 +45,9 @@ pub(super) fn trace(
     outputs: &[VarRef],
 ) -> Result<Traced, CompileError> {
     let axes = inputs.iter().flat_map(|input| input.ranges.iter().copied()).collect();
-    let tracer = Tracer { graph, inputs, outputs, axes };
-    let least = tracer.complete(|axis| axis.least)?;
-    let greatest = tracer.complete(|axis| axis.greatest)?;
+    let tracer = Tracer { graph, inputs, outputs, axes, twins: inputs::twins(inputs) };
+    let least = tracer.agreeing(&tracer.complete(|axis| axis.least)?);
+    let greatest = tracer.agreeing(&tracer.complete(|axis| axis.greatest)?);
     let far = tracer.stretch(&greatest).unwrap_or_else(|| greatest.clone());
 
     // Between the two ends lie a middle, the dims beside each end, which differ from it in parity,
@@ -63,6 +61,7 @@ pub(super) fn trace(
         (0..far.len()).map(|axis| [&far[..axis], &least[axis..=axis], &far[axis + 1..]].concat());
     let mut samples = vec![far.clone()];
     for sample in [least.clone(), greatest.clone(), middle].into_iter().chain(inner).chain(lone) {
+        let sample = tracer.agreeing(&sample);
         if !samples.contains(&sample) && tracer.check(&sample).is_ok() {
             samples.push(sample);
         }
@@ -83,8 +82,13 @@ impl Tracer<'_> {
             .map(move |input| axes.split_off(..input.ranges.len()).unwrap_or_default())
     }
 
+    fn agreeing(&self, sample: &[u32]) -> Sample {
+        self.twins.iter().map(|&twin| sample[twin]).collect()
+    }
+
     fn dims(&self, sample: &[u32]) -> impl Iterator<Item = (&Input, Vec<i64>)> {
-        let dims = self.by_input(sample).map(|dims| dims.iter().map(|&dim| dim.into()).collect());
+        let flat: Vec<i64> = self.agreeing(sample).into_iter().map(i64::from).collect();
+        let dims: Vec<_> = self.by_input(&flat).map(<[i64]>::to_vec).collect();
         self.inputs.iter().zip(dims)
     }
 

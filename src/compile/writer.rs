@@ -27,6 +27,7 @@ pub(super) struct Port {
     pub name: String,
     pub ranges: DimRanges,
     pub sized_for: Vec<i64>,
+    pub twins: Vec<u8>,
     pub quantization: Option<Quantization>,
 }
 
@@ -198,8 +199,8 @@ impl<'a> Writer<'a> {
             let quantization = port.quantization.unwrap_or_else(Quantization::zeroed);
             let (name, ranges) =
                 (self.append(port.name.as_bytes()), self.append::<DimRange>(&port.ranges));
-            let sized_for = self.append(&port.sized_for);
-            format::Port { value: self.number(value), quantization, name, ranges, sized_for }
+            let (sized_for, twins) = (self.append(&port.sized_for), self.append(&port.twins));
+            format::Port { value: self.number(value), quantization, name, ranges, sized_for, twins }
         });
         let records: Vec<_> = records.collect();
         self.append(&records)

@@ -153,6 +153,9 @@ impl st_shortfall {
                 let nearest = needed.max(available.least.into()).min(available.greatest.into());
                 Self { needed, available: nearest, input, axis, step: 0 }
             }
+            ImageError::NamedDim { input, axis, needed, found } => {
+                Self { needed: found.into(), available: needed.into(), input, axis, step: 0 }
+            }
             ImageError::MissingKernel { step, .. } | ImageError::Step { step, .. } => {
                 Self { step, ..Self::default() }
             }

@@ -81,6 +81,18 @@ pub enum ImageError {
         /// The dims that were compiled for.
         available: DimRange,
     },
+    /// A dim differs from an earlier one that has its name in the model.
+    #[error("axis {axis} of input {input} is {found}, but an earlier dim of its name is {needed}")]
+    NamedDim {
+        /// Which input.
+        input: usize,
+        /// Which of its axes.
+        axis: usize,
+        /// The earlier dim.
+        needed: u32,
+        /// The dim that was given.
+        found: u32,
+    },
     /// A run was [forgotten](core::mem::forget), and its plan holds the room that a new one needs.
     #[error("a run that was leaked holds the room for a new plan")]
     Leaked,

@@ -140,6 +140,9 @@ pub(crate) struct Port {
     pub ranges: Span,
     /// For an input, the dims that the header's workspace is for: a span of `i64`.
     pub sized_for: Span,
+    /// For an input, nothing or a byte for each axis: which of all the inputs' changing axes is the
+    /// first whose dim has the same name.
+    pub twins: Span,
 }
 
 /// A value that lasts, the constant that it starts as, and the value that replaces it after a run.

@@ -136,6 +136,7 @@ impl<'a> Image<'a> {
         }
         for (input, (port, dims)) in self.inputs().zip(inputs).enumerate() {
             let (ranges, dims) = (port.ranges(), dims.as_ref());
+            let twins: &[u8] = self.items(port.record.twins).unwrap_or_default();
             if ranges.len() != dims.len() {
                 return Err(ImageError::Rank { input, needed: ranges.len(), found: dims.len() });
             }
@@ -144,6 +145,15 @@ impl<'a> Image<'a> {
                     return Err(ImageError::OutOfRange { input, axis, needed, available });
                 } else if !available.is_fixed() {
                     changing.push(needed as u32).or(Err(ImageError::Damaged))?;
+                    let twin = twins.get(axis).and_then(|&twin| changing.get(usize::from(twin)));
+                    if let Some(&earlier) = twin.filter(|&&earlier| earlier != needed as u32) {
+                        return Err(ImageError::NamedDim {
+                            input,
+                            axis,
+                            needed: earlier,
+                            found: needed as u32,
+                        });
+                    }
                 }
             }
         }

@@ -75,6 +75,35 @@ fn an_open_input_is_sized_like_the_one_that_it_must_match() {
 }
 
 #[test]
+fn dims_of_one_name_share_a_range_and_must_agree() {
+    let mut builder = GraphBuilder::new(&REGISTRY);
+    let x = builder.placeholder("x", DType::F32, &[1, -1, -1]);
+    let mask = builder.placeholder("mask", DType::F32, &[-1]);
+    let y = builder.op("multiply", [x, mask]);
+    builder.name(y, "y");
+    let mut model = builder.finish().unwrap();
+    model.variables[0].dim_names = ["", "batch", "length"].map(Into::into).into();
+    model.variables[1].dim_names = vec!["length".into()];
+    let graph = Graph::new(model, &REGISTRY).unwrap();
+
+    let compiled = compile(&graph, "1x1..3x1..7");
+    assert_eq!(
+        compiled.image().inputs().nth(1).unwrap().ranges(),
+        [DimRange { least: 1, greatest: 7 }]
+    );
+    assert_agrees(&graph, &compiled, &[&[1, 2, 6], &[6]]);
+    // The op would take these, by broadcasting.
+    let inputs = [wave(&[1, 2, 6]), wave(&[1])];
+    let refusal = compiled.run(&inputs.each_ref().map(|it| it.view())).unwrap_err();
+    assert_says(refusal, &["axis 0 of input 1 is 1", "its name is 6"]);
+
+    let apart = Compiler::new(&graph).input("x", "1x2x2..7".parse().unwrap());
+    let apart = apart.input("mask", "1".parse().unwrap());
+    assert_says(apart.compile().unwrap_err(), &["\"length\"", "2..7 and 1"]);
+    apart.resize(true).compile().unwrap().run(&inputs.each_ref().map(|it| it.view())).unwrap();
+}
+
+#[test]
 fn declared_dims_bind_unless_the_model_is_resized() {
     let graph = graph(&[1, 3], |builder, x| builder.op("tanh", [x]));
     for dims in ["1..2x3", "2x3", "3", "1x3x1"] {

@@ -85,6 +85,7 @@ coded! {
         Self::Leaked => ST_BUSY,
         Self::Rank { .. } => ST_BAD_RANK,
         Self::OutOfRange { .. }
+        | Self::NamedDim { .. }
         | Self::Step { fault: crate::ir::Fault::Shapes(_) | crate::ir::Fault::Shape(_), .. } => ST_BAD_SHAPE,
         Self::Step { .. } => ST_KERNEL_FAILURE,
         Self::NotAnImage | Self::Version { .. } | Self::Damaged => ST_BAD_INPUT,

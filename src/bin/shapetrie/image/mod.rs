@@ -45,7 +45,9 @@ pub fn place_of<'a>(kind: &str, names: impl Iterator<Item = &'a str>, name: &str
 /// Names the input or the node that an error gives the number of.
 pub fn explain(image: &Image<'_>, error: ImageError) -> anyhow::Error {
     match error {
-        ImageError::Rank { input, .. } | ImageError::OutOfRange { input, .. } => {
+        ImageError::Rank { input, .. }
+        | ImageError::NamedDim { input, .. }
+        | ImageError::OutOfRange { input, .. } => {
             let Some(port) = image.inputs().nth(input) else { return error.into() };
             let ranges = DimRanges::from(port.ranges());
             anyhow!("{error}; the image takes {:?} as [{ranges}]", port.name())
