@@ -7,10 +7,11 @@ use core::mem;
 use super::network::{Network, Step, Value, ValueId};
 use crate::{
     DType, NdArray,
-    ir::{Binary, Clamp, Operator},
+    ir::{Binary, Clamp, Operator, Padding, Pool, PoolKind},
 };
 
 pub(super) fn fuse(network: &mut Network) {
+    clamp_after_pools(network);
     let mut reads = network.reads();
     // For each value, the place among the kept steps of the one that makes it.
     let mut makers: Vec<Option<usize>> = vec![None; network.values.len()];
@@ -28,6 +29,42 @@ pub(super) fn fuse(network: &mut Network) {
         }
     }
     network.steps = kept;
+}
+
+/// Swaps a clamp with the max pool that alone reads it. The results are the same, and there are
+/// fewer elements to clamp.
+fn clamp_after_pools(network: &mut Network) {
+    let (reads, makers) = (network.reads(), network.makers());
+    for later in 0..network.steps.len() {
+        let Step { operator: Operator::Pool(_), inputs, outputs, .. } = &network.steps[later]
+        else {
+            continue;
+        };
+        let (between, pooled) = (inputs[0], network.values[outputs[0]].clone());
+        if let Some(earlier) = makers[between].filter(|_| reads[between] == 1)
+            && let Ok([clamp, pooling]) = network.steps.get_disjoint_mut([earlier, later])
+            && matches!(clamp.operator, Operator::Clamp(_))
+            && let Operator::Pool(pool) = pooling.operator
+            && picks_an_element(pool, &network.values[between])
+            && pooled.len() * 2 <= network.values[between].len()
+        {
+            mem::swap(&mut clamp.operator, &mut pooling.operator);
+            mem::swap(&mut clamp.node, &mut pooling.node);
+            network.values[between] = pooled;
+        }
+    }
+}
+
+/// Whether each result is an element of the input, as no window lies in the padding alone.
+fn picks_an_element(Pool { sliding, kind }: Pool, input: &Value) -> bool {
+    let axes = &sliding.axes[..sliding.rank as usize];
+    kind == PoolKind::Max
+        && matches!(
+            sliding.padding,
+            Padding::Given | Padding::GivenWithOverhang | Padding::Same | Padding::Centred
+        )
+        && axes.iter().all(|axis| axis.dilation == 1 && axis.before.max(axis.after) < axis.taps)
+        && input.dims.iter().all(|dims| !dims[1..].contains(&0))
 }
 
 fn clamp_of(operator: &mut Operator) -> Option<&mut Clamp> {

@@ -199,3 +199,16 @@ fn the_memory_is_for_the_dims_that_need_most_even_if_they_are_not_the_greatest()
         assert_agrees(&graph, &compiled, &[&[len]]);
     }
 }
+
+#[test]
+fn a_clamp_follows_a_max_pool_unless_a_window_may_hold_only_padding() {
+    for (pad, order) in [(1, ["MAX_POOL_F32", "CLAMP_F32"]), (2, ["CLAMP_F32", "MAX_POOL_F32"])] {
+        let graph = graph(&[1, -1, 12, 3], |builder, x| {
+            let kept = builder.op("relu", [x]);
+            builder.op_with("maxpool2d", [kept], ints(&[2, 2, 2, 2, pad, pad, 1, 1, 0, 0, 1]))
+        });
+        let compiled = compile(&graph, "1x9..16x12x3");
+        assert_eq!(steps(&compiled), order);
+        assert_agrees(&graph, &compiled, &[&[1, 11, 12, 3]]);
+    }
+}
