@@ -11,7 +11,7 @@ use super::{
 use crate::{
     DType, ShapeError,
     kernels::{
-        runs::{copy, part, rows_mut},
+        runs::{copy, copy_strided, part, rows_mut},
         walk::Walk,
     },
     shape::MAX_RANK,
@@ -82,14 +82,11 @@ impl DenseView<'_> {
     fn copy<T: Pod>(&self, x: &Operand<'_>, y: &mut [u8]) -> Result<(), Fault> {
         let (x, inner) = (x.elements::<T>()?, self.walk.inner);
         for (line, run) in rows_mut(elements_mut(y)?, inner.len).enumerate() {
-            let [mut at] = self.walk.line([self.start], line);
+            let [at] = self.walk.line([self.start], line);
             if inner.steps == [1] {
                 copy(run, part(x, at, inner.len));
-                continue;
-            }
-            for y in run {
-                *y = *x.get(at).ok_or(Fault::Malformed)?;
-                at = at.wrapping_add(inner.steps[0]);
+            } else if !copy_strided(run, x, (at, inner.steps[0])) {
+                return Err(Fault::Malformed);
             }
         }
         Ok(())

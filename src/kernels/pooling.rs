@@ -4,7 +4,7 @@ use core::cmp::Ordering;
 
 use super::{
     Float, Number,
-    runs::rows_mut,
+    runs::{copy, rows_mut},
     sweep::{Sweep, fold_channels},
     vectorized,
 };
@@ -77,16 +77,27 @@ impl Pooling {
             #[inline(always)]
             || {
                 for (index, row) in rows {
-                    row.fill(start);
+                    let mut is_begun = false;
                     sweep.for_each_line(
                         index,
                         #[inline(always)]
                         |line| {
+                            // An extreme can start from a first tap that every window has inside.
+                            if !core::mem::replace(&mut is_begun, true) {
+                                if start != T::ZERO && line.windows == sweep.width() {
+                                    let pairs = line.pairs((row, channels), (x, channels));
+                                    return pairs.for_each(|(into, cell)| copy(into, cell));
+                                }
+                                row.fill(start);
+                            }
                             for (into, cell) in line.pairs((row, channels), (x, channels)) {
                                 fold_channels(into, cell, fold);
                             }
                         },
                     );
+                    if !is_begun {
+                        row.fill(start);
+                    }
                 }
             },
         );

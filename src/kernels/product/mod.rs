@@ -153,31 +153,15 @@ impl Loops {
         (out, out_step): (&mut [T], usize),
     ) {
         let is_short = self.depth.planes == 1 && self.depth.len() <= PIECE;
-        let mut sums = [[T::ZERO; C]; R];
+        let zeros = [T::ZERO; C];
         while columns.start < columns.end {
             let column = columns.start.min(columns.end - C);
-            let start = bias.get(column..).and_then(<[T]>::first_chunk).copied();
-            let start = start.unwrap_or([T::ZERO; C]);
-            each_row(
-                &mut sums,
-                #[inline(always)]
-                |_, sums| *sums = start,
-            );
+            let start = bias.get(column..).and_then(<[T]>::first_chunk).unwrap_or(&zeros);
+            let out = (out.get_mut(column..).unwrap_or_default(), out_step);
             match is_short {
-                true => strip.accumulate(&mut sums, column),
-                false => self.in_pieces(&mut sums, strip, column),
+                true => strip.accumulate(core::array::from_ref(start), column, out),
+                false => self.in_pieces(strip, start, column, out),
             }
-            each_row(
-                &mut sums,
-                #[inline(always)]
-                |row, sums| {
-                    let to =
-                        out.get_mut(row * out_step + column..).and_then(<[T]>::first_chunk_mut);
-                    if let Some(to) = to {
-                        *to = *sums;
-                    }
-                },
-            );
             columns.start += C;
         }
     }
@@ -186,12 +170,14 @@ impl Loops {
     #[inline(never)]
     fn in_pieces<T: Number, const R: usize, const C: usize>(
         &self,
-        totals: &mut [[T; C]; R],
         strip: &Strip<'_, T, R>,
+        start: &[T; C],
         column: usize,
+        out: (&mut [T], usize),
     ) {
         let Walk { inner, middle, planes, .. } = self.depth;
         let (most_lines, mut sums) = (divide(PIECE, inner.len).0.max(1), [[T::ZERO; C]; R]);
+        let (mut totals, mut lost) = ([*start; R], sums);
         for plane in 0..planes {
             let (from, mut line, mut term) = (self.depth.plane(strip.block.at, plane), 0, 0);
             while line < middle.len {
@@ -200,12 +186,14 @@ impl Loops {
                     terms: Level { len: (inner.len - term).min(PIECE), ..inner },
                     lines: Level { len: (middle.len - line).min(most_lines), ..middle },
                 };
-                Strip::new(strip.memory, strip.starts, block, column + C)
-                    .accumulate(&mut sums, column);
-                for (sum, total) in
-                    sums.as_flattened_mut().iter_mut().zip(totals.as_flattened_mut())
-                {
-                    *sum = sum.carry_into(total);
+                Strip::new(strip.memory, strip.starts, block, column + C).accumulate(
+                    &lost,
+                    column,
+                    (sums.as_flattened_mut(), C),
+                );
+                let carries = lost.as_flattened_mut().iter_mut().zip(totals.as_flattened_mut());
+                for ((lost, total), sum) in carries.zip(sums.as_flattened()) {
+                    *lost = sum.carry_into(total);
                 }
                 term += block.terms.len;
                 if term == inner.len {
@@ -213,6 +201,7 @@ impl Loops {
                 }
             }
         }
+        store(&totals, out);
     }
 
     /// Takes any strides.
@@ -242,12 +231,13 @@ impl Loops {
     }
 }
 
-/// A loop over the rows of a tile, spelled out because a build for size would not unroll it.
+/// Writes the rows of a tile, `step` elements apart.
 #[inline(always)]
-fn each_row<Row, const R: usize>(tile: &mut [Row; R], mut visit: impl FnMut(usize, &mut Row)) {
-    match &mut tile[..] {
-        [a, b, c, d] => _ = (visit(0, a), visit(1, b), visit(2, c), visit(3, d)),
-        rows => rows.iter_mut().enumerate().for_each(|(index, row)| visit(index, row)),
+fn store<T: Copy, const C: usize>(tile: &[[T; C]], (out, step): (&mut [T], usize)) {
+    for (row, sums) in tile.iter().enumerate() {
+        if let Some(to) = out.get_mut(row * step..).and_then(<[T]>::first_chunk_mut) {
+            *to = *sums;
+        }
     }
 }
 
@@ -280,19 +270,28 @@ impl<'a, T: Number, const R: usize> Strip<'a, T, R> {
         }
     }
 
-    /// Adds its terms to the sums of `C` columns from `column` on.
+    /// Adds its terms to `firsts`, which has a row for each of its own or one for them all, and writes
+    /// the sums of `C` columns from `column` on.
     #[inline(never)]
-    fn accumulate<const C: usize>(&self, sums: &mut [[T; C]; R], column: usize) {
+    fn accumulate<const C: usize>(
+        &self,
+        firsts: &[[T; C]],
+        column: usize,
+        (out, out_step): (&mut [T], usize),
+    ) {
         #[cfg(all(target_os = "none", target_arch = "arm", target_abi = "eabihf"))]
         if const { matches!(T::DTYPE, crate::DType::F32) }
             && let Some(checked) = &self.checked
-            && let Ok(sums) = bytemuck::try_cast_slice_mut(sums.as_flattened_mut())
-            && vfp::accumulate::<R, C>(sums, checked, column)
+            && let Ok(firsts) = bytemuck::try_cast_slice(firsts)
+            && let Ok(out) = bytemuck::try_cast_slice_mut(out)
+            && vfp::accumulate::<R, C>(checked, firsts, column, (out, out_step))
         {
             return;
         }
+        let mut own = [[T::ZERO; C]; R];
+        own.iter_mut().zip(firsts.iter().cycle()).for_each(|(own, first)| *own = *first);
         let Self { memory: [left, right], starts, block, .. } = self;
-        let (Block { terms, lines, .. }, mut own) = (block, *sums);
+        let Block { terms, lines, .. } = block;
         for line in 0..lines.len {
             let [left_at, mut right_at] =
                 advance([block.at[0], block.at[1].wrapping_add(column)], lines.steps, line);
@@ -313,7 +312,7 @@ impl<'a, T: Number, const R: usize> Strip<'a, T, R> {
                 right_at = right_at.wrapping_add(terms.steps[1]);
             }
         }
-        *sums = own;
+        store(&own, (out, out_step));
     }
 }
 

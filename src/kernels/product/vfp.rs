@@ -66,28 +66,49 @@ impl<'a, const R: usize> Checked<'a, R> {
     }
 }
 
-/// Adds the block's terms to the sums of `C` columns, and says whether there is a loop for that.
+/// Where a tile's sums come from and go to, each with the bytes from one row to the next.
+#[repr(C)]
+struct Ends {
+    from: *const f32,
+    from_step: usize,
+    to: *mut f32,
+    to_step: usize,
+}
+
+/// As [`Strip::accumulate`](super::Strip::accumulate), and says whether there is a loop for that.
 #[inline(always)]
 pub(super) fn accumulate<const R: usize, const C: usize>(
-    sums: &mut [f32],
     block: &Checked<'_, R>,
+    firsts: &[[f32; C]],
     column: usize,
+    (out, out_step): (&mut [f32], usize),
 ) -> bool {
-    if sums.len() != R * C || column.saturating_add(C) > block.columns {
+    let reach = (R - 1) as u64 * out_step as u64 + C as u64;
+    if firsts.is_empty() || reach > out.len() as u64 || column.saturating_add(C) > block.columns {
         return false;
     }
+    let ends = Ends {
+        from: firsts.as_ptr().cast(),
+        from_step: if firsts.len() < R { 0 } else { size_of::<[f32; C]>() },
+        to: out.as_mut_ptr(),
+        to_step: out_step.wrapping_mul(size_of::<f32>()),
+    };
     let row = |row: usize| block.rows.get(row).copied().unwrap_or_default();
 
     /// The loops around `$two`, which takes two terms, and `$one`. The sums are in `s16` and on.
     macro_rules! run {
-        ($sums:literal, two: [$($two:expr),*], one: [$($one:expr),*], $($rows:ident = $index:literal),*) => {
-            // SAFETY: `sums` has a float for each register in the list. The loops read each operand
-            // only at the terms of the block, which were checked when it was made, and write nothing else
-            // but one word that they push and pop. All the registers that they change are listed.
+        ([$($sums:literal),*], two: [$($two:expr),*], one: [$($one:expr),*], $($rows:ident = $index:literal),*) => {
+            // SAFETY: both ends have just been found to hold a row for each list of registers. The
+            // loops read each operand only at the terms of the block, which were checked when it was
+            // made, and write nothing else but two words that they push and pop. All the registers
+            // that they change are listed.
             unsafe {
                 asm!(
-                    concat!("vldmia {count}, ", $sums),
                     "push {{{count}}}",
+                    "push {{{lines}}}",
+                    "ldrd {count}, {lines}, [{count}]",
+                    $(concat!("vldmia {count}, ", $sums), "add {count}, {lines}",)*
+                    "pop {{{lines}}}",
                     "2:",
                     "lsrs {count}, {len}, #2",
                     "beq 4f",
@@ -109,8 +130,9 @@ pub(super) fn accumulate<const R: usize, const C: usize>(
                     "subs {lines}, #1",
                     "bne 2b",
                     "pop {{{count}}}",
-                    concat!("vstmia {count}, ", $sums),
-                    count = inout(reg) sums.as_mut_ptr() => _,
+                    "ldrd {count}, {lines}, [{count}, #8]",
+                    $(concat!("vstmia {count}, ", $sums), "add {count}, {lines}",)*
+                    count = inout(reg) &raw const ends => _,
                     $($rows = inout(reg) row($index) => _,)*
                     weights = inout(reg) block.weights.wrapping_add(column) => _,
                     lines = inout(reg) block.lines => _,
@@ -165,7 +187,7 @@ pub(super) fn accumulate<const R: usize, const C: usize>(
 
     /// The loops of a tile that is four rows high.
     macro_rules! high {
-        ($sums:literal, $term:ident) => {
+        ($sums:tt, $term:ident) => {
             run!($sums,
                 two: [
                     "vldmia {a}!, {{s0-s1}}", "vldmia {b}!, {{s2-s3}}",
@@ -194,9 +216,11 @@ pub(super) fn accumulate<const R: usize, const C: usize>(
 
     const { assert!(TILE == 4 && NARROW == 2 && WIDE == 8) };
     match (R, C) {
-        (TILE, TILE) => high!("{{s16-s31}}", square),
-        (TILE, NARROW) => high!("{{s16-s23}}", narrow),
-        (1, WIDE) => run!("{{s16-s23}}",
+        (TILE, TILE) => high!(["{{s16-s19}}", "{{s20-s23}}", "{{s24-s27}}", "{{s28-s31}}"], square),
+        (TILE, NARROW) => {
+            high!(["{{s16-s17}}", "{{s18-s19}}", "{{s20-s21}}", "{{s22-s23}}"], narrow)
+        }
+        (1, WIDE) => run!(["{{s16-s23}}"],
             two: ["vldmia {a}!, {{s0-s1}}", wide!(0), wide!(1)],
             one: ["vldmia {a}!, {{s0}}", wide!(0)],
             a = 0),
