@@ -252,6 +252,16 @@ fn an_argument_may_follow_from_dims_that_never_change() {
 }
 
 #[test]
+fn a_check_of_a_dim_that_changes_is_not_dropped() {
+    let graph = graph(&[-1, 3], |builder, x| {
+        let size = builder.op("size", [x]);
+        builder.op("Assert", [size])
+    });
+    let refused = Compiler::new(&graph).input("x", "1..5x3".parse().unwrap()).compile();
+    assert!(refused.unwrap_err().to_string().contains("Assert"));
+}
+
+#[test]
 fn ranges_and_fills_follow_the_shape_of_each_run() {
     let graph = graph(&[-1, 3], |builder, x| {
         let (dims, size) = (builder.op("shape_of", [x]), builder.op("size", [x]));

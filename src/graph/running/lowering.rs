@@ -105,6 +105,8 @@ struct Trace<'a> {
     program: Program<'a>,
     values: Vec<Option<Tensor>>,
     inputs: Vec<usize>,
+    /// The values that follow from shapes, and that the last task took as constants.
+    settled: Vec<Option<NdArray>>,
 }
 
 impl Graph {
@@ -165,6 +167,8 @@ fn trace_task(
             };
         first.has_same_steps(spans[0].clone(), other, span.clone())
             && outputs.iter().all(is_same_output)
+            && first.settled.len() == other.settled.len()
+            && first.settled.iter().zip(&other.settled).all(|(a, b)| same_constant(a, b))
     });
     if !is_same {
         // The nodes that follow are not to blame for the difference.
@@ -203,7 +207,7 @@ impl<'a> Trace<'a> {
         let mut program = Program::planning(schedule.setting(Limits::default(), Target::Firmware));
         program.recorder = Some(Recorder::new().into());
         let values = vec![None; graph.wiring.values.len()];
-        let mut trace = Self { program, values, inputs: Vec::new() };
+        let mut trace = Self { program, values, inputs: Vec::new(), settled: Vec::new() };
         graph.stored.iter().for_each(|(slot, tensor)| trace.values[*slot] = Some(tensor.clone()));
         for (&slot, shape) in schedule.fed.iter().zip(shapes) {
             let refusal = |error| schedule.refusal(slot, error);
@@ -238,22 +242,23 @@ impl<'a> Trace<'a> {
         let inputs: Option<Vec<_>> =
             task.inputs.iter().map(|&it| self.values[it].clone()).collect();
         let steps = self.step_count();
+        self.settled.clear();
         let reason = self.attempt(schedule, index, inputs.clone())?;
         let Some(mut inputs) = inputs.filter(|_| matches!(reason, Some(DATA_DEPENDENT | UNTYPED)))
         else {
             return Ok(reason);
         };
         // A value that follows from shapes can stand as a constant, if all the samples agree on it.
-        let mut has_settled = false;
         for input in &mut inputs {
             let settled = self.recorder().settled(input);
             if let Some(constant) =
                 settled.map_err(|error| schedule.graph.0.failure(index, error))?
             {
-                (*input, has_settled) = (constant, true);
+                self.settled.push(constant.to_known());
+                *input = constant;
             }
         }
-        if !has_settled {
+        if self.settled.is_empty() {
             return Ok(reason);
         }
         self.recorder_mut().steps.truncate(steps);
