@@ -14,13 +14,22 @@ fn fold<T: Float>(run: &[T], start: T, lift: impl Fn(T) -> T, join: impl Fn(T, T
     let mut total = start;
     if !chunks.is_empty() {
         let (mut even, mut odd) = ([start; LANES], [start; LANES]);
-        let (pairs, last) = chunks.as_chunks::<2>();
-        for [first, second] in pairs {
-            absorb(&mut even, first, &lift, &join);
-            absorb(&mut odd, second, &lift, &join);
-        }
-        if let [last] = last {
-            absorb(&mut even, last, &lift, &join);
+        if cfg!(target_os = "none") {
+            // The same sums in the same order, from a third of the code.
+            let (mut own, mut other) = (&mut even, &mut odd);
+            for chunk in chunks {
+                absorb(own, chunk, &lift, &join);
+                (own, other) = (other, own);
+            }
+        } else {
+            let (pairs, last) = chunks.as_chunks::<2>();
+            for [first, second] in pairs {
+                absorb(&mut even, first, &lift, &join);
+                absorb(&mut odd, second, &lift, &join);
+            }
+            if let [last] = last {
+                absorb(&mut even, last, &lift, &join);
+            }
         }
         absorb(&mut even, &odd, &|lane| lane, &join);
         // If the compiler sees how the lanes are joined, it narrows the loop above to suit that.
@@ -58,5 +67,9 @@ pub(crate) fn sum_of<T: Float>(run: &[T], term: impl Fn(T) -> T + Copy) -> T {
 /// The greatest element that is not NaN.
 #[inline(always)]
 pub(crate) fn largest_of<T: Float>(run: &[T]) -> T {
-    fold(run, T::LOWEST, |element| element, |best, next| if next > best { next } else { best })
+    let larger = |best: T, next: T| if next > best { next } else { best };
+    match cfg!(target_os = "none") {
+        true => run.iter().copied().fold(T::LOWEST, larger),
+        false => fold(run, T::LOWEST, |element| element, larger),
+    }
 }
