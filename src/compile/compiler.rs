@@ -7,7 +7,7 @@ use super::{
     inputs::{self, Input},
     layout::Layout,
     network::{Network, Value, ValueId},
-    ordering, ram,
+    ordering, ram, residuals,
     samples::{self, Traced},
     transposes,
     writer::{self, Port},
@@ -258,6 +258,7 @@ fn optimise(network: &mut Network, inputs: &[Input]) -> Result<Layout, CompileEr
     transposes::cancel(network);
     folding::fold(network, &changing);
     fusing::fuse(network);
+    residuals::fuse(network);
     ordering::split_joins(network);
     ordering::copy_states(network);
 

@@ -104,6 +104,7 @@ impl Layout {
             layout.add_step(network, index, is_planning);
         }
         network.results().for_each(|value| layout.keep(value, network.steps.len()));
+        layout.add_onto_terms(network);
         layout.work_in_place(network);
         layout
     }
@@ -166,6 +167,24 @@ impl Layout {
             format::Step::RUN
         };
         self.manners.push(Manner { kernel, mode, replaced: 0, scratch });
+    }
+
+    /// Has each residual step add onto its last input, if nothing else needs that by then.
+    fn add_onto_terms(&mut self, network: &Network) {
+        for (index, step) in network.steps.iter().enumerate() {
+            if let (Operator::QuantizedResidual(_), [others @ .., term]) =
+                (step.operator, &step.inputs[..])
+                && let [Some(term), Some(own)] =
+                    [*term, step.outputs[0]].map(|it| self.buffer_of(it))
+                && self.lives[term].last == index
+                && others.iter().all(|&other| self.buffer_of(other) != Some(term))
+            {
+                let homes = self.homes.iter_mut().filter(|home| **home == Home::Workspace(own));
+                homes.for_each(|home| *home = Home::Workspace(term));
+                (self.lives[term].last, self.lives[own].bytes) = (self.lives[own].last, 0);
+                self.manners[index].mode = format::Step::ONTO;
+            }
+        }
     }
 
     /// The input of a step that its output could be written over.

@@ -36,6 +36,8 @@ mod transposes;
 
 mod fusing;
 
+mod residuals;
+
 mod ordering;
 
 mod layout;

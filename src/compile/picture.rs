@@ -87,7 +87,7 @@ impl Picture {
             note(value.start, 0, role("input", port.name(), value)?)?;
         }
         let mut columns = Vec::new();
-        let runs = |(_, step): &(usize, &Step)| matches!(step.mode, Step::RUN | Step::IN_PLACE);
+        let runs = |(_, step): &(usize, &Step)| !matches!(step.mode, Step::VIEW | Step::PLAN);
         for (index, step) in image.steps.iter().enumerate().filter(runs) {
             let (column, name) = (columns.len(), image.step_name(index).unwrap_or_default());
             let (kernel, _, inputs, outputs) = image.parts_of(step, kernel::ALL)?;

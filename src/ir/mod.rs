@@ -64,7 +64,7 @@ pub use gather::{Gather, GatherNd, Negatives, OneHot};
 pub use half::{bf16, f16};
 pub use int8::{
     Combination, ConvForm, Lookup, QuantizedBinary, QuantizedConv, QuantizedDense, QuantizedLstm,
-    QuantizedProduct, QuantizedSoftmax, QuantizedSum,
+    QuantizedProduct, QuantizedResidual, QuantizedSoftmax, QuantizedSum,
 };
 pub use join::{Border, Concat, Pad};
 pub use kernel::Kernel;

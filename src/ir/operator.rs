@@ -122,6 +122,7 @@ operators! {
     QuantizedDense,
     QuantizedProduct,
     QuantizedConv,
+    QuantizedResidual,
     QuantizedSum,
     QuantizedSoftmax,
     QuantizedLstm,

@@ -122,6 +122,8 @@ impl Step {
     pub const VIEW: u8 = 2;
     /// Once for each plan.
     pub const PLAN: u8 = 3;
+    /// In each run. Its output is in the buffer of its last input, which the kernel is not given.
+    pub const ONTO: u8 = 4;
 
     #[cfg(feature = "alloc")]
     pub const NO_SCRATCH: u32 = u32::MAX;

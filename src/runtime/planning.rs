@@ -97,6 +97,7 @@ impl Planner<'_> {
             has_elements |= bytes != 0;
             match step.mode {
                 Step::VIEW => return Ok(()),
+                Step::ONTO => {}
                 Step::PLAN if bytes != value.bytes => {
                     return Err(Fault::Shapes("a list of dims whose length stays the same"));
                 }

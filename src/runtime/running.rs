@@ -30,7 +30,7 @@ pub(super) fn run(
         let call = Call { plan, step, kernels };
         let outcome = match (step.mode, call.shared_range()) {
             (_, Some(range)) => call.run_in_place(memory, range),
-            (Step::RUN | Step::IN_PLACE, None) => call.run(memory, None),
+            (Step::RUN | Step::IN_PLACE | Step::ONTO, None) => call.run(memory, None),
             _ => continue,
         };
         outcome.map_err(|fault| ImageError::of_step(index, fault))?;
@@ -84,6 +84,7 @@ impl Call<'_> {
             outputs.push(Output { dims, bytes }).or(Err(Malformed))?;
         }
         let scratch = pieces.take(plan.buffer(step.scratch)).ok_or(Malformed)?;
+        let read = part(read, 0, read.len().wrapping_sub(usize::from(step.mode == Step::ONTO)));
         let mut inputs = Operands::new();
         plan.operands(read, &pieces.rest(), &mut inputs).ok_or(Malformed)?;
 

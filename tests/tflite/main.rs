@@ -16,10 +16,11 @@ mod tflite_cases;
 use graph_cases::{Case, for_each_folder};
 use shapetrie::{
     array::Buffer,
+    compile::Compiler,
     ir::kernel,
     runtime::{ImageError, Interpreter},
 };
-use tflite_cases::Runs;
+use tflite_cases::{Runs, graph};
 
 fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -83,4 +84,15 @@ fn an_image_takes_and_gives_real_numbers() {
     assert!(
         expected.iter().map(|&it| (f32::from(it) + 128.) / 256.).eq(shares.into_iter().take(4))
     );
+}
+
+#[test]
+fn a_residual_block_keeps_two_tensors_alive() {
+    let model = graph(&in_project("tests/fixtures/tflite/residuals_int8/model.tflite"));
+    let compiled =
+        Compiler::new(&model).input("x0", "1x1000x4x5".parse().unwrap()).compile().unwrap();
+    let kernels: Vec<_> = compiled.kernels().iter().map(|kernel| kernel.name()).collect();
+    assert_eq!(kernels, ["QUANTIZED_CONV", "QUANTIZED_RESIDUAL"]);
+    // The input lasts to the end, and so makes a third.
+    assert_eq!(compiled.image().workspace_bytes() / 20_000, 3);
 }

@@ -96,15 +96,19 @@ impl QuantizedBinary {
         i32::from(level).wrapping_sub(self.zero_points[side])
     }
 
+    /// `x + SIGN * y`.
+    #[inline(always)]
+    pub(super) fn sum<const SIGN: i32>(&self, x: i8, y: i8) -> i8 {
+        let x = self.terms[0].apply(self.steps(0, x) << Self::HEADROOM);
+        let y = self.terms[1].apply(self.steps(1, y) << Self::HEADROOM);
+        self.levels.at(self.rescale.apply(x.wrapping_add(y.wrapping_mul(SIGN))))
+    }
+
     pub(in crate::ir) fn run_sum<const SIGN: i32>(
         &self,
         frame: Frame<'_, '_>,
     ) -> Result<(), Fault> {
-        zip_frame(frame, |x: i8, y: i8| {
-            let x = self.terms[0].apply(self.steps(0, x) << Self::HEADROOM);
-            let y = self.terms[1].apply(self.steps(1, y) << Self::HEADROOM);
-            self.levels.at(self.rescale.apply(x.wrapping_add(y.wrapping_mul(SIGN))))
-        })
+        zip_frame(frame, |x, y| self.sum::<SIGN>(x, y))
     }
 
     pub(in crate::ir) fn run_product(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {

@@ -76,7 +76,7 @@ fn operands<'a, 'b>(
     if fits { Ok((x.dims, weights, filters)) } else { Err(OTHER_CHANNELS) }
 }
 
-fn filters<'a>(frame: &Frame<'_, 'a>, levels: Levels) -> Result<Filters<'a>, Fault> {
+pub(super) fn filters<'a>(frame: &Frame<'_, 'a>, levels: Levels) -> Result<Filters<'a>, Fault> {
     Ok(Filters {
         weights: frame.input(1)?,
         bias: frame.input(2)?,
@@ -103,6 +103,18 @@ impl QuantizedConv {
         sizes.ok_or(Fault::TooLarge)
     }
 
+    #[inline(never)]
+    pub(super) fn geometry(&self, inputs: &[Operand<'_>]) -> Result<Convolution, Fault> {
+        let [x, ..] = inputs else { return Err(Fault::Malformed) };
+        Ok(Convolution {
+            axes: plane(self.sliding.fit_side(x.dims, self.side())?, self.sliding.rank)?,
+            channels: self.channels as usize,
+            groups: self.groups as usize,
+            transposed: self.form == ConvForm::Transposed,
+            zero_point: self.zero_point as i8,
+        })
+    }
+
     /// Runs with the portable kernel even where there is a tuned one, to check that against.
     ///
     /// # Errors
@@ -118,15 +130,8 @@ impl QuantizedConv {
         &self,
         frame: Frame<'_, '_>,
     ) -> Result<(), Fault> {
-        let [x, ..] = frame.inputs else { return Err(Fault::Malformed) };
-        let shape = Convolution {
-            axes: plane(self.sliding.fit_side(x.dims, self.side())?, self.sliding.rank)?,
-            channels: self.channels as usize,
-            groups: self.groups as usize,
-            transposed: self.form == ConvForm::Transposed,
-            zero_point: self.zero_point as i8,
-        };
-        let (x, filters) = (x.elements()?, filters(&frame, self.levels)?);
+        let shape = self.geometry(frame.inputs)?;
+        let (x, filters) = (frame.input(0)?, filters(&frame, self.levels)?);
         let (y, scratch) = frame.output_and_scratch()?;
         let kernel = if IS_DEPTHWISE { int8::depthwise::<TUNED> } else { int8::convolve::<TUNED> };
         kernel(&shape, &filters, x, y, scratch).ok_or(Fault::Malformed)
@@ -134,6 +139,7 @@ impl QuantizedConv {
 }
 
 impl Operation for QuantizedConv {
+    #[inline(never)]
     fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
         let (x, weights, filters) = operands(inputs, self.channels)?;
         let is_even = |count: usize| divide(count, self.groups as usize).1 == 0;

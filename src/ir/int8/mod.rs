@@ -8,12 +8,14 @@ mod layers;
 mod lstm;
 mod product;
 mod reduce;
+mod residual;
 
 pub use elementwise::{Combination, Lookup, QuantizedBinary, QuantizedSoftmax};
 pub use layers::{ConvForm, QuantizedConv, QuantizedDense};
 pub use lstm::QuantizedLstm;
 pub use product::QuantizedProduct;
 pub use reduce::QuantizedSum;
+pub use residual::QuantizedResidual;
 
 use super::{Fault, Frame, Operand, Pool};
 use crate::{

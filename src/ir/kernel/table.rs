@@ -304,6 +304,7 @@ kernels! { $
     QuantizedConv(QuantizedConv { form: ConvForm::Depthwise, .. })
         => QuantizedConv::run::<true, true>, QUANTIZED_DEPTHWISE_CONV i8;
     QuantizedConv(_) => QuantizedConv::run::<false, true>, QUANTIZED_CONV i8;
+    QuantizedResidual(_) => QuantizedResidual::run, QUANTIZED_RESIDUAL i8;
     QuantizedSum(_) => QuantizedSum::run, QUANTIZED_SUM i8;
     QuantizedSoftmax(_) => QuantizedSoftmax::run, QUANTIZED_SOFTMAX i8;
     QuantizedLstm(_) => QuantizedLstm::run, QUANTIZED_LSTM i8;

@@ -4,6 +4,8 @@ use super::{filters::Filters, geometry::Convolution, patches::Patches};
 
 /// How many rows the tuned kernel multiplies at once.
 const TILE: usize = 3;
+/// How many rows of results [`convolve_onto`] keeps. They fill whole tiles, and whole words.
+pub const ROWS_AT_ONCE: usize = 4 * TILE;
 
 /// The words of scratch that [`convolve`] needs for filters of `depth` weights: the rows of a tile
 /// as they are gathered, and again widened to 16 bits.
@@ -25,16 +27,56 @@ pub fn convolve<const TUNED: bool>(
     for group in 0..shape.groups {
         let mut patches = Patches::of(shape, group, width);
         let part = filters.part(group * count, count, quads)?;
-        let mut out = out.get_mut(group * count..).unwrap_or_default();
-        #[cfg(arm_dsp)]
-        if TUNED {
-            out = multiply_tiles((&mut patches, quads), &part, input, (out, stride), scratch)?;
-        }
-        let room = bytemuck::cast_slice_mut(scratch.get_mut(..quads)?);
-        while !out.is_empty() {
-            part.apply::<TUNED>(patches.next(input, room)?, out.get_mut(..count)?)?;
-            out = out.get_mut(stride.max(1)..).unwrap_or_default();
-        }
+        let out = out.get_mut(group * count..).unwrap_or_default();
+        multiply::<TUNED>((&mut patches, quads), &part, input, (out, stride), scratch)?;
+    }
+    Some(())
+}
+
+/// A convolution with one group, which replaces each element of `out` with `combine` of its own
+/// result and that element. It needs a byte more of scratch for each result of [`ROWS_AT_ONCE`].
+pub fn convolve_onto(
+    shape: &Convolution,
+    filters: &Filters,
+    input: &[i8],
+    (out, combine): (&mut [i8], impl Fn(i8, i8) -> i8),
+    scratch: &mut [i32],
+) -> Option<()> {
+    let (depth, stride) = (shape.taps() * shape.channels, filters.bias.len());
+    let (scratch, results) = scratch.split_at_mut_checked(convolve_scratch(depth))?;
+    let results: &mut [i8] = bytemuck::cast_slice_mut(results);
+    let mut patches = Patches::of(shape, 0, shape.channels);
+    for out in out.chunks_mut((ROWS_AT_ONCE * stride).max(1)) {
+        let results = results.get_mut(..out.len())?;
+        multiply::<true>(
+            (&mut patches, depth.div_ceil(4)),
+            filters,
+            input,
+            (results, stride),
+            scratch,
+        )?;
+        out.iter_mut().zip(results).for_each(|(out, own)| *out = combine(*own, *out));
+    }
+    Some(())
+}
+
+/// Multiplies patches until `out` is full. The results of one begin `stride` after the last's.
+#[inline(never)]
+fn multiply<const TUNED: bool>(
+    (patches, quads): (&mut Patches, usize),
+    filters: &Filters,
+    input: &[i8],
+    (mut out, stride): (&mut [i8], usize),
+    scratch: &mut [i32],
+) -> Option<()> {
+    #[cfg(arm_dsp)]
+    if TUNED {
+        out = multiply_tiles((patches, quads), filters, input, (out, stride), scratch)?;
+    }
+    let room = bytemuck::cast_slice_mut(scratch.get_mut(..quads)?);
+    while !out.is_empty() {
+        filters.apply::<TUNED>(patches.next(input, room)?, out.get_mut(..filters.bias.len())?)?;
+        out = out.get_mut(stride.max(1)..).unwrap_or_default();
     }
     Some(())
 }

@@ -20,7 +20,7 @@ mod products;
 mod rescale;
 mod softmax;
 
-pub use conv::{convolve, convolve_scratch};
+pub use conv::{ROWS_AT_ONCE, convolve, convolve_onto, convolve_scratch};
 #[cfg(feature = "alloc")]
 pub use depthwise::pack_depthwise;
 pub use depthwise::{depthwise, depthwise_scratch};

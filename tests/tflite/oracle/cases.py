@@ -308,6 +308,25 @@ def lstm(case: Case) -> None:
         case.check("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, y, "UnidirectionalSequenceLSTM", **options)
 
 
+def residuals(case: Case) -> None:
+    """Sums of a convolution and a term that is used later, is its input, or is needed no more."""
+
+    def conv(x: Value, taps: int) -> Value:
+        weights = case.weights([5, taps, taps, 5], 5 * taps * taps, 0)
+        inputs, options = [x, weights, case.bias(5, x, weights)], sliding((1, 1), SAME, NONE)
+        return case.op("CONV_2D", inputs, [case.real(x.shape, 5)], "Conv2D", **options)
+
+    def add(a: Value, b: Value, activation: int = NONE) -> Value:
+        return case.op("ADD", [a, b], [case.real(a.shape, 7)], "Add", fusedActivationFunction=activation)
+
+    x = case.feed([1, 5, 4, 5], [0, 1])
+    y = add(conv(conv(x, 1), 3), x)
+    y = add(y, conv(y, 1), RELU)
+    y = add(y, conv(conv(y, 3), 1))
+    y = add(conv(conv(y, 1), 2), y, RELU6)
+    case.output(add(conv(y, 1), x), "y")
+
+
 def ties(case: Case) -> None:
     """Factors that are a decimal but for rounding, so that many results are all but halves.
 
@@ -381,5 +400,5 @@ def unsupported() -> Builder:
 
 FAMILIES: list[Callable[[Case], None]] = [
     convolutions, depthwise, transposed, pools, products, arithmetic, activations, conversions,
-    reductions, layout, gathers, resizes, lstm, ties,
+    reductions, layout, gathers, resizes, lstm, residuals, ties,
 ]

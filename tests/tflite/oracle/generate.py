@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from builder import Value
-from cases import FAMILIES, Case, conversions, ties, unsupported
+from cases import FAMILIES, Case, conversions, residuals, ties, unsupported
 from numpy.typing import NDArray
 
 Arrays = dict[str, NDArray]
@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, default=FIXTURES)
     options = parser.parse_args()
     for family in FAMILIES:
-        for dtype in ["int8"] if family in (conversions, ties) else ["int8", "float32"]:
+        for dtype in ["int8"] if family in (conversions, residuals, ties) else ["int8", "float32"]:
             folder = options.folder / f"{family.__name__}_{dtype}"
             model, files = make(family, dtype, options.seed)
             if options.check:
