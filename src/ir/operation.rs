@@ -49,7 +49,7 @@ pub(crate) trait Operation: NoUninit + CheckedBitPattern {
 }
 
 #[inline(never)]
-fn check_dims(dims: &[i64]) -> Result<(), Fault> {
+pub(super) fn check_dims(dims: &[i64]) -> Result<(), Fault> {
     // The whole check is slow on a 32-bit core. A few short axes cannot fail it.
     if dims.len() <= 4 && dims.iter().all(|&dim| dim as u64 >> 15 == 0) {
         return Ok(());

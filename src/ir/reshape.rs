@@ -3,12 +3,11 @@
 use super::{
     Dims, Fault, Frame, Operand, Operation,
     operand::push,
-    operation::{no_parameters, parameters},
+    operation::{check_dims, no_parameters, parameters},
 };
 use crate::{
     DType, ShapeError,
     kernels::runs::{copy, divide},
-    shape::strides::check_dims,
 };
 
 no_parameters! {
@@ -52,9 +51,12 @@ pub(super) fn relabel<O>(_: &O, frame: Frame<'_, '_>) -> Result<(), Fault> {
     frame.output().map(|y| copy(y, x))
 }
 
-/// The product of the dims that are above 0.
-fn product_of_positive(dims: &[i64]) -> i64 {
-    dims.iter().fold(1, |product, &dim| product.saturating_mul(dim.max(1)))
+/// Whether a dim is 0, and the product of those that are above 0.
+#[inline(never)]
+fn extent(dims: &[i64]) -> (bool, u64) {
+    dims.iter().fold((false, 1), |(is_empty, product), &dim| {
+        (is_empty || dim == 0, product.saturating_mul(dim.max(1).cast_unsigned()))
+    })
 }
 
 impl Operation for Reshape {
@@ -65,21 +67,21 @@ impl Operation for Reshape {
         let [x, listed] = inputs else { return Err(Fault::Malformed) };
         let listed = listed.ints()?;
         push(dims, listed)?;
-        let (was_empty, total) = (x.dims.contains(&0), product_of_positive(x.dims));
+        let ((was_empty, total), (lists_zero, given)) = (extent(x.dims), extent(listed));
         let mut open = dims.iter_mut().filter(|dim| **dim == -1);
         match (open.next(), open.next()) {
             (None, _) => {}
-            (Some(open), None) if was_empty && !listed.contains(&0) => *open = 0,
+            (Some(open), None) if was_empty && !lists_zero => *open = 0,
             (Some(open), None) => {
                 let total = usize::try_from(total).map_err(|_| Fault::TooLarge)?;
-                let given = usize::try_from(product_of_positive(listed)).unwrap_or(usize::MAX);
+                let given = usize::try_from(given).unwrap_or(usize::MAX);
                 *open = divide(total, given).0 as i64;
             }
             _ => return Err(Fault::Shapes("new dims with at most one -1")),
         }
         check_dims(dims)?;
-        let is_empty = dims.contains(&0);
-        match was_empty == is_empty && (is_empty || product_of_positive(dims) == total) {
+        let (is_empty, held) = extent(dims);
+        match was_empty == is_empty && (is_empty || held == total) {
             true => Ok(x.dtype),
             false => Err(Fault::Shapes("new dims that hold the same number of elements")),
         }

@@ -129,14 +129,17 @@ impl Slide {
         }
         let rounds_up = padding == Padding::GivenRoundingUp;
         let is_given = rounds_up || matches!(padding, Padding::Given | Padding::GivenWithOverhang);
-        let (step, pads) = (i64::from(stride), i64::from(before) + i64::from(after));
-        let extent = i64::from(taps - 1) * i64::from(dilation) + 1;
-        let span = |windows: i64| (windows - 1) * step + extent;
-        // Every position that a kernel works out is within twice this of 0.
-        let reach = if side == Side::Cells { len + step } else { len * step } + pads;
-        if reach.saturating_add(extent) > (isize::MAX / 2) as i64 {
+        let pads = u64::from(before) + u64::from(after);
+        let extent = u64::from(taps - 1) * u64::from(dilation) + 1;
+        // Every position that a kernel works out is within twice this of 0, and so is each below.
+        let (long, far) = (u64::from(len as u32), u64::from(stride));
+        let reach = if side == Side::Cells { long + far } else { long.max(1) * far };
+        if reach + pads + extent > (isize::MAX / 2) as u64 {
             return Err(Fault::TooLarge);
         }
+        let (len, step, before) = (len as isize, stride as isize, before as isize);
+        let (pads, extent) = (pads as isize, extent as isize);
+        let span = |windows: isize| (windows - 1) * step + extent;
         let (cells, windows) = match side {
             Side::Cells if is_given => {
                 let may_overhang = padding != Padding::Given && len > 0;
@@ -145,30 +148,23 @@ impl Slide {
                     return Err(NO_ROOM);
                 }
                 let (steps, rest) = divide(slack.max(0) as usize, stride as usize);
-                let whole = steps as i64 + 1;
-                let starts_inside = |window: i64| window * step < len + i64::from(before);
-                let windows = whole + i64::from(rounds_up && rest != 0);
-                (len, windows - i64::from(rounds_up && windows > 1 && !starts_inside(windows - 1)))
+                let last = steps as isize + isize::from(rounds_up && rest != 0);
+                let starts_outside = rounds_up && last > 0 && last * step >= len + before;
+                (len, last + isize::from(!starts_outside))
             }
-            Side::Cells => (len, divide_up(len as usize, stride as usize) as i64),
+            Side::Cells => (len, divide_up(len as usize, stride as usize) as isize),
             Side::Windows if is_given => (span(len) - pads, len),
             Side::Windows => (len * step, len),
         };
         let pad = match padding {
-            Padding::Given | Padding::GivenWithOverhang | Padding::GivenRoundingUp => before.into(),
+            Padding::Given | Padding::GivenWithOverhang | Padding::GivenRoundingUp => before,
             Padding::Same => (span(windows) - cells).max(0) / 2,
             Padding::SameLower => ((span(windows) - cells).max(0) + 1) / 2,
             Padding::Centred => (span(windows) - cells) / 2,
             Padding::Causal => extent - 1,
         };
-        let axis = Axis {
-            cells: cells as isize,
-            windows: windows as isize,
-            taps: taps as isize,
-            stride: stride as isize,
-            dilation: dilation as isize,
-            pad: pad as isize,
-        };
+        let (taps, dilation) = (taps as isize, dilation as isize);
+        let axis = Axis { cells, windows, taps, stride: step, dilation, pad };
         if cells >= 0 { Ok(axis) } else { Err(NO_ROOM) }
     }
 }
