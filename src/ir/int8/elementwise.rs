@@ -1,5 +1,7 @@
 //! Quantised ops whose result has the dims of their inputs.
 
+use bytemuck::Pod;
+
 use super::expect;
 use crate::{
     DType,
@@ -130,18 +132,16 @@ impl Operation for QuantizedSoftmax {
 }
 
 impl QuantizedSoftmax {
-    pub(in crate::ir) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(in crate::ir) fn run<T: Pod + TryFrom<i32>>(
+        &self,
+        frame: Frame<'_, '_>,
+    ) -> Result<(), Fault> {
         let width = frame.dims().last().map_or(1, |&width| width as usize);
-        let (x, size) = (frame.input::<i8>(0)?, if self.bits == 8 { 1 } else { 2 });
-        let (bits, y) = (8 * size as u32, frame.output::<u8>()?);
-        for (row, out) in rows(x, width).zip(rows_mut(y, width * size)) {
-            for (steps, out) in softmax(self.rescale, row, bits).zip(rows_mut(out, size)) {
+        let (x, bits) = (frame.input::<i8>(0)?, 8 * size_of::<T>() as u32);
+        for (row, out) in rows(x, width).zip(rows_mut(frame.output::<T>()?, width)) {
+            for (out, steps) in out.iter_mut().zip(softmax(self.rescale, row, bits)) {
                 let level = steps.min((1 << bits) - 1) - (1 << (bits - 1));
-                match out {
-                    [byte] => *byte = level as u8,
-                    [first, second] => [*first, *second] = (level as i16).to_ne_bytes(),
-                    _ => {}
-                }
+                *out = level.try_into().or(Err(Fault::Malformed))?;
             }
         }
         Ok(())

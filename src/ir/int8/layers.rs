@@ -60,6 +60,24 @@ parameters! {
     }
 }
 
+/// The pattern of a [`QuantizedConv`] in which each line of a patch is one stretch of the input.
+macro_rules! compact_conv {
+    () => {
+        QuantizedConv {
+            form: ConvForm::Plain,
+            groups: 1,
+            sliding: Sliding {
+                axes: [Slide { dilation: 1, .. }, Slide { dilation: 1, .. }, _],
+                ..
+            },
+            ..
+        }
+    };
+}
+pub(in crate::ir) use compact_conv;
+
+type Loops = fn(&Convolution, &Filters, &[i8], &mut [i8], &mut [i32]) -> Option<()>;
+
 const OTHER_CHANNELS: Fault = Fault::Shapes("weights for the input's channels");
 
 /// Checks all but the weights, and gives the input's dims, the weights and the number of filters.
@@ -120,20 +138,18 @@ impl QuantizedConv {
     /// # Errors
     /// If the frame is not what the shape rule asked for.
     pub fn run_portable(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        match self.form {
-            ConvForm::Depthwise => self.run::<true, false>(frame),
-            _ => self.run::<false, false>(frame),
-        }
+        let kernel = match self.form {
+            ConvForm::Depthwise => int8::depthwise::<false>,
+            _ => int8::convolve::<false, false>,
+        };
+        self.run(kernel, frame)
     }
 
-    pub(in crate::ir) fn run<const IS_DEPTHWISE: bool, const TUNED: bool>(
-        &self,
-        frame: Frame<'_, '_>,
-    ) -> Result<(), Fault> {
+    #[inline(always)]
+    pub(in crate::ir) fn run(&self, kernel: Loops, frame: Frame<'_, '_>) -> Result<(), Fault> {
         let shape = self.geometry(frame.inputs)?;
         let (x, filters) = (frame.input(0)?, filters(&frame, self.levels)?);
         let (y, scratch) = frame.output_and_scratch()?;
-        let kernel = if IS_DEPTHWISE { int8::depthwise::<TUNED> } else { int8::convolve::<TUNED> };
         kernel(&shape, &filters, x, y, scratch).ok_or(Fault::Malformed)
     }
 }

@@ -11,6 +11,7 @@ mod reduce;
 mod residual;
 
 pub use elementwise::{Combination, Lookup, QuantizedBinary, QuantizedSoftmax};
+pub(super) use layers::compact_conv;
 pub use layers::{ConvForm, QuantizedConv, QuantizedDense};
 pub use lstm::QuantizedLstm;
 pub use product::QuantizedProduct;

@@ -1,9 +1,14 @@
 //! A convolution and the sum that follows it, as one op.
 
-use super::{ConvForm, QuantizedBinary, QuantizedConv, layers::filters};
+use super::{
+    ConvForm, QuantizedBinary, QuantizedConv,
+    layers::{compact_conv, filters},
+};
 use crate::{
     DType,
-    ir::{Combination, Dims, Fault, Frame, Operand, Operation, operation::parameters},
+    ir::{
+        Combination, Dims, Fault, Frame, Operand, Operation, Slide, Sliding, operation::parameters,
+    },
     kernels::{int8, runs::copy},
 };
 
@@ -13,7 +18,7 @@ parameters! {
     /// That input may be left out of a run whose output holds it already. A residual block then
     /// keeps two tensors alive, not three.
     pub struct QuantizedResidual {
-        /// It must have one group, and not be depthwise.
+        /// It must be plain, with one group and no dilation.
         pub conv: QuantizedConv,
         /// An addition, whose first term is the convolution's result.
         pub sum: QuantizedBinary,
@@ -31,8 +36,7 @@ impl QuantizedResidual {
     }
 
     fn is_valid(&self) -> bool {
-        (self.conv.groups, self.sum.combination) == (1, Combination::Add)
-            && self.conv.form != ConvForm::Depthwise
+        matches!(self.conv, compact_conv!()) && self.sum.combination == Combination::Add
     }
 
     pub(in crate::ir) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {

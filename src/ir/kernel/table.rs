@@ -6,6 +6,7 @@ use crate::{
     ir::{
         elementwise::{map, try_zip, zip},
         gather::gather,
+        int8::compact_conv,
         normalize::normalize,
         rearrange::rearrange,
         reshape::relabel,
@@ -14,6 +15,7 @@ use crate::{
     kernels::{
         Float, Number,
         functions::{self as f, Integer},
+        int8 as loops,
     },
 };
 
@@ -302,10 +304,17 @@ kernels! { $
     QuantizedDense(_) => QuantizedDense::run::<true>, QUANTIZED_DENSE i8;
     QuantizedProduct(_) => QuantizedProduct::run, QUANTIZED_PRODUCT i8;
     QuantizedConv(QuantizedConv { form: ConvForm::Depthwise, .. })
-        => QuantizedConv::run::<true, true>, QUANTIZED_DEPTHWISE_CONV i8;
-    QuantizedConv(_) => QuantizedConv::run::<false, true>, QUANTIZED_CONV i8;
+        => |op: &QuantizedConv, frame| op.run(loops::depthwise::<true>, frame),
+        QUANTIZED_DEPTHWISE_CONV i8;
+    QuantizedConv(compact_conv!())
+        => |op: &QuantizedConv, frame| op.run(loops::convolve::<true, true>, frame),
+        QUANTIZED_CONV i8;
+    QuantizedConv(_) => |op: &QuantizedConv, frame| op.run(loops::convolve::<false, true>, frame),
+        QUANTIZED_SCATTERED_CONV i8;
     QuantizedResidual(_) => QuantizedResidual::run, QUANTIZED_RESIDUAL i8;
     QuantizedSum(_) => QuantizedSum::run, QUANTIZED_SUM i8;
-    QuantizedSoftmax(_) => QuantizedSoftmax::run, QUANTIZED_SOFTMAX i8;
+    QuantizedSoftmax(QuantizedSoftmax { bits: 8, .. }) => QuantizedSoftmax::run::<i8>,
+        QUANTIZED_SOFTMAX i8;
+    QuantizedSoftmax(_) => QuantizedSoftmax::run::<i16>, QUANTIZED_FINE_SOFTMAX i8;
     QuantizedLstm(_) => QuantizedLstm::run, QUANTIZED_LSTM i8;
 }

@@ -14,7 +14,9 @@ pub fn convolve_scratch(depth: usize) -> usize {
 }
 
 /// A convolution, plain, grouped or transposed. Each group's filters are packed apart.
-pub fn convolve<const TUNED: bool>(
+///
+/// A compact one has one group, and is neither dilated nor transposed.
+pub fn convolve<const IS_COMPACT: bool, const TUNED: bool>(
     shape: &Convolution,
     filters: &Filters,
     input: &[i8],
@@ -25,7 +27,7 @@ pub fn convolve<const TUNED: bool>(
     let (stride, count) = (filters.bias.len(), filters.bias.len() / shape.groups);
     let quads = (shape.taps() * width).div_ceil(4);
     for group in 0..shape.groups {
-        let mut patches = Patches::of(shape, group, width);
+        let mut patches = Patches::of::<IS_COMPACT>(shape, group, width);
         let part = filters.part(group * count, count, quads)?;
         let out = out.get_mut(group * count..).unwrap_or_default();
         multiply::<TUNED>((&mut patches, quads), &part, input, (out, stride), scratch)?;
@@ -33,8 +35,8 @@ pub fn convolve<const TUNED: bool>(
     Some(())
 }
 
-/// A convolution with one group, which replaces each element of `out` with `combine` of its own
-/// result and that element. It needs a byte more of scratch for each result of [`ROWS_AT_ONCE`].
+/// A compact convolution, which replaces each element of `out` with `combine` of its own result
+/// and that element. It needs a byte more of scratch for each result of [`ROWS_AT_ONCE`].
 pub fn convolve_onto(
     shape: &Convolution,
     filters: &Filters,
@@ -45,7 +47,7 @@ pub fn convolve_onto(
     let (depth, stride) = (shape.taps() * shape.channels, filters.bias.len());
     let (scratch, results) = scratch.split_at_mut_checked(convolve_scratch(depth))?;
     let results: &mut [i8] = bytemuck::cast_slice_mut(results);
-    let mut patches = Patches::of(shape, 0, shape.channels);
+    let mut patches = Patches::of::<true>(shape, 0, shape.channels);
     for out in out.chunks_mut((ROWS_AT_ONCE * stride).max(1)) {
         let results = results.get_mut(..out.len())?;
         multiply::<true>(

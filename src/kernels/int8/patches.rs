@@ -2,7 +2,7 @@
 
 use super::{
     filters::{Quad, stretch},
-    geometry::{Convolution, covered},
+    geometry::{Convolution, cell_under, covered},
 };
 
 /// The patches under a convolution's windows, for one group of channels.
@@ -14,12 +14,19 @@ pub(super) struct Patches<'c> {
     start: usize,
     y: isize,
     x: isize,
+    /// Called through a pointer, so that a program links only the ways that its layers need.
+    gather: Gather<'c>,
 }
 
+type Gather<'c> = fn(&Patches<'c>, &[i8], (isize, isize), &mut [Quad]) -> Option<()>;
+
 impl<'c> Patches<'c> {
-    /// Those of a group, which has `width` channels.
-    pub fn of(shape: &'c Convolution, group: usize, width: usize) -> Self {
-        Self { shape, width, start: group * width, y: 0, x: 0 }
+    /// Those of a group, which has `width` channels. `IS_COMPACT` tells that the convolution has one
+    /// group and is neither dilated nor transposed.
+    #[inline(always)]
+    pub fn of<const IS_COMPACT: bool>(shape: &'c Convolution, group: usize, width: usize) -> Self {
+        let gather = if IS_COMPACT { Self::gather_lines } else { Self::gather_taps };
+        Self { shape, width, start: group * width, y: 0, x: 0, gather }
     }
 
     /// Gathers a patch whose lines are each one stretch of the image.
@@ -74,16 +81,12 @@ impl<'c> Patches<'c> {
         }
 
         if shape.taps() == 1
-            && let (Some(y), Some(x)) = (shape.source(down, y, 0), shape.source(across, x, 0))
+            && !shape.transposed
+            && let (Some(y), Some(x)) = (cell_under(down, y, 0), cell_under(across, x, 0))
         {
             return stretch(input, (start + y * line_len + x * shape.channels, self.width), room);
         }
-        let image = input.get(start..).unwrap_or_default();
-        if down.dilation == 1 && across.dilation == 1 && shape.groups == 1 && !shape.transposed {
-            self.gather_lines(image, (y, x), room)?;
-        } else {
-            self.gather_taps(image, (y, x), room)?;
-        }
+        (self.gather)(self, input.get(start..).unwrap_or_default(), (y, x), room)?;
         Some(room)
     }
 }
