@@ -1,5 +1,7 @@
 //! Singular vectors, whose signs are free, are checked by what they multiply to.
 
+use std::slice;
+
 use shapetrie::{
     NdArray,
     ops::{Args, OpContext, Registry},
@@ -13,7 +15,7 @@ fn run(name: &str, inputs: &[&NdArray], ints: &[i64]) -> Vec<NdArray> {
 }
 
 fn assert_near(found: &NdArray, expected: &NdArray) {
-    crate::compare::outputs(&[found.clone()], &[expected.clone()], None).unwrap();
+    crate::compare::outputs(slice::from_ref(found), slice::from_ref(expected), None).unwrap();
 }
 
 #[test]
