@@ -5,8 +5,10 @@
 #![cfg(loom)]
 
 #[path = "../../src/interner"]
+#[allow(unexpected_cfgs, unused, reason = "written for the whole crate")]
 mod interner {
-    #[allow(unexpected_cfgs, unused, reason = "written for the whole crate")]
+    #[path = "raw/habit.rs"]
+    pub mod habit;
     pub mod sync;
 }
 #[path = "../../src/ffi/boundary/table.rs"]
@@ -17,8 +19,9 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
+use interner::habit::Habit;
 use loom::{cell::UnsafeCell, thread};
-use table::{Habit, Key};
+use table::Key;
 
 /// One line, so that a second user is counted in the slot.
 type Table = table::Table<Object, 1, 1>;
@@ -38,16 +41,6 @@ impl Drop for Object {
         self.number.with_mut(|number| unsafe { *number = 0 });
         self.drops.fetch_add(1, Relaxed);
     }
-}
-
-struct FirstLine;
-
-impl Habit for FirstLine {
-    fn line(&self) -> usize {
-        0
-    }
-
-    fn set_line(&self, _: usize) {}
 }
 
 /// The counts and the `Arc` are the standard library's, so that they order nothing in the model.
@@ -70,7 +63,7 @@ impl World {
     }
 
     fn call(&self, key: Key, expected: u32) {
-        Self::expect(self.table.enter(key, FirstLine), expected);
+        Self::expect(self.table.enter(key, Habit), expected);
     }
 
     fn lease(&self, key: Key, expected: u32) {
@@ -93,7 +86,7 @@ fn check(made: usize, sides: &'static [fn(&World, Key)]) {
         let threads: Vec<_> = sides[1..].iter().map(spawn).collect();
         sides[0](&world, key);
         threads.into_iter().for_each(|thread| thread.join().unwrap());
-        assert!(world.table.enter(key, FirstLine).is_none() && world.drops.load(Relaxed) > 0);
+        assert!(world.table.enter(key, Habit).is_none() && world.drops.load(Relaxed) > 0);
         world.table.destroy_all();
         assert_eq!((world.table.count(), world.drops.load(Relaxed)), (0, made));
     });

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Config, DType, Handle, InternError, Shape, Stale,
-    interner::{Foreign, ValueLayout},
+    interner::{Foreign, ValueLayout, with_dense},
 };
 
 /// The size of an interner.
@@ -162,7 +162,7 @@ fn hit_or(
     words: &In<i64>,
     miss: impl FnOnce(&Shape) -> Outcome<Handle>,
 ) -> Outcome<st_shape> {
-    let hit = interner.hit_words(words.words()?);
+    let hit = interner.find_words(words.words()?);
     hit.map_or_else(|| words.with_shape(miss), Ok).map(Handle::to_bits)
 }
 
@@ -180,7 +180,12 @@ pub extern "C" fn st_try_intern(
 ) -> st_status {
     give(shape, || {
         let interner = enter(interner)?;
-        hit_or(&interner, &words, |shape| Ok(interner.try_intern(shape)?))
+        hit_or(
+            &interner,
+            &words,
+            #[inline(always)]
+            |shape| Ok(interner.try_insert_inline(shape)?.handle),
+        )
     })
 }
 
@@ -210,11 +215,16 @@ pub extern "C" fn st_try_insert(
     give(is_stored, || {
         shape.check()?;
         let (interner, mut stored) = (enter(interner)?, false);
-        shape.write(hit_or(&interner, &words, |shape| {
-            let interned = interner.try_insert(shape)?;
-            stored = interned.stored;
-            Ok(interned.handle)
-        })?)?;
+        shape.write(hit_or(
+            &interner,
+            &words,
+            #[inline(always)]
+            |shape| {
+                let interned = interner.try_insert_inline(shape)?;
+                stored = interned.stored;
+                Ok(interned.handle)
+            },
+        )?)?;
         Ok(stored)
     })
 }
@@ -229,7 +239,18 @@ pub extern "C" fn st_try_intern_dims(
     shape: Out<st_shape>,
 ) -> st_status {
     give(shape, || {
-        Ok(enter(interner)?.try_intern_dims(DType::from_code(dtype)?, dims.list(rank)?)?.to_bits())
+        // Rust's own call would put a frame more on a board's stack.
+        let (interner, dtype, dims) =
+            (enter(interner)?, DType::from_code(dtype)?, dims.list(rank)?);
+        match interner.find_dims(dtype, dims) {
+            Some(handle) => Ok(handle.to_bits()),
+            None => with_dense(
+                dtype,
+                dims,
+                #[inline(always)]
+                |shape| Ok(interner.try_insert_inline(shape)?.handle.to_bits()),
+            ),
+        }
     })
 }
 

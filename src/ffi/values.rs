@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     DType, Handle, Shape, Stale,
-    interner::{ValueError, ValueRef},
+    interner::{ValueError, ValueRef, with_dense},
 };
 
 /// Fills in `value`, which is zeros, for the shape with these `words`. The value stays at that
@@ -65,7 +65,7 @@ impl Maker {
 
     #[inline(always)]
     fn value_of_words<'a>(self, map: &'a Shapes, words: &In<i64>) -> Outcome<Value<'a>> {
-        let found = map.hit_words(words.words()?).and_then(|handle| map.value(handle));
+        let found = map.find_words(words.words()?).and_then(|handle| map.value(handle));
         found.map_or_else(|| words.with_shape(|shape| self.get_or_insert(map, shape)), Ok)
     }
 }
@@ -126,8 +126,11 @@ pub extern "C" fn st_get_or_insert_dims(
     offer(shape, || {
         let (map, maker) = (enter_map(interner)?, Maker(given(make)?, context.as_ptr()));
         value.check_value(size, map.value_bytes())?;
-        let miss = |shape: &Shape| maker.get_or_insert(&map, shape);
-        let found = map.value_of_dims_or(DType::from_code(dtype)?, dims.list(rank)?, miss)?;
+        let (dtype, dims) = (DType::from_code(dtype)?, dims.list(rank)?);
+        let found = match map.find_dims(dtype, dims).and_then(|handle| map.value(handle)) {
+            Some(found) => found,
+            None => with_dense(dtype, dims, |shape| maker.get_or_insert(&map, shape))?,
+        };
         copy_out(&found, &value, size)
     })
 }

@@ -125,14 +125,6 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         unrolled.unwrap_or_else(|| self.hit_any_rank(words))
     }
 
-    /// The fast path for words that are not known to be valid, of the length that their rank calls
-    /// for. `None` proves nothing.
-    #[cfg(feature = "ffi")]
-    #[inline]
-    pub(crate) fn hit_words(&self, words: &[i64]) -> Option<Handle> {
-        self.hit(Shape::from_valid_words(words)).0
-    }
-
     #[inline(never)]
     fn hit_unrolled<const WORDS: usize>(&self, words: &[i64; WORDS]) -> (Option<Handle>, u32) {
         self.hash_and_hit(words)
@@ -161,6 +153,17 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     pub(super) fn insert(
         &self,
         shape: &Shape,
+        hash: u32,
+        phase: Option<Claim>,
+    ) -> Result<Interned, InternError> {
+        self.insert_inline(shape, hash, phase)
+    }
+
+    /// The same, for a caller that cannot spare the stack for another frame.
+    #[inline(always)]
+    pub(super) fn insert_inline(
+        &self,
+        shape: &Shape,
         mut hash: u32,
         phase: Option<Claim>,
     ) -> Result<Interned, InternError> {
@@ -172,44 +175,100 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
             arena.settle_secrets();
             hash = self.hit_any_rank(shape.words()).1;
         }
-        let values = self.storage.values();
-        let attached = values.as_ref().map(|values| values as &dyn Attachments);
         let mut patience = Patience::FirstAttempt;
         loop {
             let began = arena.now().epoch();
-            let attempt = |call: &mut Call<'_>| {
-                let patience = core::mem::replace(&mut patience, Patience::Retry);
-                (call.intern(shape, hash, phase, attached, patience), call.advance_is_due())
-            };
-            match self.with_call(attempt) {
-                (Ok(interned), advance_is_due) => {
-                    if interned.stored {
-                        #[cfg(feature = "interner-std")]
-                        self.origins.record(arena, interned.handle);
-                        if advance_is_due {
-                            self.advance();
-                        }
-                    }
-                    return Ok(interned);
+            if cfg!(target_os = "none") && !S::HAS_CONSTANT_LAYOUT {
+                match self.attempt_apart(shape, hash, phase, patience) {
+                    Ok(interned) => return Ok(interned),
+                    Err(setback) => self.recover_apart(setback, began, shape, hash)?,
                 }
-                (Err(Setback::Overtaken), _) => {}
-                (Err(Setback::Unripe), _) => _ = self.reclaim(),
-                (Err(Setback::Shortage(shortage)), _) if self.has_ripened(shortage, began) => {}
-                // Waiting for a slot is only worth while if there is a seat to go with it.
-                (Err(setback), _) if !arena.is_all_resident() => {
-                    if matches!(setback, Setback::Shortage(_)) {
-                        return Err(self.busy());
-                    }
-                }
-                // The last seat may have gone to this very shape.
-                _ if Call::begin(arena).is_linked(shape.words(), hash) => {}
-                _ if arena.sweep_closing_phases() => {}
-                _ => {
-                    let available = config.capacity();
-                    return Err(InternError::Full { needed: available + 1, available });
+            } else {
+                match self.attempt(shape, hash, phase, patience) {
+                    Ok(interned) => return Ok(interned),
+                    Err(setback) => self.recover(setback, began, shape, hash)?,
                 }
             }
+            patience = Patience::Retry;
         }
+    }
+
+    /// Inside the loop, these two would keep much of a run-time layout on a board's stack. With a
+    /// constant layout they take less there than in frames of their own.
+    #[inline(never)]
+    fn attempt_apart(
+        &self,
+        shape: &Shape,
+        hash: u32,
+        phase: Option<Claim>,
+        patience: Patience,
+    ) -> Result<Interned, Setback> {
+        self.attempt(shape, hash, phase, patience)
+    }
+
+    #[inline(never)]
+    fn recover_apart(
+        &self,
+        setback: Setback,
+        began: Epoch,
+        shape: &Shape,
+        hash: u32,
+    ) -> Result<(), InternError> {
+        self.recover(setback, began, shape, hash)
+    }
+
+    #[inline(always)]
+    fn attempt(
+        &self,
+        shape: &Shape,
+        hash: u32,
+        phase: Option<Claim>,
+        patience: Patience,
+    ) -> Result<Interned, Setback> {
+        let attached = self.storage.values().map(|_| &self.storage as &dyn Attachments);
+        let (outcome, advance_is_due) = self.with_call(|call| {
+            (call.intern(shape, hash, phase, attached, patience), call.advance_is_due())
+        });
+        let interned = outcome?;
+        if interned.stored {
+            #[cfg(feature = "interner-std")]
+            self.origins.record(self.arena(), interned.handle);
+            if advance_is_due {
+                self.advance();
+            }
+        }
+        Ok(interned)
+    }
+
+    /// Does what may help another attempt to insert, or says why none is to be made.
+    #[inline(always)]
+    fn recover(
+        &self,
+        setback: Setback,
+        began: Epoch,
+        shape: &Shape,
+        hash: u32,
+    ) -> Result<(), InternError> {
+        let arena = self.arena();
+        match setback {
+            Setback::Overtaken => {}
+            Setback::Unripe => _ = self.reclaim(),
+            Setback::Shortage(shortage) if self.has_ripened(shortage, began) => {}
+            // Waiting for a slot is only worth while if there is a seat to go with it.
+            _ if !arena.is_all_resident() => {
+                if matches!(setback, Setback::Shortage(_)) {
+                    return Err(self.busy());
+                }
+            }
+            // The last seat may have gone to this very shape.
+            _ if Call::begin(arena).is_linked(shape.words(), hash) => {}
+            _ if arena.sweep_closing_phases() => {}
+            _ => {
+                let available = self.config().capacity();
+                return Err(InternError::Full { needed: available + 1, available });
+            }
+        }
+        Ok(())
     }
 
     /// Does what can be done about a shortage that was met in the epoch `began` or later, and says

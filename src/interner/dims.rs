@@ -61,30 +61,35 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
 
 /// Builds a dense shape for `work`. Only a high rank takes the stack of a `ShapeBuf`.
 #[inline(always)]
-pub(super) fn with_dense<T, E: From<ShapeError>>(
+pub fn with_dense<T, E: From<ShapeError>>(
     dtype: DType,
     dims: &[i64],
     work: impl FnOnce(&Shape) -> Result<T, E>,
 ) -> Result<T, E> {
     #[inline(never)]
-    fn build<const WORDS: usize, T, E>(
+    fn write<'a, E: From<ShapeError>>(
+        dtype: DType,
+        dims: &[i64],
+        room: &'a mut [i64],
+    ) -> Result<&'a Shape, E> {
+        let too_many = ShapeError::RankTooLarge { rank: dims.len(), max: MAX_RANK };
+        let words = room.get_mut(..word_count(dims.len())).ok_or(too_many)?;
+        check_dims(dims)?;
+        write_dense(dtype, Order::RowMajor, dims, words);
+        Ok(Shape::from_valid_words(words))
+    }
+
+    #[inline(never)]
+    fn at_high_rank<T, E: From<ShapeError>>(
         dtype: DType,
         dims: &[i64],
         work: impl FnOnce(&Shape) -> Result<T, E>,
     ) -> Result<T, E> {
-        let mut room = [0; WORDS];
-        let words = room.get_mut(..word_count(dims.len())).unwrap_or_default();
-        write_dense(dtype, Order::RowMajor, dims, words);
-        work(Shape::from_valid_words(words))
+        work(write::<E>(dtype, dims, &mut [0; word_count(MAX_RANK)])?)
     }
 
-    if dims.len() > MAX_RANK {
-        return Err(ShapeError::RankTooLarge { rank: dims.len(), max: MAX_RANK }.into());
+    if dims.len() > SmallShapeBuf::MAX_RANK {
+        return at_high_rank(dtype, dims, work);
     }
-    check_dims(dims)?;
-    if dims.len() <= SmallShapeBuf::MAX_RANK {
-        build::<{ word_count(4) }, _, _>(dtype, dims, work)
-    } else {
-        build::<{ word_count(MAX_RANK) }, _, _>(dtype, dims, work)
-    }
+    work(write::<E>(dtype, dims, &mut [0; word_count(SmallShapeBuf::MAX_RANK)])?)
 }

@@ -6,15 +6,14 @@
 use core::ptr::NonNull;
 
 use super::{
-    ArenaError, Config, FixedEpochs, Interner, Lent, Storage, ValueLayout, ValueRef, ValueStorage,
-    WordHasher,
+    ArenaError, Config, FixedEpochs, Handle, InternError, Interned, Interner, Lent, Storage,
+    ValueLayout, ValueStorage, WordHasher,
     arena::{Arena, Header},
-    dims::with_dense,
     memory::sealed::{Memory, Typed},
     raw::{DropValue, Dropper, Values},
     sync::Relaxed,
 };
-use crate::{DType, Shape, ShapeError};
+use crate::{DType, Shape};
 
 /// An arena, and perhaps values, in memory that something else keeps valid.
 #[derive(Debug)]
@@ -120,14 +119,27 @@ impl<D: DropValue + Send> Interner<Foreign<D>> {
         self.storage.value_bytes
     }
 
-    /// The value of the dense shape with these dims, or else what `miss` makes of that shape.
-    pub(crate) fn value_of_dims_or<'a, E: From<ShapeError>>(
-        &'a self,
-        dtype: DType,
-        dims: &[i64],
-        miss: impl FnOnce(&Shape) -> Result<ValueRef<'a, [u8]>, E>,
-    ) -> Result<ValueRef<'a, [u8]>, E> {
-        let found = self.hit_dims(dtype, dims).and_then(|handle| self.value(handle));
-        found.map_or_else(|| with_dense(dtype, dims, miss), Ok)
+    /// The fast path for words that are not known to be valid, of the length that their rank calls
+    /// for. `None` proves nothing.
+    #[inline]
+    pub(crate) fn find_words(&self, words: &[i64]) -> Option<Handle> {
+        self.hit(Shape::from_valid_words(words)).0
+    }
+
+    /// [`try_insert`](Self::try_insert), with no frame of its own on a board's stack.
+    #[inline(always)]
+    pub(crate) fn try_insert_inline(&self, shape: &Shape) -> Result<Interned, InternError> {
+        match self.hit(shape) {
+            (Some(handle), _) => Ok(Interned { handle, stored: false }),
+            (None, hash) if cfg!(target_os = "none") => self.insert_inline(shape, hash, None),
+            (None, hash) => self.insert(shape, hash, None),
+        }
+    }
+
+    /// The fast path of [`try_intern_dims`](Self::try_intern_dims). `None` proves nothing.
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub(crate) fn find_dims(&self, dtype: DType, dims: &[i64]) -> Option<Handle> {
+        self.hit_dims(dtype, dims)
     }
 }

@@ -1,5 +1,7 @@
 //! What an interner asks of its storage.
 
+use super::{arena::Leaf, raw::Attachments};
+
 /// The memory of an [`Interner`](super::Interner): [`Inline`], `Lent` or `Heap`, or one of those
 /// with values. Other crates cannot implement this.
 pub trait Storage: sealed::Memory + Send + Sync {}
@@ -16,6 +18,9 @@ pub(crate) mod sealed {
     use crate::interner::{arena::Arena, raw::Values};
 
     pub trait Memory {
+        /// Whether the compiler knows where each part of the arena lies.
+        const HAS_CONSTANT_LAYOUT: bool = false;
+
         fn arena(&self) -> Arena<'_>;
 
         /// Constant for each type, so that an interner without values has no code for them.
@@ -31,5 +36,16 @@ pub(crate) mod sealed {
 
         /// The value in a place of `size` bytes.
         fn typed(place: NonNull<u8>, size: usize) -> NonNull<V>;
+    }
+}
+
+/// An insert reaches the values through their storage, and so keeps no table of them on its stack.
+impl<S: Storage> Attachments for S {
+    fn is_busy(&self, leaf: Leaf<'_>) -> bool {
+        self.values().is_some_and(|values| values.is_busy(leaf))
+    }
+
+    fn detach(&self, leaf: Leaf<'_>) -> bool {
+        self.values().is_none_or(|values| values.detach(leaf))
     }
 }

@@ -93,4 +93,8 @@ pub use storage::{Heap, HeapInterner, HeapShapeMap, HeapWithValues};
 pub use storage::{Inline, InlineWithValues, StaticInterner, StaticShapeMap};
 pub use values::{ValueError, ValueRef};
 #[cfg(all(feature = "ffi", not(any(loom, shuttle))))]
-pub(crate) use {foreign::Foreign, raw::DropValue};
+pub(crate) use {
+    dims::with_dense,
+    foreign::Foreign,
+    raw::{DropValue, habit},
+};

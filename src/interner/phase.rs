@@ -207,12 +207,20 @@ impl<'a> Arena<'a> {
         match (inside.leave_if_open(), &outcome) {
             (Ok(()), _) => Some(outcome),
             (Err(_still_inside), claimed) => {
-                let mut call = Call::begin(self);
-                if let Some(leaf) = claimed.as_ref().ok().and_then(|&it| call.live_leaf(it)) {
-                    self.release(leaf, phase.claim());
+                if let Ok(handle) = *claimed {
+                    self.take_back(phase, handle);
                 }
                 None
             }
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn take_back(self, phase: Phase, handle: Handle) {
+        let mut call = Call::begin(self);
+        if let Some(leaf) = call.live_leaf(handle) {
+            self.release(leaf, phase.claim());
         }
     }
 

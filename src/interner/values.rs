@@ -149,7 +149,7 @@ impl<S: ValueStorage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
                 Ok(value) => return Ok(value),
                 Err(reader) => reader,
             };
-            match self.take_spare(&reader.values) {
+            match self.take_spare() {
                 Ok(spare) => break (reader, spare),
                 // The slot that is held back may be the one that we are reading.
                 Err(_) if !self.arena().is_live(reader.inner.leaf()) => {}
@@ -166,7 +166,9 @@ impl<S: ValueStorage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     }
 
     /// A spare leaf, for the sake of its place.
-    fn take_spare(&self, values: &dyn Attachments) -> Result<Spare<'_>, InternError> {
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn take_spare(&self) -> Result<Spare<'_>, InternError> {
+        let values: &dyn Attachments = &self.storage;
         loop {
             let (began, call) = (self.arena().now().epoch(), Call::begin(self.arena()));
             match call.find_spare(call.next_spare(Some(values)), Some(values)) {

@@ -4,11 +4,14 @@ use core::{ffi::c_void, ops::Deref, ptr::NonNull};
 
 use super::{
     Id, Kind, Loan, Outcome, fail,
-    table::{Habit, Key, Table, User},
+    table::{Key, Table, User},
 };
 use crate::{
     ffi::status::ST_FULL,
-    interner::{DropValue, Foreign, Interner},
+    interner::{
+        DropValue, Foreign, Interner,
+        habit::{Habit, Lines},
+    },
 };
 
 const SLOTS: usize = if cfg!(target_os = "none") { 4 } else { 256 };
@@ -79,10 +82,11 @@ fn key(id: Id) -> Key {
 }
 
 /// The interner, for the length of one call.
+#[cfg_attr(target_os = "none", inline(never))]
 #[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn enter(handle: u64) -> Outcome<Lease> {
     let id = Id::of_kind(handle, Kind::Interner)?;
-    TABLE.enter(key(id), Caller::new()).map(Lease).ok_or_else(|| id.stale())
+    TABLE.enter(key(id), Habit::of_caller(Lines::Calls)).map(Lease).ok_or_else(|| id.stale())
 }
 
 /// The interner, for an object that keeps it.
@@ -102,60 +106,4 @@ pub fn destroy_all() {
 
 pub fn live() -> usize {
     TABLE.count()
-}
-
-core::cfg_select! {
-    feature = "std" => {
-        std::thread_local! {
-            /// It has no destructor, so exit handlers have it too.
-            static LINE: core::cell::Cell<usize> = const { core::cell::Cell::new(0) };
-        }
-
-        /// The calling thread.
-        struct Caller;
-
-        impl Caller {
-            fn new() -> Self {
-                Self
-            }
-        }
-
-        impl Habit for Caller {
-            #[inline]
-            fn line(&self) -> usize {
-                LINE.get()
-            }
-
-            fn set_line(&self, line: usize) {
-                LINE.set(line);
-            }
-        }
-    }
-    _ => {
-        use portable_atomic::{AtomicU8, Ordering::Relaxed};
-
-        /// A prime number of them, so that stacks a power of two apart never share one.
-        static HABITS: [AtomicU8; 61] = [const { AtomicU8::new(0) }; _];
-
-        /// Without thread-locals, cores and tasks are told apart by where their stacks are.
-        struct Caller(&'static AtomicU8);
-
-        impl Caller {
-            fn new() -> Self {
-                let on_stack = 0_u8;
-                Self(&HABITS[(&raw const on_stack).addr() / 256 % HABITS.len()])
-            }
-        }
-
-        // Relaxed: a habit is only advice.
-        impl Habit for Caller {
-            fn line(&self) -> usize {
-                self.0.load(Relaxed).into()
-            }
-
-            fn set_line(&self, line: usize) {
-                self.0.store(line as u8, Relaxed);
-            }
-        }
-    }
 }

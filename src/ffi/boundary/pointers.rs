@@ -142,34 +142,30 @@ impl In<i64> {
     /// library writes them, and only a high rank otherwise takes the stack of a `ShapeBuf`.
     #[inline(always)]
     pub(crate) fn with_shape<T>(&self, work: impl FnOnce(&Shape) -> Outcome<T>) -> Outcome<T> {
-        /// The words, and whether they need mending.
+        /// `None` if the words need mending, and the room is too small for that.
         #[inline(never)]
-        fn check(words: &In<i64>) -> Outcome<(&[i64], bool)> {
+        fn read<'a>(words: &'a In<i64>, room: &'a mut [i64]) -> Outcome<Option<&'a Shape>> {
             let words = words.words()?;
             let checked = CheckedWords::new(words, MAX_RANK)?;
-            Ok((words, checked.count() != words.len() || !words.ends_with(&checked.tail)))
+            if checked.count() == words.len() && words.ends_with(&checked.tail) {
+                return Ok(Some(Shape::from_valid_words(words)));
+            }
+            Ok(room.get_mut(..checked.count()).map(|room| {
+                checked.copy_to(room);
+                Shape::from_valid_words(room)
+            }))
         }
 
         #[inline(never)]
-        fn mend<'a>(words: &[i64], room: &'a mut [i64]) -> Outcome<&'a Shape> {
-            let checked = CheckedWords::new(words, MAX_RANK)?;
-            let room = room.get_mut(..checked.count()).unwrap_or_default();
-            checked.copy_to(room);
-            Ok(Shape::from_valid_words(room))
+        fn at_high_rank<T>(words: &In<i64>, work: impl FnOnce(&Shape) -> Outcome<T>) -> Outcome<T> {
+            // There is room for any rank, so the fallback is never taken.
+            let too_many = || fail(ST_BAD_LENGTH, "no shape has so many words");
+            work(read(words, &mut [0; word_count(MAX_RANK)])?.ok_or_else(too_many)?)
         }
 
-        #[inline(never)]
-        fn mended<const WORDS: usize, T>(
-            words: &[i64],
-            work: impl FnOnce(&Shape) -> Outcome<T>,
-        ) -> Outcome<T> {
-            work(mend(words, &mut [0; WORDS])?)
-        }
-
-        match check(self)? {
-            (words, false) => work(Shape::from_valid_words(words)),
-            (words, true) if words.len() <= SMALL_WORDS => mended::<SMALL_WORDS, T>(words, work),
-            (words, true) => mended::<{ word_count(MAX_RANK) }, T>(words, work),
+        match read(self, &mut [0; SMALL_WORDS])? {
+            Some(shape) => work(shape),
+            None => at_high_rank(self, work),
         }
     }
 

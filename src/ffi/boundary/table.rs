@@ -8,15 +8,16 @@
 //! calls write nothing that is shared. A lasting user, or a call that finds every line taken, is
 //! counted in the slot.
 //!
-//! `loom-tests` includes this file as it is, so it imports nothing but the atomics.
+//! `loom-tests` includes this file as it is, so it imports nothing but atomics and habits.
 
 use core::{mem::MaybeUninit, ops::Deref};
 
 #[cfg(loom)]
 use loom::cell::UnsafeCell;
 
-use crate::interner::sync::{
-    Acquire, AtomicU32, Relaxed, Release, SeqCst, exchange_and_fence, fence,
+use crate::interner::{
+    habit::Habit,
+    sync::{Acquire, AtomicU32, Relaxed, Release, SeqCst, exchange_and_fence, fence},
 };
 
 // A state is a generation above one of these stages.
@@ -32,12 +33,6 @@ const STAGE: u32 = 3;
 pub struct Key {
     pub index: usize,
     pub stamp: u32,
-}
-
-/// Remembers which line a caller found free last time.
-pub trait Habit {
-    fn line(&self) -> usize;
-    fn set_line(&self, line: usize);
 }
 
 /// One more than the index of the slot that a call is using, or 0. Hosts fetch lines in pairs.
@@ -106,9 +101,9 @@ impl<T, const SLOTS: usize, const LINES: usize> Table<T, SLOTS, LINES> {
 
     /// Uses an object for the length of a call; `None` if it has been destroyed.
     #[inline]
-    pub fn enter(&self, key: Key, habit: impl Habit) -> Option<User<'_, T, SLOTS, LINES>> {
+    pub fn enter(&self, key: Key, habit: Habit) -> Option<User<'_, T, SLOTS, LINES>> {
         let (slot, name) = (self.slot(key)?, key.index as u32 + 1);
-        let usual = self.lines.get(habit.line());
+        let usual = self.lines.get(habit.line() as usize);
         let line = usual.filter(|line| exchange_and_fence(&line.0, 0, name));
         self.admit(key, slot, line.or_else(|| self.take_any_line(name, habit)))
     }
@@ -149,12 +144,12 @@ impl<T, const SLOTS: usize, const LINES: usize> Table<T, SLOTS, LINES> {
     }
 
     #[cold]
-    fn take_any_line(&self, name: u32, habit: impl Habit) -> Option<&Line> {
+    fn take_any_line(&self, name: u32, habit: Habit) -> Option<&Line> {
         let (index, line) = self.lines.iter().enumerate().find(|(_, line)| {
             // Relaxed: only spares a busy line a write.
             line.0.load(Relaxed) == 0 && exchange_and_fence(&line.0, 0, name)
         })?;
-        habit.set_line(index);
+        habit.set_line(index as u32);
         Some(line)
     }
 

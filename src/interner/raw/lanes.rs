@@ -4,7 +4,11 @@
 //! work beneath it, and a thread that exits leaves nothing behind. When all lanes are taken, calls
 //! and readers count themselves in the nodes that they use, and guards in two shared counters.
 
-use super::{Epoch, Link, epoch::Now, habit};
+use super::{
+    Epoch, Link,
+    epoch::Now,
+    habit::{Habit, Lines},
+};
 use crate::interner::{
     arena::{Arena, Header, Lane},
     sync::{Acquire, AtomicU32, Relaxed, Release, SeqCst, exchange_and_fence, fence},
@@ -49,8 +53,9 @@ impl<'a> Arena<'a> {
         let take = |&usual: &u32| {
             usual < self.shared_lane() && exchange_and_fence(self.lane(usual).state(), IDLE, state)
         };
-        let any = || self.take_any_lane(state).inspect(|&index| habit::set_lane(index));
-        Some(habit::lane()).filter(take).or_else(any)
+        let habit = Habit::of_caller(Lines::Lanes);
+        let any = || self.take_any_lane(state).inspect(|&index| habit.set_line(index));
+        Some(habit.line()).filter(take).or_else(any)
     }
 
     #[cfg_attr(feature = "interner-std", cold)]

@@ -16,7 +16,7 @@ mod borrow;
 mod call;
 mod clock;
 mod epoch;
-mod habit;
+pub mod habit;
 mod insert;
 mod lanes;
 mod leaf;

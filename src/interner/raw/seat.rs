@@ -112,7 +112,16 @@ impl<'a> Call<'a> {
     }
 
     /// Takes the cached shape of a named leaf out of its seat, leaving a vacancy.
+    #[inline(always)]
     pub fn vacate(&mut self, leaf: Leaf<'a>, cause: Cause) -> Result<(), EvictError> {
+        self.unseat(leaf, cause)?;
+        self.unlink(leaf);
+        Ok(())
+    }
+
+    /// Apart from the unlinking, so that their frames do not add up on a board's stack.
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn unseat(&mut self, leaf: Leaf<'a>, cause: Cause) -> Result<(), EvictError> {
         let change = Change { seat: leaf.seat(), leaves: self.arena.word_count(leaf), enters: 0 };
         let seat = self.arena.seat(change.seat);
         loop {
@@ -129,7 +138,6 @@ impl<'a> Call<'a> {
             self.book_outcome(change, vacated, cause);
             if vacated {
                 self.evicted = leaf.id;
-                self.unlink(leaf);
                 return Ok(());
             }
         }

@@ -16,7 +16,7 @@
 
 use core::{fmt, ptr::NonNull};
 
-use super::{Attachments, pool::Spare};
+use super::pool::Spare;
 use crate::interner::{
     arena::{Arena, ID_MASK, Leaf},
     sync::{Acquire, AtomicU32, Relaxed, Release, SeqCst, fence},
@@ -199,12 +199,13 @@ fn place(id: u32, cell: u32) -> u32 {
     cell & ID_MASK ^ id
 }
 
-impl Attachments for Values<'_> {
-    fn is_busy(&self, leaf: Leaf<'_>) -> bool {
+/// What [`Attachments`](super::Attachments) asks.
+impl Values<'_> {
+    pub fn is_busy(&self, leaf: Leaf<'_>) -> bool {
         self.peek(leaf.id) & CLAIMED != 0
     }
 
-    fn detach(&self, leaf: Leaf<'_>) -> bool {
+    pub fn detach(&self, leaf: Leaf<'_>) -> bool {
         // Acquire: pairs with the end of a claim, so that the drop is over before the place is used.
         let seen = self.cell(leaf.id).map_or(0, |cell| cell.load(Acquire));
         seen & FULL == 0 || self.claim(leaf.id, seen).map(Claimed::drop_value).is_some()

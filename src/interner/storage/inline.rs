@@ -131,6 +131,8 @@ impl<const C: usize, const RANK: usize, const R: usize, const P: usize> Storage
 impl<const C: usize, const RANK: usize, const R: usize, const P: usize> Memory
     for Inline<C, RANK, R, P>
 {
+    const HAS_CONSTANT_LAYOUT: bool = true;
+
     #[cfg(not(any(loom, shuttle)))]
     #[inline]
     fn arena(&self) -> Arena<'_> {

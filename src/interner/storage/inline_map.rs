@@ -130,6 +130,8 @@ impl<V: Send + Sync, const C: usize, const RANK: usize, const R: usize, const P:
 impl<V, const C: usize, const RANK: usize, const R: usize, const P: usize> Memory
     for InlineWithValues<V, C, RANK, R, P>
 {
+    const HAS_CONSTANT_LAYOUT: bool = true;
+
     #[inline]
     fn arena(&self) -> Arena<'_> {
         self.shapes.arena()
