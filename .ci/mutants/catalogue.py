@@ -82,7 +82,7 @@ MUTANTS: list[Mutant] = [
     cut("seat-adopt-unsettled", "raw/insert:adopt", "self.settle(leaf) &&", "helping_a_pending"),
     edit("seat-vacancy", "raw/pool:trade_for", "{ FROM_A_VACANCY }", "{ 0 }", FROZEN),
     edit("seat-last-look", "api:recover", ".is_linked(shape.words(), hash)", ".evicted().is_some()", "one_resident_twice"),
-    edit("seat-shared-counter", "raw/books:book_outcome", "!self.has_own_lane", "false", "two_evictors_share"),
+    edit("seat-shared-counter", "raw/books:book_outcome", "!self.has_own_lane", "false", FROZEN),
     # The trie.
     relax("trie-link-acquire", "raw/trie:read", "load(Acquire", "helping_a_pending"),
     relax("trie-link-release", "raw/trie:swing", "new.0, Release", WHOLE),

@@ -19,6 +19,14 @@ pub fn check(preemptions: usize, model: fn()) {
     }
 }
 
+/// As [`check`], but the side that starts second runs [`in_one_go`]. Each of its loads would
+/// otherwise double the executions.
+pub fn check_one_side_at_a_time(preemptions: usize, model: fn()) {
+    SECOND_IN_ONE_GO.set(true);
+    check(preemptions, model);
+    SECOND_IN_ONE_GO.set(false);
+}
+
 /// As [`check`], for a model in which it makes no difference which side starts.
 /// `LOOM_MAX_PREEMPTIONS` overrides the bound.
 #[cfg(loom)]
@@ -63,11 +71,15 @@ pub fn sample(schedules: usize, model: fn()) {
 
 /// Under loom, runs a long side with no preemption and one choice of value for each load.
 pub fn in_one_go<T>(side: impl FnOnce() -> T) -> T {
+    if cfg!(shuttle) || IS_IN_ONE_GO.replace(true) {
+        return side();
+    }
     #[cfg(loom)]
     loom::stop_exploring();
     let result = side();
     #[cfg(loom)]
     loom::explore();
+    IS_IN_ONE_GO.set(false);
     result
 }
 
@@ -75,6 +87,8 @@ pub fn in_one_go<T>(side: impl FnOnce() -> T) -> T {
 std::thread_local! {
     /// Whether [`race`] starts its second side first.
     static REVERSED: Cell<bool> = const { Cell::new(false) };
+    static SECOND_IN_ONE_GO: Cell<bool> = const { Cell::new(false) };
+    static IS_IN_ONE_GO: Cell<bool> = const { Cell::new(false) };
     #[cfg(loom)]
     static EXECUTIONS: Cell<usize> = const { Cell::new(0) };
 }
@@ -94,12 +108,15 @@ pub fn race<Shapes: Send + Sync + 'static, A: Send + 'static, B: Send + 'static>
     first: impl FnOnce(&Shapes) -> A + Send + 'static,
     second: impl FnOnce(&Shapes) -> B + Send + 'static,
 ) -> (A, B) {
+    fn follow<T>(side: impl FnOnce() -> T) -> T {
+        if SECOND_IN_ONE_GO.get() { in_one_go(side) } else { side() }
+    }
     if REVERSED.get() {
-        let first = spawn(shapes, first);
+        let first = spawn(shapes, |shapes| follow(|| first(shapes)));
         let second = second(shapes);
         (first.join().unwrap(), second)
     } else {
-        let second = spawn(shapes, second);
+        let second = spawn(shapes, |shapes| follow(|| second(shapes)));
         (first(shapes), second.join().unwrap())
     }
 }

@@ -16,7 +16,7 @@ fn hold_against_reuse(lanes: usize) {
 
 #[test]
 fn hold_against_evict_and_reuse() {
-    check(2, || hold_against_reuse(2));
+    check_symmetric(2, || hold_against_reuse(2));
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn release_against_hold() {
 /// One of the two seats is cached at all times, though each may be resident when it is looked at.
 #[test]
 fn a_hold_moves_on_during_the_search_for_a_seat() {
-    check(2, || {
+    check_symmetric(2, || {
         let shapes = tiny(2, 4);
         let (first, second) = (held(&shapes, 1), put(&shapes, FAR));
         let move_on = move |s: &Shapes| {

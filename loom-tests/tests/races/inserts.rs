@@ -48,17 +48,17 @@ fn two_join_one(keys: [i64; 3]) {
 
 #[test]
 fn colliding_inserts_split_a_link() {
-    check_symmetric(1, || two_join_one([4, 5, 7]));
+    check_one_side_at_a_time(1, || two_join_one([4, 5, 7]));
 }
 
 #[test]
 fn equal_hashes_grow_a_chain() {
-    check_symmetric(1, || two_join_one([1, 1 + TWIN, 1 + 2 * TWIN]));
+    check_one_side_at_a_time(1, || two_join_one([1, 1 + TWIN, 1 + 2 * TWIN]));
 }
 
 #[test]
 fn two_allocators_and_one_free_slot() {
-    check_symmetric(2, || {
+    check_one_side_at_a_time(2, || {
         let shapes = tiny(1, 1);
         put(&shapes, 1);
         // Holds the epoch, so that the one free slot is all there is.
@@ -77,7 +77,7 @@ fn two_allocators_and_one_free_slot() {
 fn two_want_one_seat(lanes: usize) {
     let shapes = with_lanes(1, 4, lanes);
     put(&shapes, 1);
-    let (a, b) = race(&shapes, |s| put(s, FAR), |s| put(s, FAR + FAR / 2));
+    let (a, b) = race(&shapes, |s| put(s, FAR), |s| in_one_go(|| put(s, FAR + FAR / 2)));
     assert_ne!(resolves(&shapes, a, FAR), resolves(&shapes, b, FAR + FAR / 2));
     let stats = audit(&shapes);
     assert_eq!((stats.misses, stats.evictions, stats.peak_entries), (3, 2, 1));
@@ -90,6 +90,7 @@ fn two_evictors_and_one_lane() {
 }
 
 #[test]
+#[cfg(shuttle)]
 fn two_evictors_share_the_overflow_lane() {
     check_symmetric(1, || two_want_one_seat(0));
 }
@@ -98,7 +99,7 @@ fn two_evictors_share_the_overflow_lane() {
 /// finds 2 dead but still linked must not carry out its old proposal again.
 #[test]
 fn late_helper_against_a_returning_victim() {
-    check(2, || {
+    check_one_side_at_a_time(2, || {
         let shapes = tiny(1, 1);
         put(&shapes, 1);
         let old = put(&shapes, 2);

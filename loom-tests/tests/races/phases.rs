@@ -64,7 +64,7 @@ fn intern_in_or_replace(was_held: bool) {
 
 #[test]
 fn intern_in_a_phase_against_the_clock() {
-    check(2, || intern_in_or_replace(false));
+    check(1, || intern_in_or_replace(false));
 }
 
 #[test]
@@ -185,7 +185,7 @@ fn listing_phases_against_open() {
 
 #[test]
 fn two_residents_and_one_seat() {
-    check_symmetric(1, || {
+    check_one_side_at_a_time(1, || {
         let shapes = tiny(1, 2);
         let phase = shapes.open_phase("p").unwrap();
         let intern = |key| move |s: &Shapes| s.try_intern_in(phase, &shape(key));

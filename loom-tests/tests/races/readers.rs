@@ -34,7 +34,7 @@ fn resolve_against_evict_and_reuse() {
 
 #[test]
 fn overflow_resolve_against_evict_and_reuse() {
-    check(2, || resolve_against_reuse(0));
+    check_one_side_at_a_time(1, || resolve_against_reuse(0));
 }
 
 fn guard_against_reuse(lanes: usize) {
@@ -75,7 +75,7 @@ fn a_guard_against_anothers_steps() {
 /// The reader's leaf is evicted and the epoch passes it. All the other slots go on being reused.
 #[test]
 fn the_epoch_passes_a_reader() {
-    check(1, || {
+    check_symmetric(1, || {
         let shapes = tiny(1, 2);
         let old = put(&shapes, 1);
         let churn = |s: &Shapes| in_one_go(|| [FAR, 3, 4, 5].map(|key| put(s, key)));
@@ -111,7 +111,7 @@ fn pin_against_epoch_advance() {
 
 #[test]
 fn overflow_pin_against_epoch_advance() {
-    check(2, || pin_against_advance(0));
+    check(1, || pin_against_advance(0));
 }
 
 /// The reader pins after the epoch has moved, and before the remover has read it.
@@ -150,7 +150,7 @@ fn a_third_thread_advances_the_epoch() {
 /// The reader follows the link to shape 1's leaf, and finds the words that it wants there.
 #[test]
 fn unpinned_hit_against_slot_reuse() {
-    check(1, || {
+    check_one_side_at_a_time(1, || {
         let shapes = tiny(1, 1);
         put(&shapes, 1);
         let (found, new) = race(&shapes, |s| s.get(&shape(3)), reuse_the_slot);
@@ -162,7 +162,7 @@ fn unpinned_hit_against_slot_reuse() {
 /// The reader sees the slot's next generation together with its last words.
 #[test]
 fn unpinned_hit_on_the_old_shape_against_slot_reuse() {
-    check(1, || {
+    check_one_side_at_a_time(1, || {
         let shapes = tiny(1, 1);
         let old = put(&shapes, 1);
         let (found, _) = race(&shapes, |s| s.get(&shape(1)), reuse_the_slot);

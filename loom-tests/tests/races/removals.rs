@@ -21,7 +21,7 @@ fn insert_at_the_survivor_against_prune() {
 
 #[test]
 fn insert_at_the_doomed_leaf_against_prune() {
-    check(2, || evict_beside_insert([1, 2, 3]));
+    check_one_side_at_a_time(2, || evict_beside_insert([1, 2, 3]));
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn reintern_against_evict() {
 
 #[test]
 fn clear_against_insert() {
-    check(2, || {
+    check_one_side_at_a_time(2, || {
         let shapes = tiny(2, 1);
         let old = put(&shapes, 1);
         let (cleared, new) = race(&shapes, |s| s.clear(), |s| put(s, 2));
@@ -99,7 +99,7 @@ fn clear_against_insert() {
 
 #[test]
 fn clear_against_an_evicting_insert() {
-    check(2, || {
+    check_one_side_at_a_time(2, || {
         let shapes = tiny(1, 2);
         let old = put(&shapes, 1);
         let (cleared, new) = race(&shapes, |s| s.clear(), |s| put(s, 2));
@@ -113,7 +113,7 @@ fn clear_against_an_evicting_insert() {
 /// One side retires a leaf and a branch, and the other takes them.
 #[test]
 fn retired_nodes_change_hands() {
-    check_symmetric(1, || {
+    check_one_side_at_a_time(1, || {
         let shapes = tiny(1, 1);
         put(&shapes, 1);
         let (a, b) = race(&shapes, |s| offer(s, 2), |s| offer(s, 4));

@@ -70,7 +70,7 @@ fn one_value(lanes: usize) -> (Arc<Map>, Alive, Handle) {
 
 #[test]
 fn two_makers_and_one_value() {
-    check_symmetric(2, || {
+    check_one_side_at_a_time(2, || {
         let (map, alive) = (map(1, 2, 4), Alive::default());
         map.try_intern(&shape(1)).unwrap();
         let get = |maker, alive: Alive| {

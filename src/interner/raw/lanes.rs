@@ -11,7 +11,7 @@ use super::{
 };
 use crate::interner::{
     arena::{Arena, Header, Lane},
-    sync::{Acquire, AtomicU32, Relaxed, Release, SeqCst, exchange_and_fence, fence},
+    sync::{Acquire, AtomicU32, Relaxed, Release, SeqCst, exchange_and_fence, fence, overwrite},
 };
 
 // A lane's state is one of these tags, below an epoch or a leaf's id.
@@ -176,7 +176,7 @@ fn users_field(node: Link) -> u32 {
 #[inline]
 pub(super) fn free_lane(lane: Lane<'_>) {
     // Release: pairs with every scan of the lanes, and with the lane's next taker.
-    lane.state().store(IDLE, Release);
+    overwrite(lane.state(), IDLE, Release);
 }
 
 /// Keeps the epoch within one step of where it was, until dropped.

@@ -8,7 +8,7 @@
 use super::{Call, Link};
 use crate::interner::{
     arena::{Arena, ID_MASK, Leaf},
-    sync::{Acquire, AtomicU32, Relaxed, Release, exchange_and_fence},
+    sync::{Acquire, AtomicU32, Relaxed, Release, exchange_and_fence, overwrite},
 };
 
 // A leaf's stamp is one of these, the last below the epoch in which the leaf was retired.
@@ -126,7 +126,7 @@ impl<'a> Arena<'a> {
         // Release, on both: pairs with the load before `spare_slot`, which must then read an
         // epoch that is no older than this one.
         if let Some(id) = branch {
-            self.branch(id)[0].store(Link::retired(epoch).0, Release);
+            overwrite(&self.branch(id)[0], Link::retired(epoch).0, Release);
         }
         leaf.stamp().store(epoch.tag(RETIRED), Release);
     }

@@ -95,3 +95,12 @@ pub fn exchange_and_fence(cell: &AtomicU32, old: u32, new: u32) -> bool {
     }
     cell.compare_exchange(old, new, Release, Relaxed).inspect(|_| fence(SeqCst)).is_ok()
 }
+
+/// A store to a cell that others may be exchanging.
+///
+/// Such an exchange always comes before the store, or else reads it. Loom does not know that, and
+/// would let later loads see the exchange's value, so it is given a swap.
+#[inline]
+pub fn overwrite(cell: &AtomicU32, value: u32, order: core::sync::atomic::Ordering) {
+    if cfg!(loom) { _ = cell.swap(value, order) } else { cell.store(value, order) }
+}
