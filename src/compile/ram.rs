@@ -23,7 +23,7 @@ pub struct RamUse {
     pub workspace: usize,
     /// The values that last from run to run.
     pub state: usize,
-    /// The plans that are kept, and one that is being made.
+    /// The plans that are kept, and spare room in which to make one.
     pub plans: usize,
     /// The rest of the interner that keeps them.
     pub interner: usize,

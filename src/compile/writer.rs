@@ -63,7 +63,8 @@ pub(super) fn write(
         states: writer.states(),
         state_bytes: layout.state_bytes.min(u32::MAX.into()) as u32,
         steps: writer.append(&steps),
-        buffers: writer.buffers(&stacking),
+        buffers: layout.lives.len() as u32,
+        stacking: writer.stacking(&stacking),
         values: writer.append(&writer.values.clone()),
         ..Header::zeroed()
     };
@@ -216,8 +217,8 @@ impl<'a> Writer<'a> {
         self.append(&records)
     }
 
-    fn buffers(&mut self, stacking: &Stacking) -> Span {
-        let lists: Vec<Span> = stacking.below.iter().map(|below| self.append(below)).collect();
-        self.append(&lists)
+    fn stacking(&mut self, stacking: &Stacking) -> Span {
+        let lists = stacking.below.iter().flat_map(|below| below.iter().copied().chain([u32::MAX]));
+        self.append(&Vec::from_iter(lists))
     }
 }

@@ -47,10 +47,12 @@ pub(crate) struct Header {
     pub workspace_bytes: u32,
     /// How many of the inputs' axes have more than one dim in their range.
     pub changing_axes: u32,
+    /// How many buffers the workspace has.
+    pub buffers: u32,
     pub values: Span,
     pub steps: Span,
-    /// For each buffer of the workspace, the earlier ones that it lies on top of: a span of `u32`.
-    pub buffers: Span,
+    /// For each buffer in turn, the earlier ones that it lies on top of, and then `u32::MAX`.
+    pub stacking: Span,
     pub inputs: Span,
     pub outputs: Span,
     pub states: Span,

@@ -24,7 +24,7 @@ pub struct Image<'a> {
     pub(crate) header: &'a Header,
     pub(crate) values: &'a [Value],
     pub(crate) steps: &'a [Step],
-    pub(crate) buffers: &'a [Span],
+    pub(crate) stacking: &'a [u32],
     pub(crate) states: &'a [State],
     pub(super) input_ports: &'a [format::Port],
     pub(super) output_ports: &'a [format::Port],
@@ -81,7 +81,7 @@ impl<'a> Image<'a> {
             header,
             values: items(bytes, header.values)?,
             steps: items(bytes, header.steps)?,
-            buffers: items(bytes, header.buffers)?,
+            stacking: items(bytes, header.stacking)?,
             states: items(bytes, header.states)?,
             input_ports: items(bytes, header.inputs)?,
             output_ports: items(bytes, header.outputs)?,
@@ -278,21 +278,27 @@ impl fmt::Debug for Port<'_> {
     }
 }
 
+/// The dtype with each code, and the size of its elements. Planning asks this of every operand, and
+/// a build for size would not make a table of a `match`.
+static DTYPES: [(Option<DType>, u8); 18] = {
+    use DType::*;
+    let mut table = [(None, 0); 18];
+    let mut rest = [Bool, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, BF16].as_slice();
+    while let [dtype, later @ ..] = rest {
+        table[dtype.code() as usize] = (Some(*dtype), dtype.size() as u8);
+        rest = later;
+    }
+    table
+};
+
+/// The size of an element, if an image can have this dtype.
+#[inline(always)]
+pub(super) fn element_bytes(dtype: DType) -> Option<u32> {
+    DTYPES.get(dtype.code() as usize).map(|&(_, size)| size.into())
+}
+
 impl Value {
     pub(crate) fn dtype(&self) -> Option<DType> {
-        use DType::*;
-        // A table, as planning asks this of every operand.
-        const BY_CODE: [Option<DType>; 18] = {
-            let (mut table, mut rest) = (
-                [None; 18],
-                [Bool, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, BF16].as_slice(),
-            );
-            while let [dtype, later @ ..] = rest {
-                table[dtype.code() as usize] = Some(*dtype);
-                rest = later;
-            }
-            table
-        };
-        BY_CODE.get(usize::from(self.dtype)).copied().flatten()
+        DTYPES.get(usize::from(self.dtype))?.0
     }
 }

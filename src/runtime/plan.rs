@@ -14,6 +14,7 @@ use bytemuck::{Pod, Zeroable};
 use super::{
     Image,
     format::{MAX_BYTES, Span, Value},
+    image::element_bytes,
     pieces::{self, Piece},
 };
 use crate::{
@@ -49,7 +50,7 @@ pub(crate) struct Plan<'a> {
 /// product of some of the dims overflows either.
 #[inline(never)]
 pub(crate) fn byte_len(dtype: DType, dims: &[i64]) -> Option<u32> {
-    let (mut bytes, mut mask) = (dtype.size() as u32, u32::MAX);
+    let (mut bytes, mut mask) = (element_bytes(dtype)?, u32::MAX);
     for &dim in dims {
         match u32::try_from(dim).ok()? {
             0 => mask = 0,
@@ -69,7 +70,8 @@ impl<'a> Plan<'a> {
     #[inline]
     pub fn new(image: &'a Image<'a>, cells: &'a [u64]) -> Self {
         let cells = cells.get(1..).unwrap_or_default();
-        let (extents, cells) = cells.split_at_checked(image.buffers.len()).unwrap_or_default();
+        let (extents, cells) =
+            cells.split_at_checked(image.header.buffers as usize).unwrap_or_default();
         Self { image, extents: bytemuck::cast_slice(extents), cells }
     }
 

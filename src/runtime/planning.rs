@@ -28,7 +28,8 @@ pub(crate) fn plan(
     cells: &mut [u64],
 ) -> Result<(), ImageError> {
     let [total, cells @ ..] = cells else { return Err(ImageError::Damaged) };
-    let (extents, cells) = cells.split_at_mut_checked(image.buffers.len()).unwrap_or_default();
+    let (extents, cells) =
+        cells.split_at_mut_checked(image.header.buffers as usize).unwrap_or_default();
     let mut planner = Planner { image, extents: bytemuck::cast_slice_mut(extents), cells };
     planner.inputs(changing).ok_or(ImageError::Damaged)?;
     for (index, step) in image.steps.iter().enumerate() {
@@ -144,17 +145,18 @@ impl Planner<'_> {
             SHARED => floor,
             start => start.saturating_add(extent.bytes.wrapping_add(7) & !7),
         };
-        let mut total = floor;
-        for (buffer, &below) in image.buffers.iter().enumerate() {
-            let mut start = floor;
-            for &other in image.items::<u32>(below)? {
-                start = start.max(top(extents.get(other as usize)?));
+        let (mut total, mut start, mut buffer) = (floor, floor, 0);
+        for &below in image.stacking {
+            if let Some(below) = extents.get(below as usize) {
+                start = start.max(top(below));
+                continue;
             }
             let own = extents.get_mut(buffer)?;
             if own.start != SHARED {
                 own.start = start;
                 total = total.max(top(own));
             }
+            (start, buffer) = (floor, buffer + 1);
         }
         for step in image.steps.iter().filter(|step| step.mode == Step::IN_PLACE) {
             let [replaced, own]: [&Value; 2] = image.replaced_and_output(step)?;

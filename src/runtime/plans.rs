@@ -16,9 +16,13 @@ fn key_rank(header: &Header) -> usize {
     (header.changing_axes as usize).div_ceil(2)
 }
 
-/// The interner has one owner, who holds no plan while making another, so one spare slot is enough.
+/// The interner has one owner, who holds no plan while making another, so one spare slot and one
+/// lane are enough. But where shapes change, a second of each spares a miss a third of its work.
 fn config(header: &Header) -> Config {
-    Config::new(header.plans as usize, key_rank(header)).with_reserve(1).with_participants(1)
+    let spare = 1 + usize::from(header.changing_axes != 0);
+    Config::new(header.plans as usize, key_rank(header))
+        .with_reserve(spare)
+        .with_participants(spare)
 }
 
 /// How many plans there is room for.

@@ -45,11 +45,12 @@ pub(super) fn reset(image: &Image<'_>, memory: &mut [u8]) -> Option<()> {
 
 #[inline(never)]
 fn set_states(plan: &Plan<'_>, memory: &mut [u8], is_reset: bool) -> Option<()> {
+    let state_bytes = plan.image.header.state_bytes as usize;
+    let (states, workspace) = memory.split_at_mut_checked(state_bytes)?;
     for state in plan.image.states {
-        let mut pieces = Pieces::new(memory);
-        let kept = pieces.take(plan.range(plan.image.value(state.value)?))?;
+        let kept = states.get_mut(plan.range(plan.image.value(state.value)?))?;
         let source = if is_reset { state.initial } else { state.next };
-        let source = plan.operand(source, &pieces.rest())?.bytes;
+        let source = plan.operand(source, &[(state_bytes, workspace)])?.bytes;
         (source.len() == kept.len()).then(|| copy(kept, source))?;
     }
     Some(())

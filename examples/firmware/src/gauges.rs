@@ -133,10 +133,16 @@ impl Stopwatch {
         Self(())
     }
 
+    /// The ticks so far, which wrap. No access to memory is moved across this.
+    #[inline(always)]
+    pub fn now(&self) -> u32 {
+        black_box(now())
+    }
+
     /// The result of `call`, and the ticks that it takes.
     #[inline(always)]
     pub fn ticks<T>(&self, call: impl FnOnce() -> T) -> (T, u32) {
-        let start = black_box(now());
+        let start = self.now();
         let mut result = call();
         black_box(&mut result);
         (result, now().wrapping_sub(start))

@@ -5,22 +5,23 @@
 use core::ffi::CStr;
 
 use semihosting::{
-    fd::OwnedFd,
+    fd::RawFd,
     sys::arm_compat::{
         OpenMode, sys_open,
         syscall::{OperationNumber, ParamRegW, syscall},
     },
 };
 
-pub struct HostFile(OwnedFd);
+/// It stays open until QEMU exits.
+pub struct HostFile(RawFd);
 
 impl HostFile {
     pub fn open(path: &CStr) -> Option<Self> {
-        sys_open(path, OpenMode::RDONLY_BINARY).ok().map(Self)
+        sys_open(path, OpenMode::RDONLY_BINARY).ok().map(|file| Self(file.into_raw_fd()))
     }
 
     pub fn create(path: &CStr) -> Option<Self> {
-        sys_open(path, OpenMode::WRONLY_TRUNC_BINARY).ok().map(Self)
+        sys_open(path, OpenMode::WRONLY_TRUNC_BINARY).ok().map(|file| Self(file.into_raw_fd()))
     }
 
     pub fn stdout() -> Option<Self> {
@@ -48,7 +49,7 @@ impl HostFile {
         start: *mut u8,
         len: usize,
     ) -> Option<()> {
-        let file = ParamRegW::raw_fd(self.0.as_raw_fd());
+        let file = ParamRegW::raw_fd(self.0);
         let mut block = [file, ParamRegW::ptr(start), ParamRegW::usize(len)];
         // SAFETY: SYS_READ and SYS_WRITE take this block, and give the count of bytes that are left.
         let left = unsafe { syscall(operation, ParamRegW::block(&mut block)) }.usize();

@@ -30,6 +30,12 @@ pub trait DropValue: Sync {
     /// # Safety
     /// The place holds a value of that type, which nobody uses again.
     unsafe fn drop_value(&self, place: NonNull<u8>);
+
+    /// The work of [`Values::drop_if_unread`]. It is reached through this trait so that a program
+    /// whose values need no dropping does not link it.
+    fn drop_if_unread(&self, values: Values<'_>, arena: Arena<'_>, leaf: Leaf<'_>) {
+        values.drop_promptly(arena, leaf);
+    }
 }
 
 pub type Dropper<'a> = &'a dyn DropValue;
@@ -124,11 +130,12 @@ impl<'a> Values<'a> {
     #[inline]
     pub fn drop_if_unread(self, arena: Arena<'_>, leaf: Leaf<'_>) {
         // A value with nothing to drop is simply forgotten when its leaf is reused.
-        if self.dropper.is_some() {
-            self.drop_promptly(arena, leaf);
+        if let Some(dropper) = self.dropper {
+            dropper.drop_if_unread(self, arena, leaf);
         }
     }
 
+    #[inline]
     fn drop_promptly(self, arena: Arena<'_>, leaf: Leaf<'_>) {
         let is_unread = || !arena.is_live(leaf) && !arena.has_value_readers(leaf.id);
         loop {

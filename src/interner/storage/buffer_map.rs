@@ -64,7 +64,9 @@ impl<'a, V: ?Sized> BufferWithValues<'a, V> {
 /// Only a map that has its memory to itself has values that need dropping.
 impl<V: ?Sized> Drop for BufferWithValues<'_, V> {
     fn drop(&mut self) {
-        self.table().drop_all();
+        if core::mem::needs_drop::<V>() {
+            self.table().drop_all();
+        }
     }
 }
 

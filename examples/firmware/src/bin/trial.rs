@@ -38,70 +38,60 @@ extern "C" fn on_fault() -> ! {
     or_say(None, "the processor met a fault")
 }
 
-/// The two files on the host.
-struct Host {
-    inputs: HostFile,
-    results: HostFile,
-}
-
-impl Host {
-    #[inline(never)]
-    fn read(&self, bytes: &mut [u8]) {
-        or_say(self.inputs.read(bytes), "inputs.bin is short");
-    }
-
-    #[inline(never)]
-    fn write(&self, bytes: &[u8]) {
-        or_say(self.results.write(bytes), "results.bin is full");
-    }
-}
-
 fn main() {
     gauges::paint_stack();
-    let host = Host {
-        inputs: or_say(HostFile::open(c"inputs.bin"), "there is no inputs.bin"),
-        results: or_say(HostFile::create(c"results.bin"), "there is no results.bin"),
-    };
-    let clock = Stopwatch::start();
-    for turns in [1_000_000, 1_500] {
-        host.write(bytes_of(&clock.ticks(|| gauges::spin(turns)).1));
-    }
-
-    let image = or_say(Image::new(model::IMAGE).ok(), "the image is refused");
-    let interpreter = Interpreter::new(image, model::KERNELS, MEMORY.take().unwrap_or_default());
-    let mut interpreter = or_say(interpreter.ok(), "the memory is refused");
-    let mut cases = 0_u32;
-    host.read(bytes_of_mut(&mut cases));
-    for _ in 0..cases {
-        run_case(&mut interpreter, &host, &clock);
-    }
-    host.write(bytes_of(&[gauges::static_bytes() as u32, gauges::stack_bytes() as u32]));
+    or_say(run_all(), "a call failed; `shapetrie run` on the image says why");
 }
 
-fn run_case(interpreter: &mut Interpreter<'_>, host: &Host, clock: &Stopwatch) {
+fn run_all() -> Option<()> {
+    let (inputs, results) = (HostFile::open(c"inputs.bin")?, HostFile::create(c"results.bin")?);
+    let clock = Stopwatch::start();
+    for turns in [1_000_000, 1_500] {
+        results.write(bytes_of(&clock.ticks(|| gauges::spin(turns)).1))?;
+    }
+
+    let image = Image::new(model::IMAGE).ok()?;
+    let mut interpreter = Interpreter::new(image, model::KERNELS, MEMORY.take()?).ok()?;
+    let mut cases = 0_u32;
+    inputs.read(bytes_of_mut(&mut cases))?;
+    for _ in 0..cases {
+        run_case(&mut interpreter, [&inputs, &results], &clock)?;
+    }
+    results.write(bytes_of(&[gauges::static_bytes() as u32, gauges::stack_bytes() as u32]))
+}
+
+fn run_case(
+    interpreter: &mut Interpreter<'_>,
+    [inputs, results]: [&HostFile; 2],
+    clock: &Stopwatch,
+) -> Option<()> {
     let mut axes = [0_i64; AXES];
-    host.read(bytes_of_mut(&mut axes));
+    inputs.read(bytes_of_mut(&mut axes))?;
     let (mut dims, mut rest) = ([&[][..]; model::INPUT_DIMS.len()], &axes[..]);
     for (dims, like) in dims.iter_mut().zip(model::INPUT_DIMS) {
-        (*dims, rest) = rest.split_at_checked(like.len()).unwrap_or_default();
+        (*dims, rest) = rest.split_at_checked(like.len())?;
     }
 
     // The shapes are new at the first call, and the second finds their plan.
     interpreter.reset();
     let outputs = interpreter.image().outputs().len();
-    let ((), planning) = clock.ticks(|| drop(interpreter.plan(&dims)));
-    let (run, finding) = clock.ticks(|| interpreter.plan(&dims));
-    let mut run = or_say(run.ok(), "the shapes are refused");
+    let start = clock.now();
+    drop(interpreter.plan(&dims));
+    let planned = clock.now();
+    let Ok(mut run) = interpreter.plan(&dims) else { return None };
+    let found = clock.now();
     for index in 0..dims.len() {
-        host.read(or_say(run.input_bytes(index).ok(), "an input is missing"));
+        inputs.read(run.input_bytes(index).ok()?)?;
     }
-    let (finished, running) = clock.ticks(|| run.run());
-    let finished = or_say(finished.ok(), "the run failed; `shapetrie run` on the image says why");
+    let written = clock.now();
+    let Ok(finished) = &run.run() else { return None };
+    let running = clock.now().wrapping_sub(written).wrapping_add(found.wrapping_sub(planned));
 
-    host.write(bytes_of(&[planning, finding + running]));
+    results.write(bytes_of(&[planned.wrapping_sub(start), running]))?;
     for index in 0..outputs {
-        let output = or_say(finished.operand(index).ok(), "an output is missing");
-        host.write(cast_slice(output.dims));
-        host.write(output.bytes);
+        let output = finished.operand(index).ok()?;
+        results.write(cast_slice(output.dims))?;
+        results.write(output.bytes)?;
     }
+    Some(())
 }

@@ -61,7 +61,7 @@ impl Sizes {
             Row("image", image.bytes().len(), "in flash"),
             Row("workspace", ram.workspace, "inputs, outputs and all between"),
             Row("state", ram.state, "kept from run to run"),
-            Row("plans", ram.plans, "those kept, and one being made"),
+            Row("plans", ram.plans, "those kept, and room to make one"),
             Row("interner", ram.interner, "which keeps the plans"),
             Row("memory", ram.memory(), "these four: exactly what the interpreter must be given"),
             Row("stack", ram.stack, "at most, on a Cortex-M4"),
