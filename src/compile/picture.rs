@@ -12,6 +12,7 @@ use crate::{
     runtime::{
         Image, ImageError,
         format::{Step, Value},
+        image::StepParts,
         plan::Plan,
     },
 };
@@ -90,14 +91,14 @@ impl Picture {
         let runs = |(_, step): &(usize, &Step)| !matches!(step.mode, Step::VIEW | Step::PLAN);
         for (index, step) in image.steps.iter().enumerate().filter(runs) {
             let (column, name) = (columns.len(), image.step_name(index).unwrap_or_default());
-            let (kernel, _, inputs, outputs) = image.parts_of(step, kernel::ALL)?;
+            let StepParts { kernel, read, written, .. } = image.parts_of(step, kernel::ALL)?;
             columns.push(kernel.name());
-            for &input in inputs {
+            for &input in read {
                 if let &Value { home: Value::IN_WORKSPACE, start, .. } = image.value(input)? {
                     note(start, column, None)?;
                 }
             }
-            for value in outputs {
+            for value in written {
                 note(value.start, column, role("value", name, value)?)?;
             }
             if step.scratch != Step::NO_SCRATCH {

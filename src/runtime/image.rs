@@ -37,6 +37,15 @@ fn items<T: Pod>(bytes: &[u8], span: Span) -> Option<&[T]> {
     bytemuck::try_cast_slice(bytes.get(span.start as usize..)?.get(..len)?).ok()
 }
 
+/// What the record of a step refers to.
+pub(crate) struct StepParts<'a> {
+    pub kernel: &'a Kernel,
+    pub parameters: &'a [u8],
+    /// The places of its inputs among the values.
+    pub read: &'a [u32],
+    pub written: &'a [Value],
+}
+
 /// The dims of the axes that can change, of one input after another.
 pub(crate) type ChangingDims = heapless::Vec<u32, { format::MAX_CHANGING_AXES }>;
 
@@ -180,17 +189,14 @@ impl<'a> Image<'a> {
         self.values.get(index as usize)
     }
 
-    /// The kernel of a step among these, its parameters, the values that it reads, and its outputs.
+    /// What a step refers to, with its kernel from among these.
     #[inline(never)]
-    pub(crate) fn parts_of<'k>(
-        &self,
-        step: &Step,
-        kernels: &[&'k Kernel],
-    ) -> Option<(&'k Kernel, &'a [u8], &'a [u32], &'a [Value])> {
+    pub(crate) fn parts_of(&self, step: &Step, kernels: &[&'a Kernel]) -> Option<StepParts<'a>> {
         let kernel = kernels.iter().find(|kernel| kernel.id() == step.kernel)?;
         let outputs = self.values.get(step.first_output as usize..)?;
         let outputs = outputs.get(..step.output_count.into())?;
-        Some((kernel, self.items(step.parameters)?, self.items(step.inputs)?, outputs))
+        let (parameters, read) = (self.items(step.parameters)?, self.items(step.inputs)?);
+        Some(StepParts { kernel, parameters, read, written: outputs })
     }
 
     /// The input that a step in place writes over, and its output.

@@ -50,6 +50,11 @@ pub(crate) struct Plan<'a> {
 /// product of some of the dims overflows either.
 #[inline(never)]
 pub(crate) fn byte_len(dtype: DType, dims: &[i64]) -> Option<u32> {
+    inline_byte_len(dtype, dims)
+}
+
+#[inline(always)]
+fn inline_byte_len(dtype: DType, dims: &[i64]) -> Option<u32> {
     let (mut bytes, mut mask) = (element_bytes(dtype)?, u32::MAX);
     for &dim in dims {
         match u32::try_from(dim).ok()? {
@@ -113,7 +118,7 @@ impl<'a> Plan<'a> {
         for &index in indices {
             let value = self.image.value(index)?;
             let (dtype, dims) = (value.dtype()?, self.dims(value)?);
-            let len = byte_len(dtype, dims)? as usize;
+            let len = inline_byte_len(dtype, dims)? as usize;
             let bytes = match value.home {
                 Value::IN_IMAGE => part(self.image.bytes(), value.start, len)?,
                 Value::IN_PLAN => part(bytemuck::cast_slice(self.cells), value.start, len)?,

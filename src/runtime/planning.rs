@@ -5,6 +5,7 @@ use core::mem;
 use super::{
     Image, ImageError,
     format::{ALIGN, MAX_BYTES, Step, Value},
+    image::StepParts,
     plan::{Extent, Operands, Plan, byte_len},
 };
 use crate::ir::{
@@ -75,8 +76,9 @@ impl Planner<'_> {
     #[inline(never)]
     fn step(&mut self, step: &Step, kernels: &[&Kernel]) -> Result<(), Fault> {
         let Self { image, extents, .. } = self;
-        let (kernel, parameters, read, values) = image.parts_of(step, kernels).ok_or(Malformed)?;
-        let start = values.first().map_or(0, |value| value.dims as usize);
+        let StepParts { kernel, parameters, read, written } =
+            image.parts_of(step, kernels).ok_or(Malformed)?;
+        let start = written.first().map_or(0, |value| value.dims as usize);
         let (earlier, mut cells) = self.cells.split_at_mut_checked(start).ok_or(Malformed)?;
         let mut inputs = Operands::new();
         let plan = Plan { image, extents: &[], cells: earlier };
@@ -85,7 +87,7 @@ impl Planner<'_> {
 
         let mut outputs = heapless::Vec::<Output<'_>, MAX_OUTPUTS>::new();
         let (mut inferred, mut has_elements) = (Dims::new(), false);
-        for (output, value) in values.iter().enumerate() {
+        for (output, value) in written.iter().enumerate() {
             let dtype = kernel.infer(parameters, &inputs, output, &mut inferred)?;
             if (dtype.code(), inferred.len()) != (value.dtype.into(), value.rank.into()) {
                 return Err(Malformed);

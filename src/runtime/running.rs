@@ -5,6 +5,7 @@ use core::ops::Range;
 use super::{
     Image, ImageError,
     format::{Step, Value},
+    image::StepParts,
     pieces::Pieces,
     plan::{Operands, Plan},
 };
@@ -74,10 +75,11 @@ impl Call<'_> {
     #[inline(never)]
     fn run(&self, memory: &mut [u8], chunk: Option<&mut Chunk<'_>>) -> Result<(), Fault> {
         let Self { plan: plan @ Plan { image, .. }, step, kernels } = *self;
-        let (kernel, parameters, read, values) = image.parts_of(step, kernels).ok_or(Malformed)?;
+        let StepParts { kernel, parameters, read, written } =
+            image.parts_of(step, kernels).ok_or(Malformed)?;
         let mut pieces = Pieces::new(memory);
         let mut outputs = heapless::Vec::<Output<'_>, MAX_OUTPUTS>::new();
-        for value in values.iter().take_while(|_| chunk.is_none()) {
+        for value in written.iter().take_while(|_| chunk.is_none()) {
             let (Some(dims), Some(bytes)) = (plan.dims(value), pieces.take(plan.range(value)))
             else {
                 return Err(Malformed);
