@@ -41,7 +41,7 @@ stored!(i8: I8, i16: I16, i32: I32, i64: I64, u8: U8, u16: U16, u32: U32, u64: U
 
 /// A whole npy image in borrowed memory. Nothing is copied or allocated.
 ///
-/// ```
+/// ```standalone_crate
 /// use shapetrie::{include_npy, npy::Image};
 ///
 /// static FLASH: &[u8] = include_npy!("../../tests/fixtures/npy/weights.npy");
