@@ -11,13 +11,14 @@
 //! ```
 //!
 //! [`shape`] has the shapes themselves, and [`interner`] turns them into 8-byte [`Handle`]s.
-//! Neither needs `std` or a heap, and nor do [`random`] and the headers of [`npy`].
+//! Neither needs `std` or a heap, and nor do the `runtime` of compiled models, [`random`] and the
+//! headers of [`npy`].
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `interner-alloc` | `HeapInterner` |
 //! | `interner-std` | that, the retrying `intern`, `global()`, crossbeam epochs and backtraces |
-//! | `alloc` | `interner-alloc`, and the modules `array`, `ops` and `graph` |
+//! | `alloc` | `interner-alloc`, and the modules `array`, `ops`, `graph`, `formats` and `compile` |
 //! | `std` (default) | all of those, files and threads |
 //! | `trace` | reading, replaying and sizing traces of shapes |
 //! | `cli` | the `shapetrie` command |

@@ -1,4 +1,4 @@
-//! SameDiff graphs: reading, building, running and storing them.
+//! Models as graphs: reading, building, running and storing them.
 //!
 //! ```
 //! use shapetrie::graph::{Graph, GraphBuilder, Request};
