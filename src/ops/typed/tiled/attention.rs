@@ -331,6 +331,7 @@ fn multiply<S: Simd>(
         right,
         right_step: width,
         panel_step: 0,
+        ahead: &right[..0],
         vectors,
         biases: [None; 2],
         after,

@@ -236,6 +236,10 @@ impl<T: Lane> Piece<'_, T> {
                 right: &right[first * column_step..],
                 right_step: right_step.unwrap_or(width.min(vectors * lanes)),
                 panel_step: width * column_step,
+                ahead: match right_step {
+                    None => &right[(first - passed.min(width)) * column_step..first * column_step],
+                    Some(_) => &right[..0],
+                },
                 vectors,
                 biases: self.end.biases.map(|bias| bias.map(|bias| &bias[first..])),
                 after,

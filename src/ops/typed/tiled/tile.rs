@@ -55,6 +55,8 @@ pub(super) struct Panel<'a, T> {
     pub right_step: usize,
     /// The distance to the next panel.
     pub panel_step: usize,
+    /// The panel that comes next, to be fetched meanwhile, or else none of the right operand.
+    pub ahead: &'a [T],
     /// At most a panel's, or else [`ROW_VECTORS`] for a single row.
     pub vectors: usize,
     /// From the panel's first column on.
@@ -71,6 +73,45 @@ pub(super) enum After<T> {
     Scale(T),
 }
 
+/// Fetches memory into the second-level cache, a little with each term of the sums. Weights that do
+/// not fit the caches then arrive while the panel before them is being multiplied.
+#[derive(Clone, Copy)]
+struct Fetch {
+    at: *const i8,
+    step: usize,
+}
+
+impl Fetch {
+    /// The bytes in a line of the cache.
+    const LINE: usize = 64;
+
+    /// How many lines it asks for with each term. Narrower vectors leave fewer loads to spare.
+    const fn lines<S: Simd>() -> usize {
+        if size_of::<S::f32s>() >= Self::LINE { 2 } else { 1 }
+    }
+
+    #[inline(always)]
+    fn spread<S: Simd, T>(memory: &[T], terms: usize) -> Self {
+        let step = size_of_val(memory)
+            .checked_div(terms * Self::lines::<S>())
+            .unwrap_or(0)
+            .min(Self::LINE);
+        Self { at: memory.as_ptr().cast(), step }
+    }
+
+    #[inline(always)]
+    fn advance<S: Simd>(&mut self) {
+        for _ in 0..Self::lines::<S>() {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: every x86-64 has the instruction, which is a hint and faults at no address.
+            unsafe {
+                core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T1 }>(self.at);
+            }
+            self.at = self.at.wrapping_add(self.step);
+        }
+    }
+}
+
 type Sums<S, T, const ROWS: usize, const VECTORS: usize> =
     [[<T as Lane>::Vector<S>; VECTORS]; ROWS];
 
@@ -85,7 +126,12 @@ impl<T: Lane> Panel<'_, T> {
             1 => self.with_width::<S, 1>(simd, starts, out),
             3 if const { tile_vectors::<S>() >= 3 } => self.with_width::<S, 3>(simd, starts, out),
             4 if const { tile_vectors::<S>() >= 4 } => self.with_width::<S, 4>(simd, starts, out),
-            ROW_VECTORS => self.tiles::<S, 1, ROW_VECTORS>(simd, starts, out),
+            ROW_VECTORS => self.tiles::<S, 1, ROW_VECTORS>(
+                simd,
+                starts,
+                out,
+                &mut Fetch::spread::<S, T>(self.ahead, 0),
+            ),
             _ => self.with_width::<S, 2>(simd, starts, out),
         }
     }
@@ -95,15 +141,19 @@ impl<T: Lane> Panel<'_, T> {
         // A short tile takes the next height up, and computes a row twice.
         let short = Some(starts.len() % TILE_ROWS).filter(|&rows| rows <= 4).unwrap_or(0);
         let (full, rest) = starts.split_at(starts.len() - short);
+        let fetch = &mut Fetch::spread::<S, T>(
+            self.ahead,
+            starts.len().div_ceil(TILE_ROWS) * self.depth.len(),
+        );
         if !full.is_empty() {
-            self.tiles::<S, TILE_ROWS, VECTORS>(simd, full, out);
+            self.tiles::<S, TILE_ROWS, VECTORS>(simd, full, out, fetch);
         }
         let passed = full.len() * self.out_step;
         match short {
             0 => {}
-            1 => self.tiles::<S, 1, VECTORS>(simd, rest, &mut out[passed..]),
-            2 => self.tiles::<S, 2, VECTORS>(simd, rest, &mut out[passed..]),
-            _ => self.tiles::<S, 4, VECTORS>(simd, rest, &mut out[passed..]),
+            1 => self.tiles::<S, 1, VECTORS>(simd, rest, &mut out[passed..], fetch),
+            2 => self.tiles::<S, 2, VECTORS>(simd, rest, &mut out[passed..], fetch),
+            _ => self.tiles::<S, 4, VECTORS>(simd, rest, &mut out[passed..], fetch),
         }
     }
 
@@ -113,11 +163,12 @@ impl<T: Lane> Panel<'_, T> {
         simd: S,
         starts: &[usize],
         out: &mut [T],
+        fetch: &mut Fetch,
     ) {
         if const { size_of::<T>() == size_of::<f32>() } && self.depth.len() > SHORT_DEPTH {
-            self.run_tiles::<S, ROWS, VECTORS, true>(simd, starts, out);
+            self.run_tiles::<S, ROWS, VECTORS, true>(simd, starts, out, fetch);
         } else {
-            self.run_tiles::<S, ROWS, VECTORS, false>(simd, starts, out);
+            self.run_tiles::<S, ROWS, VECTORS, false>(simd, starts, out, fetch);
         }
     }
 
@@ -128,6 +179,7 @@ impl<T: Lane> Panel<'_, T> {
         simd: S,
         starts: &[usize],
         out: &mut [T],
+        fetch: &mut Fetch,
     ) {
         let last_vector = self.place_of::<S>(VECTORS - 1);
         assert!(self.holds(last_vector, T::lanes::<S>()), "the panel leaves its memory");
@@ -138,13 +190,14 @@ impl<T: Lane> Panel<'_, T> {
             #[inline(always)]
             || {
                 // A copy, which the compiler knows that no store changes.
-                let panel = *self;
+                let (panel, mut own) = (*self, *fetch);
                 let biases = panel.bias_vectors::<S, VECTORS>(simd);
                 let mut spare = MaybeUninit::<Sums<S, T, ROWS, VECTORS>>::uninit();
                 for (index, starts) in starts.chunks(ROWS).enumerate() {
                     let rows = panel.rows::<ROWS>(starts, last_start);
                     // SAFETY: the rows and the panel have just been checked.
-                    let sums = unsafe { panel.sums::<S, ROWS, VECTORS, IN_BLOCKS>(simd, rows) };
+                    let sums =
+                        unsafe { panel.sums::<S, ROWS, VECTORS, IN_BLOCKS>(simd, rows, &mut own) };
                     let sums = panel.finished(simd, sums, &biases);
 
                     let out = &mut out[index * ROWS * panel.out_step..];
@@ -162,6 +215,7 @@ impl<T: Lane> Panel<'_, T> {
                         copy_what_fits(sums, width, out, panel.out_step);
                     }
                 }
+                *fetch = own;
             },
         );
     }
@@ -201,6 +255,7 @@ impl<T: Lane> Panel<'_, T> {
         &self,
         simd: S,
         rows: [*const T; ROWS],
+        fetch: &mut Fetch,
     ) -> Sums<S, T, ROWS, VECTORS> {
         let zero = T::splat(simd, T::ZERO);
         let Walk { inner, middle, planes, .. } = self.depth.walk;
@@ -227,6 +282,9 @@ impl<T: Lane> Panel<'_, T> {
                             for (sum, &right) in sums.iter_mut().zip(&right) {
                                 *sum = T::multiply_add(simd, [factor, right, *sum]);
                             }
+                        }
+                        if const { VECTORS == tile_vectors::<S>() && ROWS > 1 } {
+                            fetch.advance::<S>();
                         }
                         left_at = left_at.wrapping_add(inner.steps[0]);
                         right_row = right_row.wrapping_add(self.right_step);
