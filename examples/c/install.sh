@@ -13,7 +13,7 @@ USAGE
   exit 2
 }
 
-features=(--features ffi) types=staticlib,cdylib defines= target=
+features=(--features ffi,onnx) types=staticlib,cdylib defines= target=
 while [ $# -gt 1 ]; do
   case $1 in
     --no-std) features=(--no-default-features --features ffi-panic,alloc) defines=" -DST_NO_STD" ;;

@@ -54,7 +54,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         return graph::run(path, choices, target, Report { json: *json, svg, out });
     }
     if let Some(kind) = file_kind::foreign_model(path) {
-        bail!("{path:?} is {kind}, not a trace or a SameDiff FlatGraph");
+        bail!("{path:?} is {kind}, not a trace or a model that can be read");
     }
     let trace = terminal::read_trace(path)?;
     let is_for_models = !choices.output.is_empty() || choices.resize || choices.plans.is_some();
