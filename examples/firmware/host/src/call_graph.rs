@@ -26,7 +26,11 @@ pub struct CallGraph<'a> {
 /// The compiler's own routines, such as `memcpy`, are not in the assembly. They call no Rust code.
 pub fn is_builtin(symbol: &str) -> bool {
     ["__aeabi_", "__fix"].iter().any(|prefix| symbol.starts_with(prefix))
-        || ["fmod", "fmodf", "memcmp", "memcpy", "memmove", "memset"].contains(&symbol)
+        || [
+            "fmax", "fmaxf", "fmin", "fminf", "fmod", "fmodf", "memcmp", "memcpy", "memmove",
+            "memset",
+        ]
+        .contains(&symbol)
 }
 
 pub fn name(symbol: &str) -> String {
