@@ -30,7 +30,7 @@ test_c() {
   echo "--- the library exports what the header declares"
   names=$(python3 tests/c/probes.py include/shapetrie.h --names | sort)
   diff <(echo "$names") <(nm -D --defined-only "$1/lib/libshapetrie.so" | awk '$3 !~ /^st_kernel_/ { print $3 }' | sort)
-  diff <(echo "$names") <(nm -g --defined-only "$1/lib/libshapetrie.a" | awk 'NF == 3 { print $3 }' | sort)
+  diff <(echo "$names") <(nm -g --defined-only "$1/lib/libshapetrie.a" | awk 'NF == 3 && $3 !~ /^st_kernel_/ { print $3 }' | sort)
 
   echo "--- a model, linked statically, and from C++"
   local static=($(pkg-config --cflags --libs --static shapetrie | sed 's/-lshapetrie/-l:libshapetrie.a/'))
