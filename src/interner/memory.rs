@@ -2,7 +2,7 @@
 
 use super::{arena::Leaf, raw::Attachments};
 
-/// The memory of an [`Interner`](super::Interner): [`Inline`], `Lent` or `Heap`, or one of those
+/// The memory of an [`Interner`](super::Interner): `Inline`, `Lent` or `Heap`, or one of those
 /// with values. Other crates cannot implement this.
 pub trait Storage: sealed::Memory + Send + Sync {}
 

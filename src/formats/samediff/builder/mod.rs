@@ -181,8 +181,8 @@ impl<'r> GraphBuilder<'r> {
         self.node(java::reference(op), inputs, args, &outputs)
     }
 
-    /// Calls the function graph that is [linked](super::lifecycle::FunctionGraph::link) under
-    /// `name`, and gives an output for each of `dtypes`. ND4J cannot run such a node.
+    /// Calls the function graph that is [linked](crate::graph::lifecycle::FunctionGraph::link)
+    /// under `name`, and gives an output for each of `dtypes`. ND4J cannot run such a node.
     pub fn call(&mut self, name: &str, inputs: &[Var], dtypes: &[DType]) -> Vec<Var> {
         self.node(OpRef::new(OpClass::GRAPH, 0, name), inputs, Args::new(), dtypes)
     }
