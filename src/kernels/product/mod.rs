@@ -10,6 +10,7 @@ use super::{
     runs::{copy, divide, part, part_mut, rows_mut},
     walk::{Level, Pair, Walk, advance},
 };
+use crate::DType;
 
 /// Sums are taken over pieces of about this many terms, which keeps the rounding error of long ones
 /// small.
@@ -78,7 +79,8 @@ impl Loops {
         let [left, right] = factors;
         let memory = [left.memory, right.memory];
         let (rows, columns) = (self.rows.len(), self.columns.len());
-        let has_runs = self.columns.is_straight()
+        let has_runs = const { gains_from_tiles::<T>() }
+            && self.columns.is_straight()
             && self.columns.inner.steps[1] == 1
             && (self.depth.inner.steps[0] == 1 || self.depth.inner.len == 1);
         let mut out_at = 0;
@@ -231,6 +233,16 @@ impl Loops {
     }
 }
 
+/// Whether tiles are worth their code. A board has too few registers for any but `f32`. Since they
+/// round differently, `f64` goes without them everywhere.
+const fn gains_from_tiles<T: Number>() -> bool {
+    match T::DTYPE {
+        DType::F32 => true,
+        DType::F64 => false,
+        _ => cfg!(not(target_os = "none")),
+    }
+}
+
 /// Writes the rows of a tile, `step` elements apart.
 #[inline(always)]
 fn store<T: Copy, const C: usize>(tile: &[[T; C]], (out, step): (&mut [T], usize)) {
@@ -259,7 +271,7 @@ impl<'a, T: Number, const R: usize> Strip<'a, T, R> {
                 bytemuck::try_cast_slice(memory[0]),
                 bytemuck::try_cast_slice(memory[1]),
             ) {
-                (Ok(left), Ok(right)) if const { matches!(T::DTYPE, crate::DType::F32) } => {
+                (Ok(left), Ok(right)) if const { matches!(T::DTYPE, DType::F32) } => {
                     vfp::Checked::new([left, right], &starts, &block, _columns)
                 }
                 _ => None,
@@ -280,7 +292,7 @@ impl<'a, T: Number, const R: usize> Strip<'a, T, R> {
         (out, out_step): (&mut [T], usize),
     ) {
         #[cfg(all(target_os = "none", target_arch = "arm", target_abi = "eabihf"))]
-        if const { matches!(T::DTYPE, crate::DType::F32) }
+        if const { matches!(T::DTYPE, DType::F32) }
             && let Some(checked) = &self.checked
             && let Ok(firsts) = bytemuck::try_cast_slice(firsts)
             && let Ok(out) = bytemuck::try_cast_slice_mut(out)

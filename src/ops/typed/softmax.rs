@@ -1,6 +1,6 @@
 //! Softmax in a program: batches of rows, shared between threads.
 
-use super::{Job, Perform};
+use super::{Job, Perform, Performer};
 #[cfg(not(target_os = "none"))]
 use crate::kernels::softmax::vectors;
 use crate::{
@@ -17,25 +17,30 @@ use crate::{
 pub(super) const ELEMENTS_PER_ELEMENT: usize = 64;
 
 impl Perform for Softmax {
-    fn perform(&self, program: &mut Program<'_>, job: &Job<'_>) -> Result<Tensor, OpError> {
-        let width = job.dims.last().map_or(1, |&width| width as usize);
-        let is_logarithm = *self == Self::Logarithm;
-        #[cfg(not(target_os = "none"))]
-        if program.target().is_host() && vectors::suit(job.dtype, width) {
-            return by_batches::<f32>(
-                program,
-                job,
-                width,
-                match is_logarithm {
-                    true => |y, x, width| vectors::apply::<true>(pulp::Arch::new(), y, x, width),
-                    false => |y, x, width| vectors::apply::<false>(pulp::Arch::new(), y, x, width),
-                },
-            );
+    #[inline(always)]
+    fn performer(&self) -> Performer<Self> {
+        match self {
+            Self::Plain => perform::<false>,
+            Self::Logarithm => perform::<true>,
         }
-        with_float!(job.dtype, T => {
-            by_batches::<T>(program, job, width, if is_logarithm { log_softmax } else { softmax })
-        })
     }
+}
+
+fn perform<const IS_LOGARITHM: bool>(
+    _: &Softmax,
+    program: &mut Program<'_>,
+    job: &Job<'_>,
+) -> Result<Tensor, OpError> {
+    let width = job.dims.last().map_or(1, |&width| width as usize);
+    #[cfg(not(target_os = "none"))]
+    if program.target().is_host() && vectors::suit(job.dtype, width) {
+        return by_batches::<f32>(program, job, width, |y, x, width| {
+            vectors::apply::<IS_LOGARITHM>(pulp::Arch::new(), y, x, width);
+        });
+    }
+    with_float!(job.dtype, T => {
+        by_batches::<T>(program, job, width, if IS_LOGARITHM { log_softmax } else { softmax })
+    })
 }
 
 fn by_batches<T: Float>(

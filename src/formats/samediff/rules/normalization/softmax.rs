@@ -22,6 +22,7 @@ pub(super) fn log_softmax(
     Ok(vec![along_axis(program, ir::Softmax::Logarithm, x, axis)?])
 }
 
+#[cfg_attr(target_os = "none", inline(always))]
 fn along_axis(
     program: &mut Program<'_>,
     op: ir::Softmax,
