@@ -28,7 +28,7 @@ const OPS: &[Op] = &[
 ];
 
 const IS_LENET: bool = cfg!(feature = "lenet");
-pub const HEAP_BYTES: usize = if IS_LENET { 48 << 10 } else { 17_920 };
+pub const HEAP_BYTES: usize = if IS_LENET { 48 << 10 } else { 20 << 10 };
 const WORKSPACE_BYTES: usize = if IS_LENET { 256 << 10 } else { 512 };
 /// Enough runs for interrupts to turn the interner over many times.
 pub const RUNS: usize = if IS_LENET { 6 } else { 1500 };
