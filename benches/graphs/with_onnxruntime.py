@@ -24,7 +24,7 @@ TARGETS: dict[Case, float] = {
     ("mlp_moon", 1): 0.33,
     ("mlp_mnist", 1): 1.0,
     ("lenet", 1): 1.0,
-    ("mlp_mnist", 64): 1.25,
+    ("mlp_mnist", 64): 0.9,
     ("lenet", 64): 1.25,
     ("transformer", 1): 1.25,
 }
