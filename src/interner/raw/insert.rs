@@ -44,6 +44,9 @@ impl Call<'_> {
     }
 
     /// One attempt to find or insert a shape that fits a leaf, and to give it a phase's claim.
+    ///
+    /// A frame of its own would take a miss from C past its limit of stack on a board.
+    #[cfg_attr(target_os = "none", inline(always))]
     pub fn intern(
         &mut self,
         shape: &Shape,
