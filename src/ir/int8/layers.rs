@@ -84,12 +84,12 @@ const OTHER_CHANNELS: Fault = Fault::Shapes("weights for the input's channels");
 fn operands<'a, 'b>(
     inputs: &'a [Operand<'b>],
     channels: u32,
-) -> Result<(&'b [i64], &'a Operand<'b>, i64), Fault> {
+) -> Result<(&'b [i64], &'a Operand<'b>, usize), Fault> {
     let [x, weights, bias, rescales] = inputs else { return Err(Fault::Malformed) };
     expect(x.dtype, DType::I8)?;
-    let filters = bias.len() as i64;
-    expect_words(bias, &[filters])?;
-    expect_words(rescales, &[if rescales.len() == 2 { 1 } else { filters }, 2])?;
+    let filters = bias.len();
+    expect_words(bias, filters, 1)?;
+    expect_words(rescales, if rescales.len() == 2 { 1 } else { filters }, 2)?;
     let fits = x.dims.last() == Some(&channels.into()) && channels > 0;
     if fits { Ok((x.dims, weights, filters)) } else { Err(OTHER_CHANNELS) }
 }
@@ -159,18 +159,18 @@ impl Operation for QuantizedConv {
     fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
         let (x, weights, filters) = operands(inputs, self.channels)?;
         let is_even = |count: usize| divide(count, self.groups as usize).1 == 0;
-        if self.groups == 0 || !is_even(self.channels as usize) || !is_even(filters as usize) {
+        if self.groups == 0 || !is_even(self.channels as usize) || !is_even(filters) {
             return Err(OTHER_CHANNELS);
         }
         let (taps, depth) = self.sizes()?;
         match self.form {
-            ConvForm::Depthwise if filters != i64::from(self.channels) => {
+            ConvForm::Depthwise if filters != self.channels as usize => {
                 return Err(OTHER_CHANNELS);
             }
-            ConvForm::Depthwise => expect_words(weights, &[(filters + 3) >> 2, taps as i64])?,
-            _ => expect_words(weights, &[filters, depth.div_ceil(4) as i64])?,
+            ConvForm::Depthwise => expect_words(weights, filters.div_ceil(4), taps)?,
+            _ => expect_words(weights, filters, depth.div_ceil(4))?,
         }
-        plane(self.sliding.infer((x, self.side()), filters, dims)?, self.sliding.rank)?;
+        plane(self.sliding.infer((x, self.side()), filters as i64, dims)?, self.sliding.rank)?;
         Ok(DType::I8)
     }
 
@@ -204,9 +204,9 @@ impl Operation for QuantizedDense {
         let ([rows @ .., _], weights, filters) = operands(inputs, self.depth)? else {
             return Err(OTHER_CHANNELS);
         };
-        expect_words(weights, &[filters, self.depth.div_ceil(4).into()])?;
+        expect_words(weights, filters, self.depth.div_ceil(4) as usize)?;
         push(dims, rows)?;
-        push(dims, &[filters]).map(|()| DType::I8)
+        push(dims, &[filters as i64]).map(|()| DType::I8)
     }
 
     fn scratch(&self, _: &[Operand<'_>]) -> Result<usize, Fault> {

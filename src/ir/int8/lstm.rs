@@ -56,9 +56,10 @@ impl Operation for QuantizedLstm {
         expect(x.dtype, DType::I8)?;
         expect(hidden.dtype, DType::I8)?;
         expect(cell.dtype, DType::I16)?;
-        expect_words(forward, &[4, units, (depth + 3) >> 2])?;
-        expect_words(recurrent, &[4, units, ((units - 1) >> 2) + 1])?;
-        rest.iter().chain([bias]).try_for_each(|bias| expect_words(bias, &[4, units]))?;
+        let filters = (units as usize).saturating_mul(4);
+        expect_words(forward, filters, self.depth.div_ceil(4) as usize)?;
+        expect_words(recurrent, filters, (units as usize).div_ceil(4))?;
+        rest.iter().chain([bias]).try_for_each(|bias| expect_words(bias, filters, 1))?;
         match output {
             0 => push(dims, &[first, second, units]).map(|()| DType::I8),
             1 => push(dims, hidden.dims).map(|()| DType::I8),

@@ -38,9 +38,10 @@ pub(super) fn expect(found: DType, expected: DType) -> Result<(), Fault> {
     if found == expected { Ok(()) } else { Err(Fault::DType { expected: name, found }) }
 }
 
-/// Checks that a constant input is int32 with these dims.
-fn expect_words(operand: &Operand<'_>, dims: &[i64]) -> Result<(), Fault> {
-    let fits = operand.dtype == DType::I32 && operand.dims.iter().eq(dims);
+/// Checks that a constant input is int32, with so many rows of so many words.
+#[inline(never)]
+fn expect_words(operand: &Operand<'_>, rows: usize, words: usize) -> Result<(), Fault> {
+    let fits = operand.dtype == DType::I32 && rows.checked_mul(words) == Some(operand.len());
     if fits { Ok(()) } else { Err(Fault::Shapes("packed weights, biases and factors that agree")) }
 }
 

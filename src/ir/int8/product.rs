@@ -71,8 +71,8 @@ impl Operation for QuantizedProduct {
     fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
         let (factors, bias) = inputs.split_at_checked(2).ok_or(Fault::Malformed)?;
         expect(self.axes().infer(factors, 0, dims)?, DType::I8)?;
-        let columns = self.columns(inputs)? as i64;
-        bias.iter().try_for_each(|bias| expect_words(bias, &[columns])).map(|()| DType::I8)
+        let columns = self.columns(inputs)?;
+        bias.iter().try_for_each(|bias| expect_words(bias, columns, 1)).map(|()| DType::I8)
     }
 
     fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, Fault> {

@@ -3,7 +3,7 @@
 //! A number "in Qn" is an `i32` with `n` bits before the point, besides its sign.
 
 /// `a * b / 2^31`, with halves rounded up. It is the product of `a` in any format and `b` in Q0.
-#[inline]
+#[cfg_attr(target_os = "none", inline(never))]
 pub fn product(a: i32, b: i32) -> i32 {
     ((i64::from(a) * i64::from(b) + (1 << 30)) >> 31).min(i32::MAX.into()) as i32
 }
