@@ -3,7 +3,7 @@
 use std::{
     fs,
     panic::{AssertUnwindSafe, catch_unwind},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use serde_json::Value;
@@ -11,7 +11,7 @@ use shapetrie::{
     DType, NdArray,
     compile::CompileError,
     formats::onnx::operators,
-    graph::{Graph, Model, Outputs, Request},
+    graph::{Graph, Limits, Model, Outputs, Request},
     ops::{Registry, Target},
 };
 
@@ -75,12 +75,18 @@ fn random_nodes_give_what_onnxruntime_does() {
     for_each_folder(&fixtures("nodes"), |folder| _ = attempt(folder).unwrap());
 }
 
+/// The cases that were generated for one set.
+fn generated(set: &str) -> Vec<PathBuf> {
+    let root = std::env::var_os("ONNX_CASES").expect("ONNX_CASES names a folder");
+    let entries = fs::read_dir(Path::new(&root).join(set)).unwrap();
+    let mut folders: Vec<_> = entries.map(|it| it.unwrap().path()).collect();
+    folders.sort();
+    folders
+}
+
 /// The share of the cases in scope that pass. The others must be refused.
 fn passing_share(set: &str) -> f64 {
-    let root =
-        Path::new(&std::env::var_os("ONNX_CASES").expect("ONNX_CASES names a folder")).join(set);
-    let mut folders: Vec<_> = fs::read_dir(root).unwrap().map(|it| it.unwrap().path()).collect();
-    folders.sort();
+    let folders = generated(set);
     let (mut in_scope, mut passed, mut compiled, mut wrong) = (0, 0, 0, Vec::new());
     for folder in &folders {
         let is_known = |name: &Value| operators().any(|known| name == known);
@@ -118,4 +124,50 @@ fn generated_node_tests_pass_or_are_refused() {
 #[ignore = "needs the cases that `.ci/run onnx` generates"]
 fn generated_random_nodes_all_pass() {
     assert_eq!(passing_share("random"), 1.);
+}
+
+/// Changes a byte of a model, or the dims of one of its inputs.
+fn damage(rng: &mut fastrand::Rng, file: &mut [u8], inputs: &mut [(String, NdArray)]) {
+    if inputs.is_empty() || rng.u8(..3) != 0 {
+        let byte = &mut file[rng.usize(2..file.len())];
+        *byte = rng.choice([0, 1, 2, 5, 0x7F, 0xFF, *byte ^ 1, *byte ^ 2]).unwrap();
+        return;
+    }
+    let input = &mut inputs[rng.usize(..inputs.len())].1;
+    let mut dims = input.dims().to_vec();
+    match rng.u8(..3) {
+        0 => dims.insert(rng.usize(..=dims.len()), rng.i64(0..=2)),
+        1 => dims.truncate(rng.usize(..=dims.len())),
+        _ => dims.iter_mut().for_each(|dim| *dim = rng.choice([*dim, *dim, 0, 1]).unwrap()),
+    }
+    *input = NdArray::zeros(input.dtype(), &dims).unwrap();
+}
+
+#[test]
+#[ignore = "needs the cases that `.ci/run onnx` generates"]
+fn generated_nodes_that_are_damaged_give_errors_and_no_panic() {
+    let (rng, mut limits, mut ran) = (&mut fastrand::Rng::with_seed(1), Limits::default(), 0);
+    (limits.iterations, limits.bytes) = (50, 1 << 16);
+    let (registry, mut folders) =
+        (Registry::standard(), [generated("random"), generated("nodes")].concat());
+    folders.retain(|folder| {
+        let file = fs::read(folder.join("model.onnx")).unwrap();
+        let Some(case) = cases_in(folder, [0.; 2]).pop() else { return false };
+        let mut try_once = |_| {
+            let (mut file, mut inputs) = (file.clone(), case.inputs.clone());
+            (0..rng.u8(1..3)).for_each(|_| damage(rng, &mut file, &mut inputs));
+            let graph = Graph::load(&file.into(), &registry).ok()?;
+            let builder = inputs.iter().fold(graph.session(), |it, (name, _)| it.input(name));
+            let builder = builder.target(rng.choice([Target::Host, Target::Firmware])?);
+            let session = builder.resize(true).limits(limits).build(shapetrie::global()).ok()?;
+            session
+                .runner()
+                .run(&Vec::from_iter(inputs.iter().map(|it| it.1.view())))
+                .ok()
+                .map(drop)
+        };
+        catch_unwind(AssertUnwindSafe(|| ran += (0..20).filter_map(&mut try_once).count())).is_err()
+    });
+    println!("{ran} damaged cases still ran");
+    assert!(ran > 0 && folders.is_empty(), "panicked: {folders:?}");
 }

@@ -130,6 +130,8 @@ def resize(c: Case) -> None:
     if c.pick(True, False):
         target = [c.real([1, 1, c.pick(0.5, 0.7, 1.5, 2, 3), c.pick(0.6, 1, 2, 2.5)])]
     else:
+        # Only with these is onnxruntime's scale exact, and so its pick at a position on a cell.
+        dims[2:] = [c.pick(2, 4, 8) for _ in range(2)] if mode == "nearest" else dims[2:]
         target = [nothing, c.constant(dims[:2] + c.ints(2, 1, 11))]
     c.node("Resize", c.input(dims), nothing, *target, **attributes)
 
@@ -308,6 +310,29 @@ def quantized(c: Case) -> None:
         lambda: c.node("DynamicQuantizeLinear", c.input([rows, depth]), outputs=3),
         lambda: c.node("MatMulInteger", c.input([2, rows, columns], np.uint8), c.constant(c.values([columns, depth], dtype)), c.input([], np.uint8), points),
     )()
+
+
+@kind
+def pairs(c: Case) -> None:
+    """A quantised layer. A level of its result is scaled to just within the absolute tolerance."""
+    dtype, rank, groups, width, each = c.pick(np.uint8, np.int8), c.between(0, 2), c.between(1, 3), *c.ints(2, 1, 3)
+    attributes = window(c, rank) | {"group": groups} if rank else {"transB": 1}
+    dims = [groups * each, width, *attributes["kernel_shape"]] if rank else [each, groups * width]
+    kind, point = c.pick((np.int8, 0), (np.int8, 0), (np.uint8, 128), (np.uint8, 120))
+    shape = c.pick([], dims[:1]) if c.opset >= 13 else []
+    levels = c.rng.integers(0, 256, [2, groups * width, *c.ints(rank, 5, 6)]).astype(dtype)
+    x = [c.fed(levels), c.real(0.02), c.constant(c.values([], dtype))]
+    weights = [c.constant(c.rng.integers(0, 256, dims).astype(kind)), c.real(c.rng.uniform(0.001, 0.01, shape))]
+    weights.append(c.constant(np.full(shape, point, kind)))
+    result = [c.real(0.03), c.constant(c.values([], dtype))]
+    if rank and c.pick(True, False):
+        y = c.node("QLinearConv", *x, *weights, *result, c.constant(c.ints(dims[0], -999, 999), np.int32), **attributes)
+    else:
+        factors = [c.node("DequantizeLinear", *x), c.node("DequantizeLinear", *weights, axis=0 if shape else None)]
+        y = c.node("Conv" if rank else "Gemm", *factors, c.weights(dims[0]), **attributes)
+        y = c.pick(lambda: y, lambda: c.node("Relu", y), lambda: c.node("Clip", y, c.real(-0.5), c.real(1)))()
+        y = c.node("QuantizeLinear", y, *result)
+    c.node("DequantizeLinear", y, c.real(1.5e-5), result[1])
 
 
 @kind

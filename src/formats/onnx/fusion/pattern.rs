@@ -12,6 +12,7 @@ use crate::{
         step::{Call, Outcome, Shared, Step, Value, ValueId},
     },
     ops::{Program, Tensor},
+    shape::MAX_RANK,
 };
 
 type Apply =
@@ -132,7 +133,9 @@ impl<'a> Patterns<'a> {
         let made = self.made(value, operator)?;
         let (axes, keeps_axes) =
             self.attributes(made, |site| (site.ints("axes"), site.flag("keepdims", true)));
-        let axes = made.input(1).map_or(axes, |axes| self.constant(axes)?.to_vec().ok())?;
+        let axes = made.input(1).map_or(axes, |axes| {
+            self.constant(axes).filter(|it| it.len() <= MAX_RANK)?.to_vec().ok()
+        })?;
         (keeps_axes && !axes.is_empty()).then_some((made.input(0)?, axes))
     }
 
