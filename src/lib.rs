@@ -21,6 +21,7 @@
 //! | `alloc` | `interner-alloc`, and the modules `array`, `ops`, `graph`, `formats` and `compile` |
 //! | `std` (default) | all of those, files and threads |
 //! | `trace` | reading, replaying and sizing traces of shapes |
+//! | `onnx` | importing ONNX models |
 //! | `cli` | the `shapetrie` command |
 //! | `ffi`, `ffi-panic` | the C API; the panic handler and allocator that it needs without `std` |
 //! | `arbitrary` | `Arbitrary` for the value types, for fuzzing |
