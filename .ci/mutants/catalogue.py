@@ -36,7 +36,6 @@ DEAD = "unit:a_call_that_never_resumes"
 REUSE = "unit:readers_come_before_reuse"
 MAKERS = "unit:makers_of_values"
 WHOLE = "unit:a_node_is_whole"
-GIVEN_BACK = "unit:a_node_that_was_given_back"
 GUARD = "crossbeam:readers::guard_against"
 
 MUTANTS: list[Mutant] = [
@@ -65,24 +64,24 @@ MUTANTS: list[Mutant] = [
     cut("name-followed", "raw/trie:follow", "self.announce(role, edge.link.node());", FROZEN),
     edit("name-recheck", "raw/trie:follow", "== edge.link", "== edge.link || true", FROZEN),
     edit("name-uncounted", "raw/lanes:is_named", "self.has_users(node) ||", "", "overflow_resolve"),
-    relax("name-users-acquire", "raw/lanes:has_users", "load(Acquire", REUSE),
+    relax("name-users-acquire", "raw/lanes:has_users", "load(Acquire", "unit:the_epoch_passed"),
     relax("name-users-release", "raw/lanes:count_user", "fetch_update(Release", REUSE),
-    relax("name-lane-acquire", "raw/lanes:is_named_in_a_lane", "state().load(Acquire", REUSE),
+    relax("name-lane-acquire", "raw/lanes:is_named_in_a_lane", "state().load(Acquire", "unit:the_epoch_passed"),
     # Seats and proposals.
     relax("seat-replace-release", "raw/seat:replace", "new.0, Release", "listing_against_insert"),
     relax("seat-settle-acquire", "raw/seat:settle", "seat.load(Acquire", "came_and_went"),
     relax("seat-proposal-acquire", "raw/seat:settle", "proposal().load(Acquire", "same_shape_inserted"),
     relax("seat-settled-release", "raw/seat:settle_own", "WITHDRAWN }, Release", "same_shape_inserted"),
     relax("seat-clear-acquire", "raw/call:leaf_in_seat", "load(Acquire", REUSE),
-    relax("seat-victim-acquire", "raw/seat:confirm", "load(Acquire", REUSE),
-    edit("seat-withdraw", "raw/seat:settle_own", "else { WITHDRAWN }", "else { proposal.replaces.with_used(resident).0 }", "unit:two_frozen_calls"),
+    relax("seat-victim-acquire", "raw/seat:confirm", "load(Acquire", "unit:confirmed_victim"),
+    edit("seat-withdraw", "raw/seat:settle_own", "else { WITHDRAWN }", "else { proposal.replaces.with_used(resident).0 }", "unit:proposal_that_has_failed"),
     cut("seat-note", "raw/seat:ready_to_leave", "self.arena.leaf(id).note_seated();", FROZEN),
     edit("seat-help", "raw/seat:settle", "if replace(", "if false && replace(", FROZEN),
     cut("seat-owner-was-helped", "raw/seat:settle_own", "|| self.settle(leaf)", "helping_a_pending"),
     cut("seat-adopt-unsettled", "raw/insert:adopt", "self.settle(leaf) &&", "helping_a_pending"),
-    edit("seat-vacancy", "raw/pool:trade_for", "{ FROM_A_VACANCY }", "{ 0 }", FROZEN),
+    edit("seat-vacancy", "raw/pool:trade_for", "{ FROM_A_VACANCY }", "{ 0 }", "unit:named_in_a_vacancy"),
     edit("seat-last-look", "api:recover", ".is_linked(shape.words(), hash)", ".evicted().is_some()", "one_resident_twice"),
-    edit("seat-shared-counter", "raw/books:book_outcome", "!self.has_own_lane", "false", FROZEN),
+    edit("seat-shared-counter", "raw/books:book_outcome", "!self.has_own_lane", "false", "unit:lose_no_count"),
     # The trie.
     relax("trie-link-acquire", "raw/trie:read", "load(Acquire", "helping_a_pending"),
     relax("trie-link-release", "raw/trie:swing", "new.0, Release", WHOLE),
@@ -97,16 +96,16 @@ MUTANTS: list[Mutant] = [
     edit("trie-lost-link", "raw/trie:link", "Ok(edge.swing(new))", "Ok(edge.swing(new) || true)", "same_shape_inserted"),
     # Spare leaves and branches.
     relax("pool-give-release", "raw/pool:drop", "refill, Release", MAKERS),
-    relax("pool-branch-acquire", "raw/pool:take_branch", "left.0, Acquire", GIVEN_BACK),
-    relax("pool-branch-release", "raw/pool:give_back_branch", "EMPTY.0, Release", GIVEN_BACK),
+    relax("pool-branch-acquire", "raw/pool:take_branch", "left.0, Acquire", "unit:branch_that_was_given_back"),
+    relax("pool-branch-release", "raw/pool:give_back_branch", "EMPTY.0, Release", "unit:branch_that_was_given_back"),
     edit("pool-exclusive", "raw/pool:try_take", "exchange_and_fence(cell, refill, EMPTIED)", "(exchange_and_fence(cell, refill, EMPTIED) || true)", FROZEN),
-    edit("pool-recheck", "raw/pool:try_take", "== Slot::Free;", "== Slot::Free || true;", FROZEN),
-    edit("pool-no-grace", "raw/pool:retire", "epoch.tag(RETIRED)", "UNSEEN", "readers::resolve_against"),
+    edit("pool-recheck", "raw/pool:try_take", "== Slot::Free;", "== Slot::Free || true;", "unit:came_back_to_its_cell"),
+    edit("pool-no-grace", "raw/pool:retire", "epoch.tag(RETIRED)", "UNSEEN", "readers::guard_against"),
     cut("pool-unused-branch", "raw/trie:link", "self.give_back_branch(branch);", "equal_hashes"),
     # Epochs.
     edit("epoch-grace", "raw/epoch:is_shortly_after", "Self::GRACE", "1", "grace_covers"),
     edit("epoch-wrap", "raw/epoch:is_shortly_after", "wrapping_sub", "abs_diff", "unit:across_the_epochs_wrap"),
-    edit("epoch-lane-fence", "sync/mod:exchange_and_fence", "fence(SeqCst)", "fence(Acquire)", "readers::resolve_against"),
+    edit("epoch-lane-fence", "sync/mod:exchange_and_fence", "|_| fence(SeqCst)", "|_| fence(Acquire)", "readers::resolve_against"),
     edit("epoch-lane-acquire", "sync/mod:exchange_and_fence", ".inspect(|_| fence(SeqCst))", "", MAKERS),
     cut("epoch-scan-fence", "raw/lanes:advance", "fence(SeqCst);", "anothers_steps"),
     cut("epoch-overflow-fence", "raw/lanes:new", "fence(SeqCst);", "overflow_pin_against"),
@@ -115,7 +114,7 @@ MUTANTS: list[Mutant] = [
     relax("epoch-scan-acquire", "raw/lanes:advance", "state().load(Acquire", REUSE),
     relax("epoch-overflow-acquire", "raw/lanes:advance", "next()).load(Acquire", REUSE),
     relax("epoch-step-release", "raw/lanes:advance", "next, Release", REUSE),
-    relax("epoch-now-acquire", "raw/epoch:now", "load(Acquire", REUSE),
+    relax("epoch-now-acquire", "raw/epoch:now", "load(Acquire", "unit:the_guards_that_saw_it"),
     edit("epoch-scan", "raw/lanes:advance", "self.lanes()", "self.lanes().skip(1)", "grace_covers"),
     edit("epoch-overflow-scan", "raw/lanes:advance", "!= 0;", "== !0;", "overflow_guard"),
     edit("epoch-passed-call", "raw/lanes:advance", "has_laggards = true;", "", FROZEN),
@@ -129,8 +128,8 @@ MUTANTS: list[Mutant] = [
     edit("value-one-wins", "raw/values:attach", "cell & FULL == 0", "cell & CLAIMED == 0", "two_makers"),
     cut("value-leave-fence", "raw/values:drop_promptly", "fence(SeqCst);", "last_of_reader_and_evictor"),
     cut("value-readers-fence", "raw/lanes:has_value_readers", "fence(SeqCst);", "a_leaving_reader"),
-    relax("value-readers-acquire", "raw/lanes:has_value_readers", "load(Acquire", REUSE),
-    edit("value-recheck", "raw/values:drop_promptly", "if is_unread() {", "if true {", FROZEN),
+    relax("value-readers-acquire", "raw/lanes:has_value_readers", "load(Acquire", "unit:an_unread_value"),
+    edit("value-recheck", "raw/values:drop_promptly", "if is_unread() {", "if true {", "unit:dropper_that_comes_late"),
     edit("value-detach", "raw/pool:try_take", "it.detach(leaf)", "it.is_busy(leaf) || true", FROZEN),
     # Residency, holds and phases.
     edit("claim-seat-bit", "raw/residency:claim", ".claimed().0", ".0", "claim_against_evict"),
@@ -149,8 +148,8 @@ MUTANTS: list[Mutant] = [
     edit("phase-help-opening", "phase:sweep_closing_phases", "1..OPENING", "1..OPEN", "a_helpers_sweep"),
     edit("phase-generation", "phase:enter", "== phase)", "== phase || true)", "against_a_late_claim"),
     edit("phase-closed-once", "phase:close_phase", "& OPEN == 0", "== 0", "closed_twice"),
-    relax("phase-leave-release", "phase:leave_if_open", "fetch_update(Release", "claim_against_close"),
-    relax("phase-close-acquire", "phase:close_phase", "OPEN, AcqRel", "claim_against_close"),
+    relax("phase-leave-release", "phase:leave_if_open", "fetch_update(Release", "overflow_claim_against_close"),
+    relax("phase-close-acquire", "phase:close_phase", "OPEN, AcqRel", "overflow_claim_against_close"),
     relax("phase-exit-release", "phase:drop", "fetch_sub(1, Release", "against_the_sweep"),
     relax("phase-take-acquire", "phase:open_phase", "OPENING, Acquire", "unit:closed_before_its_place"),
     relax("phase-open-release", "phase:open_phase", "OPEN, Release", "listing_phases"),

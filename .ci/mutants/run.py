@@ -45,7 +45,7 @@ def mutate(body: str, mutant: Mutant) -> str:
 
 
 def plant(source: str, function: str, mutants: list[Mutant]) -> str:
-    found = re.search(rf"^( *)(?:pub\S* )?(?:unsafe )?fn {function}\b[^{{;]*({{$.*?^\1}})$", source, re.M | re.S)
+    found = re.search(rf"^( *)(?:pub\S* )?(?:unsafe )?fn {function}\b[^;]*?({{$.*?^\1}})$", source, re.M | re.S)
     if not found:
         sys.exit(f"{mutants[0].name}: {mutants[0].file} has no function {function}")
     arms = "".join(f"{MUTANTS.index(mutant)} => {mutate(found[2], mutant)}\n" for mutant in mutants)

@@ -182,9 +182,8 @@ fn an_owner_against_a_shape_that_came_and_went() {
     check_symmetric(2, || {
         let shapes = tiny(1, 4);
         let helper = spawn(&shapes, |s| in_one_go(|| s.try_insert(&shape(1)).unwrap()));
-        let evictor = spawn(&shapes, |s| in_one_go(|| s.clear()));
-        let (own, helpers) = (shapes.try_insert(&shape(1)).unwrap(), helper.join().unwrap());
-        evictor.join().unwrap();
+        let evictor = spawn(&shapes, |s| (helper.join().unwrap(), in_one_go(|| s.clear())).0);
+        let (own, helpers) = (shapes.try_insert(&shape(1)).unwrap(), evictor.join().unwrap());
         assert!(own.stored || helpers.stored);
         assert_eq!(own.handle == helpers.handle, own.stored != helpers.stored);
     });

@@ -72,17 +72,25 @@ fn intern_in_a_phase_against_the_clocks_seal() {
     check(1, || intern_in_or_replace(true));
 }
 
+fn claim_or_close(lanes: usize) {
+    let shapes = with_lanes(1, 3, lanes);
+    let (handle, phase) = (put(&shapes, 1), shapes.open_phase("p").unwrap());
+    let (claimed, ()) =
+        race(&shapes, move |s| s.claim(phase, handle), move |s| s.close_phase(phase).unwrap());
+    assert!(matches!(claimed, Ok(()) | Err(ClaimError::PhaseClosed)));
+    assert_live(&shapes, handle, 1);
+    assert_eq!(audit(&shapes).residents, 0);
+}
+
 #[test]
 fn claim_against_close() {
-    check(2, || {
-        let (shapes, handle) = one_cached(false);
-        let phase = shapes.open_phase("p").unwrap();
-        let (claimed, ()) =
-            race(&shapes, move |s| s.claim(phase, handle), move |s| s.close_phase(phase).unwrap());
-        assert!(matches!(claimed, Ok(()) | Err(ClaimError::PhaseClosed)));
-        assert_live(&shapes, handle, 1);
-        assert_eq!(audit(&shapes).residents, 0);
-    });
+    check(2, || claim_or_close(2));
+}
+
+/// A sweep that has no lane starts with no fence.
+#[test]
+fn overflow_claim_against_close() {
+    check(1, || claim_or_close(0));
 }
 
 #[test]
@@ -115,10 +123,13 @@ fn one_phase_closed_twice() {
 /// The old phase's sweep must not take away a claim of the next phase to get its bit.
 #[test]
 fn phase_bit_reuse_against_the_sweep() {
-    check(2, || {
-        let (shapes, handle) = one_cached(false);
+    check(1, || {
+        let shapes = with_lanes(1, 3, 0);
+        let handle = put(&shapes, 1);
         let old = shapes.open_phase("old").unwrap();
         shapes.claim(old, handle).unwrap();
+        // A lane, or taking a shape's last claim away, would bring a fence that hides a fault.
+        let hold = shapes.hold(handle).unwrap();
         race(
             &shapes,
             move |s| s.close_phase(old).unwrap(),
@@ -127,6 +138,7 @@ fn phase_bit_reuse_against_the_sweep() {
                 assert_eq!(s.try_intern_in(new, &shape(1)), Ok(handle));
             },
         );
+        drop(hold);
         assert_eq!(audit(&shapes).residents, 1);
     });
 }

@@ -45,6 +45,8 @@ pub use link::Link;
 pub use occupant::Occupant;
 pub use pool::{Attachments, Shortage, Slot, Spare};
 pub use residency::{Claim, Unclaimed};
+#[cfg(all(test, feature = "interner-std", not(any(loom, shuttle))))]
+pub use seat::Proposal;
 pub use secrets::{Key, mix};
 pub use tally::Tally;
 pub use values::{DropValue, Dropper, Values};

@@ -192,7 +192,7 @@ impl<'a> Arena<'a> {
 
     /// Takes a branch by filling its left link. The search starts at the id of a leaf that the
     /// caller owns, and under a fair hash six branches in seven are free.
-    pub(super) fn take_branch(self, leaf: Leaf<'_>, left: Link) -> Result<u32, Shortage> {
+    pub fn take_branch(self, leaf: Leaf<'_>, left: Link) -> Result<u32, Shortage> {
         let (mut id, mut ripens) = (leaf.id, false);
         loop {
             let (slot, seen) = self.branch_slot(id);
@@ -212,7 +212,7 @@ impl<'a> Arena<'a> {
     }
 
     /// Frees a branch that never entered the trie.
-    pub(super) fn give_back_branch(self, id: u32) {
+    pub fn give_back_branch(self, id: u32) {
         // Release: pairs with the exchange in `take_branch`, so that its writes follow all ours.
         self.branch(id)[0].store(Link::EMPTY.0, Release);
     }

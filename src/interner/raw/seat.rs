@@ -48,7 +48,7 @@ impl Leaf<'_> {
 impl<'a> Call<'a> {
     /// Checks a choice of seat after its leaf has been named, and readies the occupant to leave.
     /// `None` if the seat has changed hands, or its shape has become resident.
-    pub(super) fn confirm(&self, Proposal { seat, replaces }: Proposal) -> Option<Proposal> {
+    pub fn confirm(&self, Proposal { seat, replaces }: Proposal) -> Option<Proposal> {
         // Acquire: pairs with the exchange in `replace`, to read the occupant's leaf.
         let occupant = Occupant(self.arena.seat(seat).load(Acquire));
         (occupant.is_like(replaces) && self.ready_to_leave(occupant))

@@ -2,7 +2,7 @@
 //! before any one of them.
 
 use core::{cell::Cell, sync::atomic::Ordering};
-use std::boxed::Box;
+use std::{boxed::Box, vec::Vec};
 
 use super::causality;
 
@@ -15,7 +15,7 @@ pub struct Interrupt {
 struct Watch {
     steps: usize,
     limit: usize,
-    interrupt: Option<Interrupt>,
+    interrupts: Vec<Interrupt>,
 }
 
 std::thread_local!(static WATCH: Cell<Option<Watch>> = const { Cell::new(None) });
@@ -26,10 +26,10 @@ std::thread_local!(static WATCH: Cell<Option<Watch>> = const { Cell::new(None) }
 /// If it needs more than `limit`.
 pub fn watch<T>(
     limit: usize,
-    interrupt: Option<Interrupt>,
+    interrupts: impl IntoIterator<Item = Interrupt>,
     call: impl FnOnce() -> T,
 ) -> (T, usize) {
-    WATCH.set(Some(Watch { steps: 0, limit, interrupt }));
+    WATCH.set(Some(Watch { steps: 0, limit, interrupts: interrupts.into_iter().collect() }));
     let result = causality::as_a_thread(call);
     (result, WATCH.take().expect("only a handler may start another watch").steps)
 }
@@ -38,8 +38,8 @@ pub fn watch<T>(
 fn step() -> bool {
     let Ok(Some(mut watch)) = WATCH.try_with(Cell::take) else { return false };
     assert!(watch.steps < watch.limit, "a call did not finish in {} steps", watch.limit);
-    if let Some(interrupt) = watch.interrupt.take_if(|interrupt| interrupt.at == watch.steps) {
-        (interrupt.handler)();
+    if let Some(due) = watch.interrupts.iter().position(|it| it.at == watch.steps) {
+        (watch.interrupts.remove(due).handler)();
     }
     watch.steps += 1;
     WATCH.set(Some(watch));

@@ -2,6 +2,7 @@
 
 mod costs;
 mod damage;
+mod handovers;
 mod preemption;
 mod wraps;
 

@@ -111,23 +111,10 @@ fn a_node_is_whole_for_whoever_finds_it() {
     }
 }
 
+/// The evictor stalls before it drops the value, and the leaf gets another in the same place.
 #[test]
-fn a_node_that_was_given_back_changes_hands() {
-    let scene = Scene {
-        name: "one shape",
-        capacity: 4,
-        reserve: 4,
-        lanes: 0,
-        history: &[Intern(0)],
-        ..BASE
-    };
-    explore(scene, &[Intern(3), Intern(4)], &[Intern(5)], &[Intern(6)]);
-}
-
-#[test]
-fn a_removal_passes_on_a_survivor_that_it_has_not_seen() {
-    let scene = Scene { name: "two shapes", lanes: 0, history: &[Intern(0), Intern(1)], ..BASE };
-    explore(scene, &[Evict(0), Intern(3)], &[], &[InternIn(3)]);
+fn a_dropper_that_comes_late_spares_the_next_value() {
+    explore(TWO_SLOTS, &[Evict(0)], &[Value(3), Value(4)], &[]);
 }
 
 #[test]
