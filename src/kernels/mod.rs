@@ -12,6 +12,8 @@ mod float;
 mod fold;
 pub(crate) mod functions;
 pub(crate) mod gate;
+#[cfg(all(feature = "alloc", not(target_os = "none")))]
+pub(crate) mod gelu;
 pub(crate) mod int8;
 mod narrowing;
 pub(crate) mod normalization;

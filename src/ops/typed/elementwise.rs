@@ -116,6 +116,14 @@ impl Perform for Unary {
             Self::Swish => transform!(f::swish),
             Self::SigmoidGelu => transform!(f::sigmoid_gelu),
             Self::CubedTermGelu => transform!(f::tanh_gelu_of_cubed_term),
+            #[cfg(not(target_os = "none"))]
+            Self::Gelu => |_, program, job| match job.dtype {
+                DType::F64 => program.map(job.inputs[0], PLAIN, f::gelu::<f64>),
+                _ => program.transform(job.inputs[0], |run| {
+                    crate::kernels::gelu::in_place(pulp::Arch::new(), run);
+                }),
+            },
+            #[cfg(target_os = "none")]
             Self::Gelu => transform!(f::gelu),
             Self::TanhGelu => transform!(f::tanh_gelu),
             Self::Mish => transform!(f::mish),
