@@ -8,6 +8,7 @@ mod peer;
 mod subject;
 
 use std::{
+    collections::BTreeMap,
     fs,
     hint::black_box,
     path::{Path, PathBuf},
@@ -157,7 +158,10 @@ fn time(
             };
             (0..12).map(shuffled).collect()
         }
-        "mixed" => (0..41).map(|_| vec![[rng.i64(1..=8), rng.i64(8..=256)]]).collect(),
+        "mixed" => {
+            let shapes: Vec<_> = (0..31).map(|_| [rng.i64(1..=8), rng.i64(8..=256)]).collect();
+            shapes.repeat(3).into_iter().map(|dims| vec![dims]).collect()
+        }
         _ => anyhow::bail!("there is no workload {workload:?}"),
     };
     let mut settings = vec![usual, Settings { plans_memory: false, ..usual }];
@@ -171,16 +175,20 @@ fn time(
     let largest = Batch::drawn(rng, *largest.context("there is no batch")?);
     subjects.iter_mut().try_for_each(|subject| encode(&mut **subject, &largest))?;
 
-    let mut times = vec![Vec::new(); subjects.len()];
+    let mut times = vec![BTreeMap::<_, Vec<f64>>::new(); subjects.len()];
     for (round, shapes) in rounds.iter().enumerate() {
         let batches: Vec<Batch> = shapes.iter().map(|&dims| Batch::drawn(rng, dims)).collect();
         for turn in (0..subjects.len()).map(|turn| (turn + round) % (settings.len() + 1)) {
             for batch in &batches {
-                times[turn].push(timed(|| encode(&mut *subjects[turn], batch))?);
+                let time = timed(|| encode(&mut *subjects[turn], batch))?;
+                times[turn].entry(batch.dims).or_default().push(time);
             }
         }
     }
-    report(workload, &times.into_iter().map(median).collect::<Vec<_>>(), &settings);
+    // Each shape's own median comes first, or else one disturbed call could be the middle one.
+    let medians =
+        times.into_iter().map(|by_shape| median(by_shape.into_values().map(median).collect()));
+    report(workload, &medians.collect::<Vec<_>>(), &settings);
     Ok(())
 }
 
