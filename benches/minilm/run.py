@@ -19,7 +19,17 @@ from with_onnxruntime import library  # noqa: E402
 
 
 def bench(model: Path | str, *arguments: Path | str) -> None:
-    command = ["cargo", "bench", "--locked", "--quiet", "-p", "shapetrie-minilm-bench", "--bench", "minilm", "--"]
+    command = [
+        "cargo",
+        "bench",
+        "--locked",
+        "--quiet",
+        "-p",
+        "shapetrie-minilm-bench",
+        "--bench",
+        "minilm",
+        "--",
+    ]
     command += ["--onnxruntime", library(), "--model", model, *arguments]
     if subprocess.run(command, cwd=BENCHES.parent, check=False).returncode != 0:
         sys.exit("the benchmark failed")
@@ -28,7 +38,9 @@ def bench(model: Path | str, *arguments: Path | str) -> None:
 def optimised(model: str, path: Path) -> Path:
     """The model with the fusions that onnxruntime makes only offline."""
     if not path.exists():
-        optimizer.optimize_model(model, "bert", num_heads=12, hidden_size=384, opt_level=0).save_model_to_file(str(path))
+        optimizer.optimize_model(
+            model, "bert", num_heads=12, hidden_size=384, opt_level=0
+        ).save_model_to_file(str(path))
     return path
 
 
@@ -38,13 +50,19 @@ def first_layer(model: str, path: Path) -> Path:
         whole = onnx.load(model)
         graph, result = whole.graph, whole.graph.output[0].name
         graph.node[-1].input[0] = "/encoder/layer.0/output/LayerNorm/Mul_output_0"
-        onnx.save(onnx.utils.Extractor(whole).extract_model([it.name for it in graph.input], [result]), path)
+        onnx.save(
+            onnx.utils.Extractor(whole).extract_model([it.name for it in graph.input], [result]),
+            path,
+        )
     return path
 
 
 def main(folder: Path, parts: list[str]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    model, quantized = (hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{it}.onnx") for it in ("model", "model_quantized"))
+    model, quantized = (
+        hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{it}.onnx")
+        for it in ("model", "model_quantized")
+    )
     peer = ["--optimised", optimised(model, folder / "optimised.onnx")]
     if "check" in parts:
         bench(model, "check")

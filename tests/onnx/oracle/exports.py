@@ -16,7 +16,7 @@ import torch
 from networks import NETWORKS, Network
 from onnxruntime import quantization
 
-type Arrays = dict[str, np.ndarray]
+Arrays = dict[str, np.ndarray]
 
 
 def strip(path: Path) -> None:
@@ -38,20 +38,42 @@ def save(folder: Path, runs: Iterable[tuple[Arrays, Arrays]]) -> None:
 
 def export(network: Network, folder: Path) -> list[Arrays]:
     folder.mkdir(parents=True, exist_ok=True)
-    module, names = network.module.eval(), {"input_names": list(network.axes), "output_names": network.outputs}
+    module, names = (
+        network.module.eval(),
+        {"input_names": list(network.axes), "output_names": network.outputs},
+    )
     path = folder / "torchscript.onnx"
-    torch.onnx.export(module, network.runs[0], path, dynamo=False, opset_version=14, dynamic_axes=network.axes, **names)
+    torch.onnx.export(
+        module,
+        network.runs[0],
+        path,
+        dynamo=False,
+        opset_version=14,
+        dynamic_axes=network.axes,
+        **names,
+    )
     strip(path)
     path = folder / "dynamo.onnx"
     shapes = tuple(network.axes.values())
-    torch.onnx.export(module, network.runs[0], path, dynamo=True, dynamic_shapes=shapes, external_data=False, verbose=False, **names)
+    torch.onnx.export(
+        module,
+        network.runs[0],
+        path,
+        dynamo=True,
+        dynamic_shapes=shapes,
+        external_data=False,
+        verbose=False,
+        **names,
+    )
     strip(path)
 
     def arrays(names: Iterable[str], tensors: torch.Tensor | tuple[torch.Tensor, ...]) -> Arrays:
         tensors = tensors if isinstance(tensors, tuple) else (tensors,)
         return {name: tensor.detach().contiguous().numpy() for name, tensor in zip(names, tensors)}
 
-    runs = [(arrays(network.axes, run), arrays(network.outputs, module(*run))) for run in network.runs]
+    runs = [
+        (arrays(network.axes, run), arrays(network.outputs, module(*run))) for run in network.runs
+    ]
     save(folder, runs)
     return [inputs for inputs, _ in runs]
 
@@ -64,7 +86,9 @@ class Calibration(quantization.CalibrationDataReader):
         return next(self.runs, None)
 
 
-def quantize(source: Path, folder: Path, runs: list[Arrays], options: dict[str, object] | None) -> None:
+def quantize(
+    source: Path, folder: Path, runs: list[Arrays], options: dict[str, object] | None
+) -> None:
     """Quantises with these options from the ranges of the runs, or without any as the model runs."""
     folder.mkdir(exist_ok=True)
     path = folder / "model.onnx"
@@ -81,7 +105,10 @@ def quantize(source: Path, folder: Path, runs: list[Arrays], options: dict[str, 
 
 
 UNSIGNED = {"activation_type": quantization.QuantType.QUInt8}
-OPERATORS = {"quant_format": quantization.QuantFormat.QOperator, "op_types_to_quantize": ["Conv", "MatMul"]}
+OPERATORS = {
+    "quant_format": quantization.QuantFormat.QOperator,
+    "op_types_to_quantize": ["Conv", "MatMul"],
+}
 QUANTIZED = {
     "mobile": {"pairs": {"per_channel": True}, "operators": UNSIGNED | OPERATORS},
     "encoder": {"pairs": UNSIGNED | {"op_types_to_quantize": ["MatMul", "Gemm"]}, "dynamic": None},
@@ -94,7 +121,12 @@ def main(root: Path, names: list[str]) -> None:
         runs = export(NETWORKS[name](), root / "exports" / name)
         for form, options in QUANTIZED.get(name, {}).items():
             (root / "quantized").mkdir(exist_ok=True)
-            quantize(root / "exports" / name / "torchscript.onnx", root / "quantized" / f"{name}_{form}", runs, options)
+            quantize(
+                root / "exports" / name / "torchscript.onnx",
+                root / "quantized" / f"{name}_{form}",
+                runs,
+                options,
+            )
 
 
 if __name__ == "__main__":

@@ -18,7 +18,9 @@ class Network:
     runs: list[tuple[Tensor, ...]]
 
 
-def convolved(channels: int, filters: int, size: int, activation: nn.Module, **options: int) -> nn.Module:
+def convolved(
+    channels: int, filters: int, size: int, activation: nn.Module, **options: int
+) -> nn.Module:
     convolution = nn.Conv2d(channels, filters, size, padding=size // 2, bias=False, **options)
     norm = nn.BatchNorm2d(filters)
     norm.running_mean.normal_(std=0.1)
@@ -32,9 +34,15 @@ class Mobile(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.stem = convolved(3, 8, 3, nn.Hardswish(), stride=2)
-        self.widen = nn.Sequential(convolved(8, 16, 1, nn.ReLU6()), convolved(16, 16, 3, nn.SiLU(), groups=16))
+        self.widen = nn.Sequential(
+            convolved(8, 16, 1, nn.ReLU6()), convolved(16, 16, 3, nn.SiLU(), groups=16)
+        )
         self.excite = nn.Sequential(
-            nn.AdaptiveAvgPool2d(1), nn.Conv2d(16, 4, 1), nn.ReLU(), nn.Conv2d(4, 16, 1), nn.Hardsigmoid()
+            nn.AdaptiveAvgPool2d(1),
+            nn.Conv2d(16, 4, 1),
+            nn.ReLU(),
+            nn.Conv2d(4, 16, 1),
+            nn.Hardsigmoid(),
         )
         self.narrow = convolved(16, 8, 1, nn.Identity())
         self.grouped = convolved(8, 12, 3, nn.ReLU(), groups=2)
@@ -52,8 +60,14 @@ class Mobile(nn.Module):
 class UNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.top = nn.Sequential(nn.Conv2d(1, 4, 3, padding=1, padding_mode="reflect"), nn.InstanceNorm2d(4, affine=True), nn.PReLU(4))
-        self.middle = nn.Sequential(nn.MaxPool2d(2), nn.Conv2d(4, 6, 3, padding=1), nn.GroupNorm(2, 6), nn.LeakyReLU(0.2))
+        self.top = nn.Sequential(
+            nn.Conv2d(1, 4, 3, padding=1, padding_mode="reflect"),
+            nn.InstanceNorm2d(4, affine=True),
+            nn.PReLU(4),
+        )
+        self.middle = nn.Sequential(
+            nn.MaxPool2d(2), nn.Conv2d(4, 6, 3, padding=1), nn.GroupNorm(2, 6), nn.LeakyReLU(0.2)
+        )
         self.bottom = nn.Sequential(nn.AvgPool2d(2), nn.Conv2d(6, 8, 3, padding=1), nn.ELU())
         self.up = nn.ConvTranspose2d(8, 4, 3, stride=2, padding=1, output_padding=1)
         self.mix = nn.Conv2d(10, 4, 1)
@@ -112,7 +126,10 @@ class Encoder(nn.Module):
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
         batch, length = tokens.shape
         x = self.words(tokens) + self.places(torch.arange(length))
-        q, k, v = (it(x).view(batch, length, 2, 8).transpose(1, 2) for it in (self.query, self.key, self.value))
+        q, k, v = (
+            it(x).view(batch, length, 2, 8).transpose(1, 2)
+            for it in (self.query, self.key, self.value)
+        )
         penalty = (1.0 - mask[:, None, None, :].float()) * torch.finfo(torch.float32).min
         mixed = torch.softmax(q @ k.transpose(2, 3) / 8**0.5 + penalty, -1) @ v
         x = self.norm(x + mixed.transpose(1, 2).reshape(batch, length, 16))
@@ -129,23 +146,35 @@ class Decoder(nn.Module):
         self.project, self.up, self.down = nn.Linear(16, 32), nn.Linear(16, 24), nn.Linear(24, 16)
         self.register_buffer("rates", 0.1 ** torch.arange(2.0))
 
-    def forward(self, tokens: Tensor, past_keys: Tensor, past_values: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(
+        self, tokens: Tensor, past_keys: Tensor, past_values: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
         (batch, length), past = tokens.shape, past_keys.shape[2]
         x = self.words(tokens)
         normal = self.gain * (x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1e-6))
-        q, k, v = (it.view(batch, length, -1, 4).transpose(1, 2) for it in self.project(normal).split([16, 8, 8], -1))
+        q, k, v = (
+            it.view(batch, length, -1, 4).transpose(1, 2)
+            for it in self.project(normal).split([16, 8, 8], -1)
+        )
         places = torch.arange(past, past + length)
         angles = (places[:, None] * self.rates).repeat(1, 2)
-        q, k = (it * angles.cos() + torch.cat([-it[..., 2:], it[..., :2]], -1) * angles.sin() for it in (q, k))
+        q, k = (
+            it * angles.cos() + torch.cat([-it[..., 2:], it[..., :2]], -1) * angles.sin()
+            for it in (q, k)
+        )
         keys, values = torch.cat([past_keys, k], 2), torch.cat([past_values, v], 2)
         k, v = (it[:, :, None].expand(-1, -1, 2, -1, -1).flatten(1, 2) for it in (keys, values))
-        mixed = F.scaled_dot_product_attention(q, k, v, torch.arange(past + length) <= places[:, None])
+        mixed = F.scaled_dot_product_attention(
+            q, k, v, torch.arange(past + length) <= places[:, None]
+        )
         x = x + mixed.transpose(1, 2).reshape(batch, length, 16)
         x = x + self.down(F.gelu(self.up(x), approximate="tanh"))
         return x @ self.words.weight.T, keys, values
 
 
-def floats(module: nn.Module, name: str, axes: dict[int, str], outputs: list[str], *shapes: tuple[int, ...]) -> Network:
+def floats(
+    module: nn.Module, name: str, axes: dict[int, str], outputs: list[str], *shapes: tuple[int, ...]
+) -> Network:
     return Network(module, {name: axes}, outputs, [(torch.randn(shape),) for shape in shapes])
 
 
@@ -155,7 +184,9 @@ def encoder() -> Network:
         return torch.randint(20, (batch, length)), mask.long()
 
     axes = {0: "batch", 1: "length"}
-    return Network(Encoder(), {"tokens": axes, "mask": axes}, ["states"], [run(2, 7), run(1, 1), run(3, 19)])
+    return Network(
+        Encoder(), {"tokens": axes, "mask": axes}, ["states"], [run(2, 7), run(1, 1), run(3, 19)]
+    )
 
 
 def decoder() -> Network:
@@ -173,11 +204,21 @@ IMAGES = {0: "batch", 2: "height", 3: "width"}
 STEPS = {0: "batch", 1: "length"}
 
 NETWORKS: dict[str, Callable[[], Network]] = {
-    "mobile": lambda: floats(Mobile(), "image", IMAGES, ["scores"], (2, 3, 12, 10), (1, 3, 7, 9), (1, 3, 16, 17)),
-    "unet": lambda: floats(UNet(), "image", IMAGES, ["shares"], (2, 1, 10, 14), (1, 1, 8, 8), (1, 1, 13, 9)),
-    "causal": lambda: floats(Causal(), "sound", {0: "batch", 2: "length"}, ["clean"], (2, 1, 40), (1, 1, 6), (1, 1, 101)),
-    "lstm": lambda: floats(Recurrent(nn.LSTM), "steps", STEPS, ["scores", "last"], (2, 4, 5), (1, 1, 5), (3, 9, 5)),
-    "gru": lambda: floats(Recurrent(nn.GRU), "steps", STEPS, ["scores", "last"], (2, 4, 5), (1, 1, 5), (3, 9, 5)),
+    "mobile": lambda: floats(
+        Mobile(), "image", IMAGES, ["scores"], (2, 3, 12, 10), (1, 3, 7, 9), (1, 3, 16, 17)
+    ),
+    "unet": lambda: floats(
+        UNet(), "image", IMAGES, ["shares"], (2, 1, 10, 14), (1, 1, 8, 8), (1, 1, 13, 9)
+    ),
+    "causal": lambda: floats(
+        Causal(), "sound", {0: "batch", 2: "length"}, ["clean"], (2, 1, 40), (1, 1, 6), (1, 1, 101)
+    ),
+    "lstm": lambda: floats(
+        Recurrent(nn.LSTM), "steps", STEPS, ["scores", "last"], (2, 4, 5), (1, 1, 5), (3, 9, 5)
+    ),
+    "gru": lambda: floats(
+        Recurrent(nn.GRU), "steps", STEPS, ["scores", "last"], (2, 4, 5), (1, 1, 5), (3, 9, 5)
+    ),
     "encoder": encoder,
     "decoder": decoder,
 }

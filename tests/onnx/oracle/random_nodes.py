@@ -17,7 +17,7 @@ from onnx import helper
 OPSETS = (11, 13, 18, 21, 23)
 TOLERANCES = {"rtol": 1e-4, "atol": 2e-5}
 
-type_of = helper.np_dtype_to_tensor_dtype
+
 Arrays = dict[str, np.ndarray]
 
 
@@ -29,14 +29,19 @@ def drawn(kind: str, opset: int, seed: list[int]) -> tuple[onnx.GraphProto, Arra
     """A graph, its inputs and its results, unless onnxruntime refuses it."""
     case = Case(np.random.default_rng(seed), opset, f"{kind}/")
     KINDS[kind](case)
-    inputs = [helper.make_tensor_value_info(name, type_of(it.dtype), it.shape) for name, it in case.inputs.items()]
+    inputs = [
+        helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(it.dtype), it.shape)
+        for name, it in case.inputs.items()
+    ]
     outputs = [onnx.ValueInfoProto(name=name) for name in case.nodes[-1].output]
     graph = helper.make_graph(case.nodes, kind, inputs, outputs, case.constants)
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = 4, 1
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     try:
-        results = onnxruntime.InferenceSession(model_of(graph, opset).SerializeToString(), options).run(None, case.inputs)
+        results = onnxruntime.InferenceSession(
+            model_of(graph, opset).SerializeToString(), options
+        ).run(None, case.inputs)
     except Exception:  # Its errors share no narrower class.
         return None
     if not case.allows_empty and any(it.size == 0 for it in results):
@@ -65,7 +70,11 @@ def main() -> None:
     parser.add_argument("--merged", action="store_true")
     options = parser.parse_args()
     for opset in OPSETS:
-        names = [(kind, f"{kind}_{opset}_{turn}") for kind in KINDS for turn in range(1 if options.merged else 20)]
+        names = [
+            (kind, f"{kind}_{opset}_{turn}")
+            for kind in KINDS
+            for turn in range(1 if options.merged else 20)
+        ]
         cases = {name: drawn(kind, opset, [options.seed, *name.encode()]) for kind, name in names}
         cases = {name: case for name, case in cases.items() if case is not None}
         if options.merged:
