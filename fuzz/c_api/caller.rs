@@ -19,6 +19,7 @@ use shapetrie::{
         arrays::{st_array_info, st_array_inspect},
         boundary::{In, Out, st_memory},
         controls::st_set_limits,
+        errors::*,
         handles::{st_destroy, st_live, st_live_counts},
         limits::st_limits,
         ops::st_args,

@@ -16,6 +16,7 @@ use shapetrie::ffi::{
     inspection::*,
     interner::*,
     lifecycle::*,
+    managers::*,
     maps::*,
     npy_files::*,
     phases::*,
