@@ -28,9 +28,13 @@ pub fn check_one_side_at_a_time(preemptions: usize, model: fn()) {
 }
 
 /// As [`check`], for a model in which it makes no difference which side starts.
-/// `LOOM_MAX_PREEMPTIONS` overrides the bound.
-#[cfg(loom)]
 pub fn check_symmetric(preemptions: usize, model: fn()) {
+    check_up_to(None, preemptions, model);
+}
+
+/// The same, but stops after so many `executions`. `LOOM_MAX_PREEMPTIONS` overrides the bound.
+#[cfg(loom)]
+pub fn check_up_to(executions: Option<usize>, preemptions: usize, model: fn()) {
     let mut builder = loom::model::Builder::new();
     builder.preemption_bound.get_or_insert(if cfg!(feature = "crossbeam-loom") {
         1
@@ -39,6 +43,7 @@ pub fn check_symmetric(preemptions: usize, model: fn()) {
     });
     // Reached only by a call that spins.
     builder.max_branches = 20_000;
+    builder.max_permutations = executions;
     builder.check(move || {
         EXECUTIONS.set(EXECUTIONS.get() + 1);
         model();
@@ -52,7 +57,7 @@ pub fn check_symmetric(preemptions: usize, model: fn()) {
 
 /// Shuttle has no bound. It samples schedules, uniformly and by PCT, which favours long stalls.
 #[cfg(shuttle)]
-pub fn check_symmetric(_preemptions: usize, model: fn()) {
+pub fn check_up_to(_executions: Option<usize>, _preemptions: usize, model: fn()) {
     sample(200, model);
 }
 

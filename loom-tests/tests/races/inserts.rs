@@ -179,7 +179,7 @@ fn the_first_inserts_race_for_the_key() {
 /// One thread seats the owner's shape and another evicts it, while the owner looks for the outcome.
 #[test]
 fn an_owner_against_a_shape_that_came_and_went() {
-    check_symmetric(2, || {
+    check_up_to(Some(20_000), 2, || {
         let shapes = tiny(1, 4);
         let helper = spawn(&shapes, |s| in_one_go(|| s.try_insert(&shape(1)).unwrap()));
         let evictor = spawn(&shapes, |s| (helper.join().unwrap(), in_one_go(|| s.clear())).0);

@@ -149,8 +149,8 @@ fn a_removal_passes_on_a_survivor_that_it_has_not_seen() {
         put(&shapes, 2);
         let join = interrupt(first, &shapes, |s| _ = thread(|| put(s, 4)));
         let find = interrupt(second, &shapes, |s| {
-            // Not judged, since the lane would order this call after the last.
-            let mut call = Call::begin(s.arena());
+            // Even a failed try for the lane of the last call would order this one after it.
+            let (_last_lane, mut call) = (Call::begin(s.arena()), Call::begin(s.arena()));
             assert!(thread(|| call.find(shape(4).words(), 4, false)).is_some());
         });
         watch(MAX_STEPS, [join, find], || shapes.evict(gone).unwrap()).1
