@@ -10,7 +10,7 @@ use crate::{
         ClaimError, Config, Epochs, EvictError, FixedEpochs, Guard, Handle, HeapShapeMap,
         HoldError, InternError, Phase, ValueRef,
         memory::sealed::Typed,
-        raw::{Attachments, Slot},
+        raw::Slot,
         sync::{
             causality,
             stepped::{Interrupt, watch},
