@@ -241,7 +241,9 @@ fn memory(subject: &str, count: usize, library: &Path, settings: Settings<'_>) -
             let shape = ShapeBuf::new(DType::I64, dims)?;
             workspace = session.footprint(&[&*shape; 3])?.workspace_bytes.max(workspace);
         }
-        (Box::new(runner), Some(loaded + workspace + PLAN_CACHE_BYTES + ALLOWANCE_BYTES))
+        // What a graph may keep of folded constants, here the position embeddings of each length.
+        let derived = 3 * session.graph().model().weight_bytes() + (1 << 20);
+        (Box::new(runner), Some(loaded + derived + workspace + PLAN_CACHE_BYTES + ALLOWANCE_BYTES))
     } else {
         (Box::new(Peer::open(Runtime::load(library)?, settings)?), None)
     };
