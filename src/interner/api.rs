@@ -40,7 +40,6 @@ impl<S, E, H> Interner<S, E, H> {
 }
 
 impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
-    #[inline]
     pub(super) fn arena(&self) -> Arena<'_> {
         self.storage.arena()
     }
@@ -301,14 +300,12 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     }
 
     /// Whether the handle is live. Writes nothing, and does not count as a use.
-    #[inline]
     pub fn contains(&self, handle: Handle) -> bool {
         self.arena().check(handle, false, |_| true)
     }
 
     /// As [`contains`](Self::contains), but counts as a use, which puts off eviction. For those
     /// who keep a handle as a key and seldom need its shape.
-    #[inline]
     pub fn touch(&self, handle: Handle) -> bool {
         self.arena().check(handle, true, |_| true)
     }
@@ -318,7 +315,6 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     ///
     /// # Errors
     /// [`Stale`] if the shape has been evicted or cleared.
-    #[inline]
     pub fn resolve(&self, handle: Handle) -> Result<Resolved<'_, E>, Stale> {
         Resolved::new(self.arena(), handle)
     }

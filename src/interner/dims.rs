@@ -23,7 +23,6 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     ///
     /// # Errors
     /// As `ShapeBuf::new` and `try_intern`.
-    #[inline]
     pub fn try_intern_dims(&self, dtype: DType, dims: &[i64]) -> Result<Handle, DimsError> {
         self.hit_dims(dtype, dims).map_or_else(|| self.intern_built(dtype, dims), Ok)
     }

@@ -88,19 +88,16 @@ impl<D: DropValue + Send> ValueStorage for Foreign<D> {
 }
 
 impl<D: DropValue> Memory for Foreign<D> {
-    #[inline]
     fn arena(&self) -> Arena<'_> {
         self.buffer.arena()
     }
 
-    #[inline]
     fn values(&self) -> Option<Values<'_>> {
         (self.value_bytes != 0).then(|| self.value_table())
     }
 }
 
 impl<D: DropValue> Typed<[u8]> for Foreign<D> {
-    #[inline]
     fn value_table(&self) -> Values<'_> {
         let dropper = self.destructor.as_ref().map(|destructor| destructor as Dropper<'_>);
         // SAFETY: this type stays inside the crate, whose calls on values all ask `value_bytes`
@@ -121,7 +118,6 @@ impl<D: DropValue + Send> Interner<Foreign<D>> {
 
     /// The fast path for words that are not known to be valid, of the length that their rank calls
     /// for. `None` proves nothing.
-    #[inline]
     pub(crate) fn find_words(&self, words: &[i64]) -> Option<Handle> {
         self.hit(Shape::from_valid_words(words)).0
     }

@@ -84,7 +84,6 @@ impl<'a, E: Epochs> Guard<'a, E> {
     ///
     /// # Errors
     /// [`Stale`] if the shape has been evicted or cleared.
-    #[inline]
     pub fn resolve(&self, handle: Handle) -> Result<&Shape, Stale> {
         Ok(self.pinned().live(handle, true).ok_or(Stale)?.shape)
     }
@@ -125,7 +124,6 @@ impl<'a, E: Epochs> Resolved<'a, E> {
 impl<E: Epochs> Deref for Resolved<'_, E> {
     type Target = Shape;
 
-    #[inline]
     fn deref(&self) -> &Shape {
         self.reader.shape()
     }

@@ -37,7 +37,6 @@ impl Handle {
         Self(NonZeroU64::from(leaf) | generation << ID_BITS)
     }
 
-    #[inline]
     pub(super) fn leaf(self) -> u32 {
         self.0.get() as u32 & ID_MASK
     }
@@ -51,13 +50,11 @@ impl Handle {
     }
 
     /// The handle as a number, never 0, to pass through C or to another processor.
-    #[inline]
     pub const fn to_bits(self) -> u64 {
         self.0.get()
     }
 
     /// The handle with these [bits](Self::to_bits); `None` for 0. Any bits are safe to use.
-    #[inline]
     pub const fn from_bits(bits: u64) -> Option<Self> {
         match NonZeroU64::new(bits) {
             Some(bits) => Some(Self(bits)),

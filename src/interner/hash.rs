@@ -17,14 +17,12 @@ pub trait ShapeHasher {
 
     /// What an interner with this key uses. Other crates cannot name the key's type.
     #[doc(hidden)]
-    #[inline]
     fn hash_keyed(shape: &Shape, _: Key<'_>) -> u32 {
         Self::hash(shape)
     }
 
     /// A guess at `hash_keyed` for the dense shape with these options and dims, if one can be had cheaply.
     #[doc(hidden)]
-    #[inline]
     fn hash_dims(_options: u32, _dims: &[i64], _: Key<'_>) -> Option<u32> {
         None
     }

@@ -24,7 +24,6 @@ pub(crate) mod sealed {
         fn arena(&self) -> Arena<'_>;
 
         /// Constant for each type, so that an interner without values has no code for them.
-        #[inline]
         fn values(&self) -> Option<Values<'_>> {
             None
         }

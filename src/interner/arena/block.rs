@@ -19,7 +19,6 @@ impl<'a> Block<'a> {
 
     /// # Safety
     /// The result lies in the arena.
-    #[inline]
     pub unsafe fn skip(self, bytes: usize) -> Self {
         // SAFETY: in bounds by the caller's word.
         Self(unsafe { self.0.add(bytes) }, PhantomData)
@@ -27,7 +26,6 @@ impl<'a> Block<'a> {
 
     /// # Safety
     /// The range lies in the arena, at a multiple of 4, in a part that holds cells.
-    #[inline]
     pub unsafe fn cells(self, at: usize, len: usize) -> &'a [AtomicU32] {
         // SAFETY: in bounds and aligned by the caller's word; only atomics ever access cells.
         unsafe { slice::from_raw_parts(self.0.add(at).cast(), len) }
@@ -35,7 +33,6 @@ impl<'a> Block<'a> {
 
     /// # Safety
     /// The range lies in the words of one leaf.
-    #[inline]
     pub unsafe fn words(self, at: usize, len: usize) -> &'a [Word] {
         // SAFETY: in bounds by the caller's word, and leaves lie at multiples of 8.
         unsafe { slice::from_raw_parts(self.0.add(at).cast(), len) }

@@ -50,7 +50,6 @@ impl<'a> Lane<'a> {
     pub const NAMES: usize = 5;
 
     /// What the lane is in use for, or 0 while it is free.
-    #[inline]
     pub fn state(self) -> &'a AtomicU32 {
         &self.0[0]
     }
@@ -90,43 +89,36 @@ pub struct Leaf<'a> {
 }
 
 impl<'a> Leaf<'a> {
-    #[inline]
     fn cell<const INDEX: usize>(self) -> &'a AtomicU32 {
         // SAFETY: only `leaf_at` makes a leaf, whose block starts with its cells.
         unsafe { &self.block.cells(0, LEAF_CELLS)[INDEX] }
     }
 
     /// The low 32 bits of the generation. Changes before anything else when the slot is reused.
-    #[inline]
     pub fn version(self) -> &'a AtomicU32 {
         self.cell::<4>()
     }
 
     /// The leaf's seat and whether its shape is dense, under the high 8 bits of the generation.
-    #[inline]
     pub fn place(self) -> &'a AtomicU32 {
         self.cell::<5>()
     }
 
     /// The occupant that the leaf proposes to replace.
-    #[inline]
     pub fn proposal(self) -> &'a AtomicU32 {
         self.cell::<0>()
     }
 
     /// The phases and the holds that keep the shape resident.
-    #[inline]
     pub fn claims(self) -> &'a AtomicU32 {
         self.cell::<1>()
     }
 
-    #[inline]
     pub fn hash(self) -> &'a AtomicU32 {
         self.cell::<2>()
     }
 
     /// Whether the leaf is in use, or else when it was retired.
-    #[inline]
     pub fn stamp(self) -> &'a AtomicU32 {
         self.cell::<3>()
     }
@@ -141,7 +133,6 @@ impl<'a> Arena<'a> {
         Self { block, layout }
     }
 
-    #[inline]
     pub fn config(self) -> Config {
         self.layout.config
     }
@@ -150,19 +141,16 @@ impl<'a> Arena<'a> {
         self.layout.bytes()
     }
 
-    #[inline]
     pub fn capacity(self) -> u32 {
         self.layout.config.capacity() as u32
     }
 
     /// The number of leaves, which is also the number of branches.
-    #[inline]
     pub fn slots(self) -> u32 {
         self.layout.slots
     }
 
     /// The number of the shared lane, which follows those of the participant table.
-    #[inline]
     pub fn shared_lane(self) -> u32 {
         self.layout.config.participants() as u32
     }
@@ -173,7 +161,6 @@ impl<'a> Arena<'a> {
     }
 
     /// One less than the number of spare cells, a power of two, in each lane's window.
-    #[inline]
     pub fn window_mask(self) -> u32 {
         self.layout.window_mask
     }
@@ -215,7 +202,6 @@ impl<'a> Arena<'a> {
     }
 
     /// A phase's state, generation and name.
-    #[inline]
     pub fn phase(self, index: u32) -> &'a [AtomicU32; PHASE_CELLS] {
         // SAFETY: the phase table follows the secrets.
         unsafe { self.record(PHASES_AT, 4 * PHASE_CELLS, layout::PHASES as u32, index) }
@@ -243,14 +229,12 @@ impl<'a> Arena<'a> {
         (0..self.slots()).map(move |index| self.leaf(index + 1))
     }
 
-    #[inline]
     pub fn leaf(self, id: u32) -> Leaf<'a> {
         // SAFETY: clamped.
         unsafe { self.leaf_at(id, id.wrapping_sub(1).min(self.layout.slots - 1)) }
     }
 
     /// `None` for 0, and for an id that no leaf has.
-    #[inline]
     pub fn leaf_in_range(self, id: u32) -> Option<Leaf<'a>> {
         let index = id.wrapping_sub(1);
         // SAFETY: checked.
@@ -259,7 +243,6 @@ impl<'a> Arena<'a> {
 
     /// # Safety
     /// `index` is below the number of slots.
-    #[inline]
     unsafe fn leaf_at(self, id: u32, index: u32) -> Leaf<'a> {
         let at = self.layout.leaves_at + index as usize * self.layout.leaf_bytes;
         // SAFETY: the leaf lies in the arena.
@@ -272,7 +255,6 @@ impl<'a> Arena<'a> {
     }
 
     /// All the words that a leaf of this arena has room for.
-    #[inline]
     pub fn words(self, leaf: Leaf<'a>) -> &'a [Word] {
         // SAFETY: they follow its cells. No call in this crate has two arenas to mix up.
         unsafe { leaf.block.words(4 * LEAF_CELLS, self.layout.leaf_words) }
@@ -319,7 +301,6 @@ impl<'a> Arena<'a> {
         self.layout.groups
     }
 
-    #[inline]
     pub fn seats(self) -> &'a [AtomicU32] {
         // SAFETY: a table of one cell for each unit of capacity.
         unsafe { self.block.cells(self.layout.seats_at, self.capacity() as usize) }
@@ -337,7 +318,6 @@ impl<'a> Arena<'a> {
     }
 
     /// The root link that the top bits of `hash` choose.
-    #[inline]
     pub fn root(self, hash: u32) -> &'a AtomicU32 {
         let index = (u64::from(hash) * u64::from(self.layout.roots)) >> 32;
         // SAFETY: `hash` is below 2^32, so `index` is below `roots`.

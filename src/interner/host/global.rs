@@ -22,7 +22,6 @@ static GLOBAL: OnceLock<HeapInterner> = OnceLock::new();
 ///
 /// # Panics
 /// If that memory cannot be allocated.
-#[inline]
 pub fn global() -> &'static HeapInterner {
     GLOBAL.get_or_init(|| {
         let config = Config::new(4096, MAX_RANK).with_participants(64);

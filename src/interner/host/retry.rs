@@ -26,7 +26,6 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     ///
     /// # Errors
     /// As `try_intern`.
-    #[inline]
     pub fn intern(&self, shape: &Shape) -> Result<Handle, InternError> {
         match self.try_intern(shape) {
             Err(InternError::Busy { .. }) => self.retry(&|| self.try_intern(shape)),

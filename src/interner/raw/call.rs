@@ -65,7 +65,6 @@ impl<'a> Call<'a> {
     }
 
     /// The leaf whose shape this call has evicted. No call evicts two.
-    #[inline]
     pub fn evicted(&self) -> Option<Leaf<'a>> {
         self.arena.leaf_in_range(self.evicted)
     }

@@ -17,17 +17,14 @@ impl Epoch {
     /// step looked at the lanes when nobody new could reach the node any more (I6).
     pub const GRACE: u32 = 2;
 
-    #[inline]
     pub fn untag(cell: u32) -> Self {
         Self(cell & !(Self::STEP - 1))
     }
 
-    #[inline]
     pub fn tag_of(cell: u32) -> u32 {
         cell & (Self::STEP - 1)
     }
 
-    #[inline]
     pub fn tag(self, tag: u32) -> u32 {
         self.0 | tag
     }
@@ -62,7 +59,6 @@ impl Now {
     /// The tag of an epoch that began while some lane lagged behind.
     pub(super) const PASSED_A_LANE: u32 = 1;
 
-    #[inline]
     pub fn epoch(self) -> Epoch {
         Epoch::untag(self.0)
     }

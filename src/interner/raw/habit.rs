@@ -42,7 +42,6 @@ core::cfg_select! {
         pub struct Habit(Lines);
 
         impl Habit {
-            #[inline]
             pub fn of_caller(lines: Lines) -> Self {
                 Self(lines)
             }

@@ -31,7 +31,6 @@ pub enum Reading {
 }
 
 impl Reading {
-    #[inline]
     pub(super) fn of(self, leaf: u32) -> u32 {
         leaf << Epoch::TAG_BITS | self as u32
     }

@@ -55,12 +55,10 @@ impl Link {
         (self.0 & RETIRED == RETIRED).then(|| Epoch::from_count(self.0))
     }
 
-    #[inline]
     pub fn id(self) -> u32 {
         self.0 & ID_MASK
     }
 
-    #[inline]
     pub fn is_branch(self) -> bool {
         self.0 & BRANCH != 0
     }
@@ -81,12 +79,10 @@ impl Link {
         self.0 & Self::DOOMED != 0
     }
 
-    #[inline]
     pub fn is_marked(self) -> bool {
         self != self.unmarked()
     }
 
-    #[inline]
     pub fn unmarked(self) -> Self {
         Self(self.0 & !(Self::FROZEN | Self::DOOMED))
     }

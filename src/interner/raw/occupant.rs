@@ -69,7 +69,6 @@ impl Occupant {
         self.0 == 0
     }
 
-    #[inline]
     pub fn is(self, leaf: Leaf<'_>) -> bool {
         self.0 & !(USED | CLAIMED) == OCCUPIED | leaf.id
     }
@@ -84,7 +83,6 @@ impl Occupant {
         self.claimed_leaf(arena).is_some_and(Leaf::is_resident)
     }
 
-    #[inline]
     pub fn is_used(self) -> bool {
         self.0 & USED != 0
     }

@@ -188,7 +188,6 @@ impl<'a> Lent<'a> {
 
     /// # Safety
     /// The buffer was made with values, which `dropper` is fit to drop.
-    #[inline]
     pub(crate) unsafe fn value_table<'v>(&'v self, dropper: Option<Dropper<'v>>) -> Values<'v> {
         // SAFETY: `over` checked that the cells and the places lie in the memory, and `format`
         // zeroed the cells.
@@ -203,7 +202,6 @@ impl<'a> Lent<'a> {
 impl Storage for Lent<'_> {}
 
 impl Memory for Lent<'_> {
-    #[inline]
     fn arena(&self) -> Arena<'_> {
         // SAFETY: `format` or `attach` checked size and alignment, and their callers vouch for
         // the rest.

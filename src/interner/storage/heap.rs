@@ -60,7 +60,6 @@ impl Heap {
 impl Storage for Heap {}
 
 impl Memory for Heap {
-    #[inline]
     fn arena(&self) -> Arena<'_> {
         self.0.arena()
     }
@@ -97,7 +96,6 @@ mod allocation {
             Ok(Self { base, layout, request })
         }
 
-        #[inline]
         pub fn arena(&self) -> Arena<'_> {
             // SAFETY: the block was allocated, zeroed, for this layout, and lives as long as `self`.
             unsafe { Arena::new(Block::new(self.base), &self.layout) }

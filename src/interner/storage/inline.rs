@@ -134,7 +134,6 @@ impl<const C: usize, const RANK: usize, const R: usize, const P: usize> Memory
     const HAS_CONSTANT_LAYOUT: bool = true;
 
     #[cfg(not(any(loom, shuttle)))]
-    #[inline]
     fn arena(&self) -> Arena<'_> {
         let block = crate::interner::arena::Block::new(core::ptr::NonNull::from(&self.0.0).cast());
         // SAFETY: `new` checked the size and zeroed the bytes. They are aligned to 64, and all

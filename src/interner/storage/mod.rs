@@ -35,7 +35,6 @@ use super::{
 };
 
 /// What drops a `V`, if that does anything.
-#[inline]
 fn dropper<'a, V: 'a>() -> Option<Dropper<'a>> {
     needs_drop::<V>().then_some(&InPlace::<V>(PhantomData))
 }

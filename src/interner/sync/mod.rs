@@ -51,13 +51,11 @@ pub struct SplitWord([AtomicU32; 2]);
 impl SplitWord {
     const LOW: usize = cfg!(target_endian = "big") as usize;
 
-    #[inline]
     pub fn load(&self, order: core::sync::atomic::Ordering) -> i64 {
         let (low, high) = (self.0[Self::LOW].load(order), self.0[1 - Self::LOW].load(order));
         i64::from(high) << 32 | i64::from(low)
     }
 
-    #[inline]
     pub fn store(&self, word: i64, order: core::sync::atomic::Ordering) {
         self.0[Self::LOW].store(word as u32, order);
         self.0[1 - Self::LOW].store((word >> 32) as u32, order);
