@@ -143,6 +143,22 @@ fn write_data(path: &Path) {
 }
 
 #[test]
+#[cfg(feature = "cli")]
+fn no_command_writes_over_external_data() {
+    let folder = tempfile::tempdir().unwrap();
+    let data = folder.path().join("weights");
+    write_data(&data);
+    let (before, _) = (fs::read(&data).unwrap(), open_in(folder.path(), external("weights", "1")));
+    for arguments in [&["run", "model.onnx", "--out"][..], &["compile", "model.onnx"]] {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_shapetrie"));
+        let output = command.current_dir(&folder).args(arguments).arg("weights").output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(message.contains("is also an input"), "{message}");
+        assert_eq!(fs::read(&data).unwrap(), before);
+    }
+}
+
+#[test]
 fn external_data_is_read_from_the_models_folder_alone() {
     let root = tempfile::tempdir().unwrap();
     let (folder, outside) = (root.path().join("model"), root.path().join("outside"));

@@ -35,12 +35,22 @@ impl Force {
     ) -> Result<()> {
         ensure!(output != "-", "standard output cannot take a .{format} file; give a file's name");
         file::check_target(output, format).with_context(|| format!("{output:?}: cannot write"))?;
-        if inputs.into_iter().any(|input| self.protects(input, output)) {
-            return Err(refusal(output, "its contents"));
-        }
+        self.spare(output, inputs)?;
         // This fails if Ctrl-C is already handled or ignored, and then nothing is needed.
         let _ = ctrlc::try_set_handler(|| file::exit_without_drafts(INTERRUPTED));
         Ok(())
+    }
+
+    /// Refuses an `output` that is one of `inputs`.
+    pub fn spare(
+        &self,
+        output: &Path,
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<()> {
+        match inputs.into_iter().any(|input| self.protects(input.as_ref(), output)) {
+            true => Err(refusal(output, "its contents")),
+            false => Ok(()),
+        }
     }
 }
 

@@ -97,6 +97,9 @@ fn run_graph(
     out: &mut impl Write,
 ) -> Result<()> {
     let graph = graph::load(&args.graph)?;
+    if let Some(path) = &args.out {
+        args.force.spare(path, &graph.model().data_files)?;
+    }
     let mut request = Request::new();
     let given = graph.model().variables.iter().filter(|it| it.kind != VariableKind::Computed);
     let dtypes: HashMap<_, _> = given.filter_map(|it| Some((&*it.name, it.dtype?))).collect();

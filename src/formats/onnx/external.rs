@@ -4,6 +4,7 @@ use alloc::{
     collections::BTreeMap,
     format,
     string::{String, ToString},
+    vec::Vec,
 };
 use std::{
     fs::File,
@@ -31,6 +32,11 @@ struct DataFile {
 impl<'a> ExternalData<'a> {
     pub fn beside(model: Option<&'a Path>) -> Self {
         Self { model, files: BTreeMap::new() }
+    }
+
+    /// The real paths of the files that have been read.
+    pub fn into_paths(self) -> Vec<PathBuf> {
+        self.files.into_keys().collect()
     }
 
     /// Reads the `len` bytes that a tensor's entries point to.

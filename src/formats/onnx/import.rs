@@ -28,7 +28,7 @@ pub struct Importer<'p> {
     /// The values that the model's inputs take unless they are fed.
     pub defaults: BTreeMap<ValueId, NdArray>,
     opset: i64,
-    external: ExternalData<'p>,
+    pub external: ExternalData<'p>,
     /// The names of each graph that is being imported, outermost first.
     scopes: Vec<BTreeMap<&'p str, ValueId>>,
     /// Every name that any graph reads or gives.

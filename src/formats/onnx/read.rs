@@ -42,12 +42,13 @@ pub fn read(reader: &mut dyn Read, len: u64, path: Option<&Path>) -> Result<Mode
             .refuse(Feature::Opset, format!("{opset}, as {LATEST_OPSET} is the latest"));
     }
     let network = importer.import(&graph);
-    let Importer { values, mut defaults, problems, .. } = importer;
+    let Importer { values, mut defaults, problems, external, .. } = importer;
     problems.into_result()?;
     if network.outputs.is_empty() {
         return Err(invalid("it has no outputs").into());
     }
-    Ok(assemble(network, values, |input| defaults.remove(&input)))
+    let model = assemble(network, values, |input| defaults.remove(&input));
+    Ok(Model { data_files: external.into_paths(), ..model })
 }
 
 /// Nodes are numbered from 1, and the variables that no node makes from -1 down.

@@ -45,6 +45,9 @@ pub struct Model {
     pub losses: Vec<String>,
     /// The values that last from one run to the next.
     pub states: Vec<State>,
+    /// The files beside an ONNX model that its weights were read from.
+    #[cfg(feature = "onnx")]
+    pub data_files: Vec<std::path::PathBuf>,
 }
 
 /// A format of model files.

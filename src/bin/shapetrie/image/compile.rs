@@ -61,7 +61,9 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let Args { model, out: path, choices, force } = args;
     ensure!(!crate::file_kind::is_image(model), "{model:?} is compiled already; give the model");
     force.prepare(path, ImageBuf::format_of(path), [model.as_path()])?;
-    let compiled = choices.compile(&graph::load(model)?)?;
+    let graph = graph::load(model)?;
+    force.spare(path, &graph.model().data_files)?;
+    let compiled = choices.compile(&graph)?;
     compiled.save(path).with_context(|| format!("{path:?}"))?;
 
     let image = compiled.image();
