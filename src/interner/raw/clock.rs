@@ -109,7 +109,8 @@ impl Arena<'_> {
         }
     }
 
-    /// The first idle shape from this cached one on, or that one if patience runs out.
+    /// The first idle shape from this cached one on. If patience runs out it takes the next, so that
+    /// those which it has spared get a whole turn of the clock.
     fn victim(self, first: u32, patience: Patience) -> u32 {
         // The residents before it in its group have used up some of the patience.
         let end =
@@ -121,7 +122,9 @@ impl Arena<'_> {
                 return seat;
             }
             if seats.start == 0 || end <= self.capacity() {
-                return first;
+                let next = if seat == self.capacity() { 0 } else { seat };
+                let is_cached = self.pass_seats(Sought::Cached, next..next + 1) == next;
+                return if is_cached { next } else { first };
             }
             seats = 0..first.min(end - self.capacity());
         }

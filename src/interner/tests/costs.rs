@@ -2,7 +2,7 @@
 
 use std::vec::Vec;
 
-use super::shape;
+use super::{Shapes, put, shape, tiny};
 use crate::interner::{Config, Handle, HeapInterner, InternError, sync::stepped::watch};
 
 /// About twice what the dearest call takes. One pass over the larger arena would take 40,000.
@@ -37,4 +37,13 @@ fn no_pattern_of_residents_and_vacancies_makes_a_call_scan_the_arena() {
         assert!(held.iter().all(|&handle| shapes.contains(handle)));
         shapes.audit().unwrap();
     }
+}
+
+#[test]
+fn a_shape_that_was_spared_is_not_evicted_when_patience_runs_out() {
+    let shapes: Shapes = tiny(256, 32, 1);
+    let handles: Vec<_> = (1..=256).map(|key| put(&shapes, key)).collect();
+    assert!(handles.iter().all(|&handle| shapes.touch(handle)));
+    put(&shapes, 1000);
+    assert_eq!(handles.iter().position(|&handle| !shapes.contains(handle)), Some(64));
 }
