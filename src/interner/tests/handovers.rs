@@ -48,8 +48,11 @@ fn at_each_two_steps(mut scene: impl FnMut(usize, usize) -> usize) {
 fn judged(capacity: usize, reserve: usize, lanes: usize) -> Rc<Shapes> {
     drop(tiny::<crate::interner::FixedEpochs>(1, 1, 1).pin());
     let shapes: Shapes = tiny(capacity, reserve, lanes);
-    let versions = shapes.arena().leaves().map(|leaf| core::ptr::from_ref(leaf.version()).addr());
-    causality::start(versions.map(|at| (at, Discipline::Version)));
+    let versions = shapes.arena().leaves().map(|leaf| (leaf.version(), Discipline::Version));
+    // A test may take a lane outside its threads.
+    let names = shapes.arena().lanes().flat_map(|lane| lane.names());
+    let cells = versions.chain(names.map(|name| (name, Discipline::Advice)));
+    causality::start(cells.map(|(cell, rule)| (core::ptr::from_ref(cell).addr(), rule)));
     Rc::new(shapes)
 }
 
@@ -149,8 +152,8 @@ fn a_removal_passes_on_a_survivor_that_it_has_not_seen() {
         put(&shapes, 2);
         let join = interrupt(first, &shapes, |s| _ = thread(|| put(s, 4)));
         let find = interrupt(second, &shapes, |s| {
-            // Even a failed try for the lane of the last call would order this one after it.
-            let (_last_lane, mut call) = (Call::begin(s.arena()), Call::begin(s.arena()));
+            // Not judged, since even a failed try for a lane would order this after the last call.
+            let mut call = Call::begin(s.arena());
             assert!(thread(|| call.find(shape(4).words(), 4, false)).is_some());
         });
         watch(MAX_STEPS, [join, find], || shapes.evict(gone).unwrap()).1

@@ -20,7 +20,7 @@ fn main() {
     assert!(!board::is_in_bss(&CAPACITY), "a constant lies elsewhere");
     unfit_buffers_are_refused();
     residents_fill_the_arena();
-    a_reader_holds_the_reserve();
+    a_guard_holds_the_reserve();
     churn::audit(&SHAPES);
 }
 
@@ -61,10 +61,11 @@ fn residents_fill_the_arena() {
     SHAPES.try_intern(&shape(100)).expect("closing the phase made room");
 }
 
-fn a_reader_holds_the_reserve() {
+fn a_guard_holds_the_reserve() {
     assert!(SHAPES.reclaim());
     let handle = SHAPES.get(&shape(100)).expect("it was interned last");
-    let reader = SHAPES.resolve(handle).expect("it is live");
+    let guard = SHAPES.pin();
+    let reader = guard.resolve(handle).expect("it is live");
     SHAPES.evict(handle).expect("it is cached");
 
     // One seat is vacant now, and its old slot waits with the reserve.
@@ -77,6 +78,12 @@ fn a_reader_holds_the_reserve() {
     SHAPES.try_intern(&shape(200)).expect("hits go on");
     assert_eq!(*reader, shape(100));
 
-    drop(reader);
-    SHAPES.try_intern(&shape(300)).expect("the reader has gone");
+    drop(guard);
+    let handle = SHAPES.try_intern(&shape(300)).expect("the guard has gone");
+
+    let resolved = SHAPES.resolve(handle).expect("it is live");
+    for key in 400..400 + 10 * CAPACITY as u32 {
+        SHAPES.try_intern(&shape(key)).expect("a resolved shape holds one slot");
+    }
+    assert_eq!(*resolved, shape(300));
 }

@@ -67,6 +67,7 @@ impl Model {
             format: Format::FlatGraph,
             states: Vec::new(),
             losses: texts(graph.loss_variables()),
+            ..Self::default()
         };
         model.keep_output_types(graph);
         model.mend_loops();
