@@ -147,7 +147,8 @@ fn a_branch_that_was_given_back_changes_hands() {
 #[test]
 fn a_removal_passes_on_a_survivor_that_it_has_not_seen() {
     at_each_two_steps(|first, second| {
-        let shapes = judged(3, 32, 3);
+        // With a run of seats of its own, the insert leaves the vacancy and its leaf alone.
+        let shapes = judged(32, 32, 3);
         let gone = put(&shapes, 1);
         put(&shapes, 2);
         let join = interrupt(first, &shapes, |s| _ = thread(|| put(s, 4)));
