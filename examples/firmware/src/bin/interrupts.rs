@@ -17,7 +17,7 @@ use shapetrie::{StaticInterner, interner::Inline};
 /// The Cortex-M0 board has 16 KB of RAM.
 const CAPACITY: usize = if cfg!(target_has_atomic = "32") { 256 } else { 48 };
 const RESERVE: usize = 8;
-const MAIN_STEPS: u32 = 20_000;
+const MAIN_STEPS: u32 = 40_000;
 /// How often each kind of call must have been interrupted for the run to count.
 const MIN_PREEMPTIONS: u32 = 100;
 
@@ -48,10 +48,10 @@ fn main() {
         println!("  interrupts inside {call:?}: {count}");
         assert!(count >= MIN_PREEMPTIONS);
     }
-    // Only a pin beneath the handler can exhaust the reserve, and none is ever beneath this loop.
+    // The call beneath the handler holds back three slots at most, however long the burst.
     let handler_busy = HANDLER_BUSY.load(Relaxed);
     println!("  told to try again: the handler {handler_busy} times, the main loop {}", churn.busy);
-    assert!(handler_busy > 0 && churn.busy == 0);
+    assert_eq!((handler_busy, churn.busy), (0, 0));
 }
 
 #[exception]
