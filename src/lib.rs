@@ -59,7 +59,9 @@ pub mod formats;
 #[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
 pub mod graph;
 pub mod interner;
+#[cfg_attr(any(loom, shuttle), allow(unused, reason = "parts serve `ops` alone"))]
 pub mod ir;
+#[cfg_attr(any(loom, shuttle), allow(unused, reason = "parts serve `ops` alone"))]
 mod kernels;
 pub mod npy;
 pub mod random;

@@ -36,6 +36,7 @@ DEAD = "unit:a_call_that_never_resumes"
 REUSE = "unit:readers_come_before_reuse"
 MAKERS = "unit:makers_of_values"
 WHOLE = "unit:a_node_is_whole"
+COPY = "a_copy_against_the_reuse"
 GUARD = "crossbeam:readers::guard_against"
 
 MUTANTS: list[Mutant] = [
@@ -130,6 +131,12 @@ MUTANTS: list[Mutant] = [
     cut("value-readers-fence", "raw/lanes:has_value_readers", "fence(SeqCst);", "a_leaving_reader"),
     relax("value-readers-acquire", "raw/lanes:has_value_readers", "load(Acquire", "unit:an_unread_value"),
     edit("value-recheck", "raw/values:drop_promptly", "if is_unread() {", "if true {", "unit:dropper_that_comes_late"),
+    relax("copy-acquire", "raw/values:copy", "seen = cell.load(Acquire", "a_copy_against_the_maker"),
+    cut("copy-fence", "raw/values:copy", "fence(Acquire);", COPY),
+    edit("copy-recheck", "raw/values:copy", "== seen", "== seen || true", COPY),
+    relax("copy-recheck-acquire", "raw/values:copy", "generation.\n        cell.load(Acquire", COPY),
+    cut("copy-store-fence", "raw/values:store", "fence(Release);", COPY),
+    cut("copy-generation", "copied:copy_found", "&& leaf.handle() == handle", COPY),
     edit("value-detach", "raw/pool:try_take", "it.detach(leaf)", "it.is_busy(leaf) || true", FROZEN),
     # Residency, holds and phases.
     edit("claim-seat-bit", "raw/residency:claim", ".claimed().0", ".0", "claim_against_evict"),

@@ -15,7 +15,9 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use foldhash::fast::FixedState;
-use shapetrie::{Config, DType, HeapInterner, HeapShapeMap, Shape, ShapeBuf, trace::Trace};
+use shapetrie::{
+    Config, DType, HeapInterner, HeapShapeMap, Shape, ShapeBuf, interner::Copied, trace::Trace,
+};
 
 use dims::{BoxedDims, Dims, PackedDims, Rotate};
 use keys::{Boxed, Inline, Keying, Multiply, Packed, Request, Weighted};
@@ -146,7 +148,8 @@ fn main() -> Result<()> {
     } else {
         replay::<_, HeapInterner>("dims", &FROM_DIMS, roomy, &dense, json);
     }
-    replay::<_, HeapShapeMap<Value>>("values", &from_words::<Value>(), roomy, &requests, json);
+    let values = &from_words::<Value>();
+    replay::<_, HeapShapeMap<Copied<Value>>>("values", values, roomy, &requests, json);
 
     let shape = |n: i64| ShapeBuf::new(DType::F32, &[1 + n % 16, 12, 1 + n / 16, 64]);
     let churn: Trace = (0..CHURN_SHAPES).map(shape).collect::<Result<_, _>>()?;
@@ -164,6 +167,7 @@ fn main() -> Result<()> {
     }
 
     if !json {
+        replay::<_, HeapShapeMap<Value>>("values, borrowed", values, roomy, &requests, json);
         extras::resolve(roomy, &requests)?;
         extras::crowd(
             "hit",

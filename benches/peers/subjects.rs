@@ -5,7 +5,7 @@
 
 use std::{cell::Cell, hash::BuildHasher, sync::Mutex};
 
-use shapetrie::{Config, HeapInterner, HeapShapeMap, Shape};
+use shapetrie::{Config, HeapInterner, HeapShapeMap, Shape, interner::Copied};
 
 use crate::{dims::Dims, keys::Keying};
 
@@ -81,6 +81,19 @@ impl Subject<Dims> for HeapInterner {
     #[inline(always)]
     fn get(&self, Dims { dtype, dims }: Dims) -> u64 {
         self.intern_dims(dtype, dims).expect(ROOM).to_bits()
+    }
+}
+
+impl Subject<&'static Shape> for HeapShapeMap<Copied<Value>> {
+    const NAME: &'static str = "shapetrie";
+
+    fn new(config: Config) -> Self {
+        HeapShapeMap::new(config).expect(VALID)
+    }
+
+    #[inline(always)]
+    fn get(&self, shape: &Shape) -> u64 {
+        self.copy_or_insert_with(shape, |_| Value::make()).expect(ROOM).read()
     }
 }
 

@@ -104,49 +104,6 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         }
     }
 
-    /// The fast path of every interning call: the handle if it is found, and the hash, which is 0
-    /// if the arena has no key yet.
-    ///
-    /// Hashing and comparing are nearly all of a hit, so hosts get a copy without loops for each
-    /// common rank. Firmware keeps the one small copy.
-    #[inline(always)]
-    pub(super) fn hit(&self, shape: &Shape) -> (Option<Handle>, u32) {
-        let words = shape.words();
-        let unrolled = match words.len() {
-            _ if cfg!(target_os = "none") => None,
-            4 => words.as_array().map(|words| self.hit_unrolled::<4>(words)),
-            6 => words.as_array().map(|words| self.hit_unrolled::<6>(words)),
-            8 => words.as_array().map(|words| self.hit_unrolled::<8>(words)),
-            10 => words.as_array().map(|words| self.hit_unrolled::<10>(words)),
-            12 => words.as_array().map(|words| self.hit_unrolled::<12>(words)),
-            _ => None,
-        };
-        unrolled.unwrap_or_else(|| self.hit_any_rank(words))
-    }
-
-    #[inline(never)]
-    fn hit_unrolled<const WORDS: usize>(&self, words: &[i64; WORDS]) -> (Option<Handle>, u32) {
-        self.hash_and_hit(words)
-    }
-
-    #[inline(never)]
-    fn hit_any_rank(&self, words: &[i64]) -> (Option<Handle>, u32) {
-        self.hash_and_hit(words)
-    }
-
-    #[inline(always)]
-    fn hash_and_hit(&self, words: &[i64]) -> (Option<Handle>, u32) {
-        let arena = self.arena();
-        let Some(key) = arena.settled_key() else { return (None, 0) };
-        let hash = H::hash_keyed(Shape::from_valid_words(words), key);
-        let handle = arena.hit(
-            hash,
-            #[inline(always)]
-            |leaf| arena.holds_words(leaf, words),
-        );
-        (handle, hash)
-    }
-
     /// The slow path of every interning call, with the hash that [`hit`](Self::hit) gave.
     #[inline(never)]
     pub(super) fn insert(
@@ -172,7 +129,7 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         }
         if hash == 0 {
             arena.settle_secrets();
-            hash = self.hit_any_rank(shape.words()).1;
+            hash = self.hit(shape).1;
         }
         let mut patience = Patience::FirstAttempt;
         loop {

@@ -27,31 +27,6 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         self.hit_dims(dtype, dims).map_or_else(|| self.intern_built(dtype, dims), Ok)
     }
 
-    /// As [`hit`](Self::hit), with a copy for rank 4 and, on hosts, for each lower one. Dims
-    /// that are found are equal to valid ones, so they need no check.
-    #[inline(always)]
-    pub(super) fn hit_dims(&self, dtype: DType, dims: &[i64]) -> Option<Handle> {
-        match dims.len() {
-            4 => self.hash_and_hit_dims(dtype, &dims[..4]),
-            _ if cfg!(target_os = "none") => self.hash_and_hit_dims(dtype, dims),
-            1 => self.hash_and_hit_dims(dtype, &dims[..1]),
-            2 => self.hash_and_hit_dims(dtype, &dims[..2]),
-            3 => self.hash_and_hit_dims(dtype, &dims[..3]),
-            _ => self.hash_and_hit_dims(dtype, dims),
-        }
-    }
-
-    #[inline(always)]
-    fn hash_and_hit_dims(&self, dtype: DType, dims: &[i64]) -> Option<Handle> {
-        let (arena, options) = (self.arena(), dtype.option_bits() as u32);
-        // A key that is not there yet only makes this miss.
-        arena.hit(
-            H::hash_dims(options, dims, arena.key())?,
-            #[inline(always)]
-            |leaf| arena.holds_dims(leaf, options, dims),
-        )
-    }
-
     #[inline(never)]
     fn intern_built(&self, dtype: DType, dims: &[i64]) -> Result<Handle, DimsError> {
         with_dense(dtype, dims, |shape| Ok(self.try_intern(shape)?))

@@ -29,6 +29,11 @@ pub(crate) mod sealed {
         }
     }
 
+    /// Values that mean the same to every peer, whatever their bits.
+    pub trait Shareable {}
+
+    impl<V: bytemuck::Pod> Shareable for V {}
+
     pub trait Typed<V: ?Sized> {
         /// The table that [`Memory::values`] gives, whose places are fit for a `V`.
         fn value_table(&self) -> Values<'_>;

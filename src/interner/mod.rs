@@ -39,6 +39,7 @@ mod api;
 mod arena;
 mod audit;
 mod config;
+mod copied;
 mod dims;
 mod dump;
 mod epoch;
@@ -50,6 +51,7 @@ mod handle;
 mod hash;
 #[cfg(feature = "interner-std")]
 mod held;
+mod hits;
 mod hold;
 #[cfg(feature = "interner-std")]
 mod host;
@@ -68,6 +70,7 @@ mod values;
 pub use api::Interner;
 pub use audit::{AuditError, Census, PoolCensus};
 pub use config::Config;
+pub use copied::Copied;
 pub use dump::Dump;
 #[cfg(feature = "interner-std")]
 pub use epoch::CrossbeamEpochs;

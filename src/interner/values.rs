@@ -50,6 +50,10 @@ impl<V: ?Sized> ValueRef<'_, V> {
     pub fn is_new(this: &Self) -> bool {
         this.is_new
     }
+
+    pub(super) fn place(this: &Self) -> NonNull<V> {
+        this.value
+    }
 }
 
 impl<V: ?Sized> Deref for ValueRef<'_, V> {
@@ -136,7 +140,7 @@ impl<S: ValueStorage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     /// # Safety
     /// If `write` succeeds it has put a value at the address, and otherwise it has left none.
     #[inline(never)]
-    unsafe fn get_or_write<Failure>(
+    pub(super) unsafe fn get_or_write<Failure>(
         &self,
         shape: &Shape,
         hash: u32,

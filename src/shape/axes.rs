@@ -41,12 +41,12 @@ impl AxisSet {
     }
 
     /// The set that has axis `n` if bit `n` is set, as typed ops hold it.
-    #[cfg(feature = "alloc")]
+    #[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
     pub fn from_bits(bits: u32) -> Self {
         Self(bits)
     }
 
-    #[cfg(feature = "alloc")]
+    #[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
     pub fn bits(self) -> u32 {
         self.0
     }

@@ -132,17 +132,19 @@ impl Shape {
 
     /// Whether the shape's dims and the low half of its options say all about it: it is row-major
     /// without gaps, and no word reaches its high half.
+    #[inline(always)]
     pub(crate) fn follows_from_dims(&self) -> bool {
         let [_rank, ref axes @ .., options, ews, order] = self.0 else { return false };
         let (mut dims, mut strides) = axes.split_at(axes.len() / 2);
-        let mut gapless = 1;
-        let mut differences = options >> 32 | ews ^ 1 | order ^ Order::RowMajor.word();
+        let (mut gapless, mut wide) = (1, options);
         while let ([outer_dims @ .., dim], [outer_strides @ .., stride]) = (dims, strides) {
-            differences |= (dim | stride) >> 32 | stride ^ gapless;
-            gapless = (u64::from(*dim as u32) * u64::from(*stride as u32)).cast_signed();
+            if *stride != gapless {
+                return false;
+            }
+            (gapless, wide) = (dim.wrapping_mul(gapless), wide | dim | gapless);
             (dims, strides) = (outer_dims, outer_strides);
         }
-        differences == 0
+        wide >> 32 == 0 && ews == 1 && order == Order::RowMajor.word()
     }
 
     /// The dim and stride of each axis.

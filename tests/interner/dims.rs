@@ -32,16 +32,21 @@ fn dims_find_no_shape_that_only_shares_them<E: Epochs, H: ShapeHasher>() {
         ShapeBuf::from_words(&[2, 2, 3, 3 + (1 << 32), 1, 8192, 1, 99]).unwrap(),
         ShapeBuf::from_words(&[2, 2, 3, 3, 1, 8192, 1 + (1 << 32), 99]).unwrap(),
         ShapeBuf::from_words(&[2, 2, 3, 3, 1, 8192, 1, 102]).unwrap(),
+        ShapeBuf::from_words(&[2, 2, 3, 4, 1, 8192, 1, 99]).unwrap(),
+        ShapeBuf::from_words(&[2, 2, 3, 6, 2, 8192, 1, 99]).unwrap(),
         dense.clone().with_dtype(DType::I32),
         dense.clone().with_flags(Flags::VIEW),
         dense.clone().with_flags(Flags::copy_offset(10).unwrap()),
     ];
-    // With one root, the search by dims meets the other shape whatever their hashes.
+    // With one root, each search meets the other shape whatever their hashes.
     for other in others {
         let shapes = HeapInterner::<E, H>::with_config(Config::new(1, 4)).unwrap();
         shapes.try_intern(&other).unwrap();
         let handle = shapes.try_intern_dims(DType::F32, &[2, 3]).unwrap();
         assert_eq!(*shapes.resolve(handle).unwrap(), dense);
+        for shape in [&other, &dense] {
+            assert_eq!(*shapes.resolve(shapes.try_intern(shape).unwrap()).unwrap(), *shape);
+        }
     }
 }
 

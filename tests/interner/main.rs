@@ -40,6 +40,7 @@ macro_rules! for_each_kind {
 mod basics;
 #[cfg(sanitizer_controls)]
 mod controls;
+mod copies;
 mod dims;
 mod holds;
 mod keys;

@@ -5,7 +5,10 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-use shapetrie::{Handle, HeapShapeMap, interner::ValueRef};
+use shapetrie::{
+    Handle, HeapShapeMap,
+    interner::{Copied, ValueRef},
+};
 
 use super::{checker::*, fixture::*};
 
@@ -134,4 +137,43 @@ fn a_maker_against_evict() {
         let (valued, ()) = race(&map, make, move |map| map.evict(handle).unwrap_or(()));
         assert_eq!(alive.count(), usize::from(map.contains(valued)));
     });
+}
+
+type Copies = HeapShapeMap<Copied<[i64; 2]>, crate::Source, LowBits>;
+
+fn copies() -> Arc<Copies> {
+    let map = Copies::with_config(config(1, 1, 4)).unwrap();
+    map.set_key(1).unwrap();
+    Arc::new(map)
+}
+
+fn put_copy(map: &Copies, key: i64) {
+    assert_eq!(map.copy_or_insert_with(&shape(key), |_| [key; 2]), Ok([key; 2]));
+}
+
+#[test]
+fn a_copy_against_the_maker() {
+    check(1, || {
+        let map = copies();
+        let handle = map.try_intern(&shape(1)).unwrap();
+        let make = |map: &Copies| in_one_go(|| put_copy(map, 1));
+        let (seen, ()) = race(&map, move |map| map.copy(handle), make);
+        assert!(matches!(seen, Some([1, 1]) | None), "{seen:?}");
+    });
+}
+
+/// With one spare leaf, shape 2 has its value made in the place of shape 1's, whose leaf keeps its
+/// generation. Shape 3 then gets that leaf, and its cell comes to read as it did at first.
+#[test]
+fn a_copy_against_the_reuse_of_its_place() {
+    fn against(keys: &'static [i64]) {
+        let map = copies();
+        put_copy(&map, 1);
+        let handle = map.get(&shape(1)).unwrap();
+        let churn = |map: &Copies| in_one_go(|| keys.iter().for_each(|&key| put_copy(map, key)));
+        let (seen, ()) = race(&map, move |map| map.copy(handle), churn);
+        assert!(matches!(seen, Some([1, 1]) | None), "{seen:?}");
+    }
+    check(1, || against(&[2]));
+    check(1, || against(&[2, 3]));
 }

@@ -8,7 +8,7 @@ use crate::{
     interner::{
         Config, Handle,
         arena::{Arena, ID_BITS, Leaf},
-        sync::{LowHalf, Relaxed, Release, fence},
+        sync::{Narrow, Relaxed, Release, fence},
     },
     shape::word_count,
 };
@@ -104,16 +104,16 @@ impl Arena<'_> {
         };
         // The words of a leaf that is marked dense fit 32 bits, which spares a board half its loads.
         leaf.place().load(Relaxed) & DENSE != 0
-            && rank.load_low() == dims.len() as u32
-            && stored_options.load_low() == options
+            && rank.load_narrow() == dims.len() as i64
+            && stored_options.load_narrow() == i64::from(options)
             && all_axes(dims, |axis, dim| {
-                axes.get(axis).is_some_and(|stored| i64::from(stored.load_low()) == dim)
+                axes.get(axis).is_some_and(|stored| stored.load_narrow() == dim)
             })
     }
 
     /// The number of words in the leaf's shape.
     #[inline]
     pub fn word_count(self, leaf: Leaf<'_>) -> usize {
-        self.words(leaf).first().map_or(0, |rank| word_count(rank.load_low() as usize))
+        self.words(leaf).first().map_or(0, |rank| word_count(rank.load_narrow() as usize))
     }
 }

@@ -19,7 +19,7 @@ use core::{fmt, ptr::NonNull};
 use super::pool::Spare;
 use crate::interner::{
     arena::{Arena, ID_MASK, Leaf},
-    sync::{Acquire, AtomicU32, Relaxed, Release, SeqCst, fence},
+    sync::{Acquire, AtomicU32, Relaxed, Release, SeqCst, Word, fence},
 };
 
 const FULL: u32 = 1 << 31;
@@ -47,6 +47,9 @@ pub struct Values<'a> {
     places: NonNull<u8>,
     size: usize,
     dropper: Option<Dropper<'a>>,
+    /// A model checker's atomics are not bytes, so these stand for the places of copied values.
+    #[cfg(any(loom, shuttle))]
+    words: &'a [Word],
 }
 
 impl<'a> Values<'a> {
@@ -61,7 +64,19 @@ impl<'a> Values<'a> {
         size: usize,
         dropper: Option<Dropper<'a>>,
     ) -> Self {
-        Self { cells, places, size, dropper }
+        Self {
+            cells,
+            places,
+            size,
+            dropper,
+            #[cfg(any(loom, shuttle))]
+            words: &[],
+        }
+    }
+
+    #[cfg(any(loom, shuttle))]
+    pub fn modelled_by(self, words: &'a [Word]) -> Self {
+        Self { words, ..self }
     }
 
     pub fn size(self) -> usize {
@@ -204,6 +219,67 @@ impl<'a> Values<'a> {
 #[inline]
 fn place(id: u32, cell: u32) -> u32 {
     cell & ID_MASK ^ id
+}
+
+/// Values that are copied out with no reader's name on the leaf (I15).
+///
+/// # Safety
+/// For each of these, the places are whole, aligned [`Word`]s, which only `store` ever writes. A
+/// `place` is one of the table's.
+impl<'a> Values<'a> {
+    /// Copies the leaf's value, if it has one. The caller has seen the leaf live, and checks
+    /// afterwards that its generation is still that one.
+    #[inline(always)]
+    pub unsafe fn copy(self, leaf: Leaf<'_>, bytes: &mut [u8]) -> bool {
+        let Some(cell) = self.cell(leaf.id) else { return false };
+        // Acquire: pairs with the exchange in `attach`, to see the value whole.
+        let seen = cell.load(Acquire);
+        if seen & FULL == 0 {
+            return false;
+        }
+        // SAFETY: by the caller's word, and a place that was seen full has been stored to.
+        unsafe { self.load(self.address(leaf.id, seen), bytes) };
+        // Acquire: pairs with the fence in `store`. If a word came from a later value, the load
+        // below sees that the cell was emptied for it.
+        fence(Acquire);
+        // Acquire: pairs with the exchange in `attach`, so a later value brings its generation.
+        cell.load(Acquire) == seen
+    }
+
+    /// Reads a place that has been stored to.
+    #[inline(always)]
+    pub unsafe fn load(self, place: NonNull<u8>, bytes: &mut [u8]) {
+        let (whole, rest) = bytes.as_chunks_mut();
+        // SAFETY: by the caller's word.
+        let mut words = unsafe { self.words(place) }.iter().map(|word| word.load(Relaxed));
+        whole.iter_mut().zip(&mut words).for_each(|(chunk, word)| *chunk = word.to_ne_bytes());
+        rest.iter_mut().zip(words.flat_map(i64::to_ne_bytes)).for_each(|(to, byte)| *to = byte);
+    }
+
+    /// Fills the place of a spare leaf that the caller owns.
+    pub unsafe fn store(self, place: NonNull<u8>, bytes: &[u8]) {
+        // Release: pairs with the fence in `copy`.
+        fence(Release);
+        // SAFETY: by the caller's word.
+        for (word, chunk) in unsafe { self.words(place) }.iter().zip(bytes.chunks(8)) {
+            let padded = core::array::from_fn(|index| chunk.get(index).copied().unwrap_or(0));
+            // Relaxed: `attach` publishes the value.
+            word.store(i64::from_ne_bytes(padded), Relaxed);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn words(self, place: NonNull<u8>) -> &'a [Word] {
+        core::cfg_select! {
+            any(loom, shuttle) => {
+                &self.words[(place.addr().get() - self.places.addr().get()) / 8..][..self.size / 8]
+            }
+            _ => {
+                // SAFETY: by the caller's word.
+                unsafe { core::slice::from_raw_parts(place.cast().as_ptr(), self.size / 8) }
+            }
+        }
+    }
 }
 
 /// What [`Attachments`](super::Attachments) asks.

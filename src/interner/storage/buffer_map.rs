@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::{
     Lent, Storage, ValueStorage, dropper,
-    sealed::{Memory, Typed},
+    sealed::{Memory, Shareable, Typed},
 };
 use crate::interner::{
     ArenaError, Config, FixedEpochs, Interner, ShapeHasher, ValueLayout, WordHasher,
@@ -91,8 +91,9 @@ impl<'a, V: 'a, H: ShapeHasher> BufferShapeMap<'a, V, H> {
     }
 }
 
-impl<'a, V: Pod, H: ShapeHasher> BufferShapeMap<'a, V, H> {
-    /// As [`BufferInterner::format`](super::BufferInterner::format), for values that peers share.
+impl<'a, V: Shareable, H: ShapeHasher> BufferShapeMap<'a, V, H> {
+    /// As [`BufferInterner::format`](super::BufferInterner::format), for values that peers share:
+    /// a [`Pod`], or a [`Copied`](crate::interner::Copied) one.
     ///
     /// # Errors
     /// As `new`; the memory is then untouched.
@@ -111,7 +112,7 @@ impl<'a, V: Pod, H: ShapeHasher> BufferShapeMap<'a, V, H> {
     /// As that, or if the arena's values have another size or alignment.
     ///
     /// # Safety
-    /// As `BufferInterner::attach`.
+    /// As `BufferInterner::attach`. If any peer's values are `Copied`, all peers' are.
     pub unsafe fn attach(memory: NonNull<[u8]>) -> Result<Self, ArenaError> {
         // SAFETY: by the caller's word.
         let shapes = unsafe { Lent::attach::<H>(memory, layout_of::<V>(1)) }?;

@@ -16,6 +16,8 @@ use crate::interner::{ArenaError, raw::Values, sync::AtomicU32};
 pub struct Table<V> {
     cells: Vec<AtomicU32>,
     places: Vec<UnsafeCell<MaybeUninit<V>>>,
+    #[cfg(any(loom, shuttle))]
+    words: Vec<crate::interner::sync::Word>,
 }
 
 // SAFETY: values are made, read and dropped on any thread, as `Values` orders it.
@@ -29,7 +31,12 @@ impl<V> Table<V> {
         reserved.or(Err(ArenaError::OutOfMemory { needed }))?;
         cells.resize_with(slots, AtomicU32::default);
         places.resize_with(slots, || UnsafeCell::new(MaybeUninit::uninit()));
-        Ok(Self { cells, places })
+        Ok(Self {
+            cells,
+            places,
+            #[cfg(any(loom, shuttle))]
+            words: (0..slots * size_of::<V>() / 8).map(|_| 0.into()).collect(),
+        })
     }
 
     #[inline]
@@ -37,7 +44,10 @@ impl<V> Table<V> {
         let places = NonNull::from(self.places.as_slice()).cast();
         // SAFETY: the owner made this table for the slots of its own arena, and uses it with no
         // other.
-        unsafe { Values::new(&self.cells, places, size_of::<V>(), dropper::<V>()) }
+        let values = unsafe { Values::new(&self.cells, places, size_of::<V>(), dropper::<V>()) };
+        #[cfg(any(loom, shuttle))]
+        let values = values.modelled_by(&self.words);
+        values
     }
 }
 

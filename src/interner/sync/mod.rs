@@ -63,17 +63,17 @@ impl SplitWord {
 }
 
 /// For a word that is known to fit 32 bits.
-pub trait LowHalf {
-    /// A `Relaxed` load.
-    fn load_low(&self) -> u32;
+pub trait Narrow {
+    /// A `Relaxed` load, of no more than the target reads at once.
+    fn load_narrow(&self) -> i64;
 }
 
-impl LowHalf for Word {
+impl Narrow for Word {
     #[inline]
-    fn load_low(&self) -> u32 {
+    fn load_narrow(&self) -> i64 {
         core::cfg_select! {
-            any(target_pointer_width = "64", loom, shuttle) => self.load(Relaxed) as u32,
-            _ => self.0[Self::LOW].load(Relaxed),
+            any(target_pointer_width = "64", loom, shuttle) => self.load(Relaxed),
+            _ => self.0[Self::LOW].load(Relaxed).into(),
         }
     }
 }

@@ -153,6 +153,13 @@ static void spellings(void) {
       }
     }
   }
+
+  // A scalar's six words differ from this vector's in the rank alone.
+  st_shape vector, long_scalar, scalar;
+  OK(st_try_intern(interner, VECTOR(0), &vector));
+  OK(st_try_intern(interner, (int64_t[]){0, 0, 1, 8192, 1, 'c'}, &long_scalar));
+  OK(st_try_intern(interner, (int64_t[]){0, 8192, 1, 'c'}, &scalar));
+  CHECK(long_scalar == scalar && scalar != vector);
 }
 
 static void holds_and_slots(void) {

@@ -1,0 +1,112 @@
+//! Values that are copied out, by a hit that borrows nothing.
+
+#![expect(unsafe_code)]
+
+use core::{convert::Infallible, mem::MaybeUninit};
+
+use bytemuck::{Pod, bytes_of, bytes_of_mut};
+
+use super::{
+    DimsError, Epochs, Handle, InternError, Interner, ShapeHasher, ValueError, ValueRef,
+    ValueStorage, dims::with_dense, memory::sealed::Shareable,
+};
+use crate::{DType, Shape};
+
+/// As the type of a map's values, has each `T` copied out and never borrowed; see
+/// [`copy_or_insert_with`](Interner::copy_or_insert_with). It takes the size of a `T`, rounded up
+/// to 8 bytes.
+// Nobody can make one, so nothing but `Values::store` ever writes such a map's places.
+#[derive(Debug)]
+#[repr(C, align(8))]
+pub struct Copied<T>(MaybeUninit<T>);
+
+impl<T: Pod> Shareable for Copied<T> {}
+
+impl<T: Pod, S: ValueStorage<Value = Copied<T>>, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
+    /// As [`get_or_insert_with`](Self::get_or_insert_with), but gives a copy.
+    ///
+    /// A borrow has to announce itself, with a compare-and-swap. A copy is checked afterwards, so a
+    /// hit writes nothing and holds nothing back. For a small value that is about twice as fast.
+    ///
+    /// ```
+    /// use shapetrie::{DType, ShapeBuf, StaticShapeMap, interner::Copied};
+    ///
+    /// static BURSTS: StaticShapeMap<Copied<[u32; 2]>, 64, 4> = StaticShapeMap::new();
+    ///
+    /// let shape = ShapeBuf::new(DType::I8, &[100, 16])?;
+    /// let [bursts, rest] = BURSTS.copy_or_insert_with(&shape, |shape| {
+    ///     [shape.len() as u32 / 256, shape.len() as u32 % 256]
+    /// })?;
+    /// assert_eq!((bursts, rest), (6, 64));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`try_intern`](Self::try_intern).
+    #[inline]
+    pub fn copy_or_insert_with(
+        &self,
+        shape: &Shape,
+        make: impl FnOnce(&Shape) -> T,
+    ) -> Result<T, InternError> {
+        let (found, hash) = self.hit(shape);
+        match found.and_then(|handle| self.copy_found(handle)) {
+            Some(copy) => Ok(copy),
+            None => self.insert_copy(shape, hash, make),
+        }
+    }
+
+    /// As [`copy_or_insert_with`](Self::copy_or_insert_with), for the dense row-major shape with
+    /// these dims.
+    ///
+    /// # Errors
+    /// As [`try_intern_dims`](Self::try_intern_dims).
+    #[inline]
+    pub fn copy_or_insert_dims_with(
+        &self,
+        dtype: DType,
+        dims: &[i64],
+        make: impl FnOnce(&Shape) -> T,
+    ) -> Result<T, DimsError> {
+        match self.hit_dims(dtype, dims).and_then(|handle| self.copy_found(handle)) {
+            Some(copy) => Ok(copy),
+            None => with_dense(dtype, dims, |shape| Ok(self.copy_or_insert_with(shape, make)?)),
+        }
+    }
+
+    /// As [`value`](Self::value), but gives a copy.
+    #[inline]
+    pub fn copy(&self, handle: Handle) -> Option<T> {
+        self.touch(handle).then(|| self.copy_found(handle))?
+    }
+
+    /// For a handle that the caller has seen live.
+    #[inline(always)]
+    fn copy_found(&self, handle: Handle) -> Option<T> {
+        let (leaf, mut copy) = (self.arena().leaf_in_range(handle.leaf())?, T::zeroed());
+        // SAFETY: the values are `Copied`.
+        let is_whole = unsafe { self.storage.value_table().copy(leaf, bytes_of_mut(&mut copy)) };
+        (is_whole && leaf.handle() == handle).then_some(copy)
+    }
+
+    #[inline(never)]
+    fn insert_copy(
+        &self,
+        shape: &Shape,
+        hash: u32,
+        make: impl FnOnce(&Shape) -> T,
+    ) -> Result<T, InternError> {
+        let (values, mut copy) = (self.storage.value_table(), T::zeroed());
+        // SAFETY: the values are `Copied`, the place is one of the table's, and `store` fills it.
+        let outcome = unsafe {
+            self.get_or_write(shape, hash, |place| {
+                values.store(place.cast(), bytes_of(&make(shape)));
+                Ok::<(), Infallible>(())
+            })
+        };
+        let value = outcome.map_err(|ValueError::Intern(error)| error)?;
+        // SAFETY: the values are `Copied`, and this one is being read.
+        unsafe { values.load(ValueRef::place(&value).cast(), bytes_of_mut(&mut copy)) };
+        Ok(copy)
+    }
+}
