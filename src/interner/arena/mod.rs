@@ -296,6 +296,13 @@ impl<'a> Arena<'a> {
         unsafe { self.record(self.layout.tallies_at, 8, self.layout.groups, group) }
     }
 
+    /// The [`tallies`](Self::tallies) of this group and of all later ones.
+    pub fn tallies_from(self, group: u32) -> &'a [[AtomicU32; 2]] {
+        // SAFETY: as in `tallies`.
+        let cells = unsafe { self.block.cells(self.layout.tallies_at, 2 * self.groups() as usize) };
+        cells.as_chunks().0.get(group as usize..).unwrap_or_default()
+    }
+
     /// The number of groups, of all sizes.
     pub fn groups(self) -> u32 {
         self.layout.groups

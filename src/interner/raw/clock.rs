@@ -53,7 +53,7 @@ impl Call<'_> {
             if arena.is_at_capacity() { None } else { arena.first_seat(Sought::Vacant, start) };
         let seat = match vacancy {
             Some(seat) => seat,
-            None => arena.victim(arena.first_seat(Sought::Cached, start)?, patience),
+            None => arena.victim(start, patience)?,
         };
         self.lane.hand().store(seat + 1, Relaxed);
         if fresh_run || seat / RUN != start / RUN {
@@ -80,6 +80,7 @@ enum Sought {
 impl Arena<'_> {
     /// Whether all seats held residents at one time. A look at each in turn is not enough, since a
     /// handler may release a shape that has been looked at, and hold one that has not.
+    #[inline(never)]
     pub fn is_all_resident(self) -> bool {
         // Acquire: pairs with the count in `release`, so the search sees each release counted.
         let releases = self.header(Header::Releases).load(Acquire);
@@ -109,22 +110,23 @@ impl Arena<'_> {
         }
     }
 
-    /// The first idle shape from this cached one on. If patience runs out it takes the next, so that
+    /// The first idle shape from this seat on. If patience runs out it takes the next, so that
     /// those which it has spared get a whole turn of the clock.
-    fn victim(self, first: u32, patience: Patience) -> u32 {
-        // The residents before it in its group have used up some of the patience.
-        let end =
-            first + (patience as u32).saturating_sub(first % GROUP).max(Patience::Retry as u32);
+    fn victim(self, start: u32, patience: Patience) -> Option<u32> {
+        let first = self.first_seat(Sought::Cached, start)?;
+        // The residents on the way have used up some of the patience.
+        let passed = first.wrapping_sub(start);
+        let end = first + (patience as u32).saturating_sub(passed).max(Patience::Retry as u32);
         let mut seats = first..end.min(self.capacity());
         loop {
             let seat = self.pass_seats(Sought::Idle, seats.clone());
             if seat < seats.end {
-                return seat;
+                return Some(seat);
             }
             if seats.start == 0 || end <= self.capacity() {
                 let next = if seat == self.capacity() { 0 } else { seat };
                 let is_cached = self.pass_seats(Sought::Cached, next..next + 1) == next;
-                return if is_cached { next } else { first };
+                return Some(if is_cached { next } else { first });
             }
             seats = 0..first.min(end - self.capacity());
         }

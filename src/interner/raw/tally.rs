@@ -7,7 +7,7 @@
 
 use crate::interner::{
     arena::{Arena, GROUP},
-    sync::Relaxed,
+    sync::{AtomicU32, Relaxed},
 };
 
 /// What is counted.
@@ -36,11 +36,15 @@ impl Arena<'_> {
     pub(super) fn skip_full_groups(self, tally: Tally, mut seat: u32) -> u32 {
         let (mut group, mut size) = (self.first_group() + seat / GROUP, GROUP);
         while seat < self.capacity() {
-            if self.tallies(group)[tally as usize].load(Relaxed) == size {
-                (seat, group) = ((seat | (size - 1)) + 1, group + 1);
-                if seat & (size * GROUP - 1) == 0 {
-                    (group, size) = ((group - 1) / GROUP, size * GROUP);
-                }
+            let siblings = (GROUP - group.wrapping_sub(1) % GROUP) as usize;
+            let row = self.tallies_from(group);
+            let row = row.get(..siblings).unwrap_or(row);
+            let is_open = |counts: &[AtomicU32; 2]| counts[tally as usize].load(Relaxed) != size;
+            let full = row.iter().position(is_open).unwrap_or(row.len());
+            seat = seat.max((seat & !(size - 1)) + full as u32 * size);
+            group += full as u32;
+            if full == siblings {
+                (group, size) = ((group - 1) / GROUP, size * GROUP);
             } else if size == GROUP {
                 break;
             } else {
