@@ -3,6 +3,7 @@
 use super::{
     arena::Secret,
     raw::{Key, all_axes, mix},
+    sync::halves,
 };
 use crate::{DType, Order, Shape, shape::MAX_RANK};
 
@@ -66,7 +67,7 @@ impl ShapeHasher for WordHasher {
     fn hash_dims(options: u32, dims: &[i64], key: Key<'_>) -> Option<u32> {
         let mut sum = start(dims.len(), options, |index| key.at(index));
         all_axes(dims, |axis, dim| {
-            sum = weigh(sum, dim as u32, key.at(weights_of(axis)));
+            sum = weigh(sum, halves(dim).0, key.at(weights_of(axis)));
             true
         });
         Some(finish(sum))

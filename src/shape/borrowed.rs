@@ -132,7 +132,8 @@ impl Shape {
 
     /// Whether the shape's dims and the low half of its options say all about it: it is row-major
     /// without gaps, and no word reaches its high half.
-    #[inline(always)]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn follows_from_dims(&self) -> bool {
         let [_rank, ref axes @ .., options, ews, order] = self.0 else { return false };
         let (mut dims, mut strides) = axes.split_at(axes.len() / 2);
@@ -141,7 +142,8 @@ impl Shape {
             if *stride != gapless {
                 return false;
             }
-            (gapless, wide) = (dim.wrapping_mul(gapless), wide | dim | gapless);
+            wide |= dim | stride;
+            gapless = (u64::from(*dim as u32) * u64::from(*stride as u32)).cast_signed();
             (dims, strides) = (outer_dims, outer_strides);
         }
         wide >> 32 == 0 && ews == 1 && order == Order::RowMajor.word()

@@ -20,10 +20,10 @@ const _: () = assert!(DENSE.is_power_of_two() && DENSE < 1 << ID_BITS);
 /// Whether `test` accepts each axis and its dim, in order. Rank 4 is spelled out, because a build
 /// that is optimised for size unrolls no loop.
 #[inline(always)]
-pub fn all_axes(dims: &[i64], mut test: impl FnMut(usize, i64) -> bool) -> bool {
-    match *dims {
+pub fn all_axes(dims: &[i64], mut test: impl FnMut(usize, &i64) -> bool) -> bool {
+    match dims {
         [a, b, c, d] => test(0, a) && test(1, b) && test(2, c) && test(3, d),
-        _ => dims.iter().enumerate().all(|(axis, &dim)| test(axis, dim)),
+        _ => dims.iter().enumerate().all(|(axis, dim)| test(axis, dim)),
     }
 }
 
@@ -104,16 +104,14 @@ impl Arena<'_> {
         };
         // The words of a leaf that is marked dense fit 32 bits, which spares a board half its loads.
         leaf.place().load(Relaxed) & DENSE != 0
-            && rank.load_narrow() == dims.len() as i64
-            && stored_options.load_narrow() == i64::from(options)
-            && all_axes(dims, |axis, dim| {
-                axes.get(axis).is_some_and(|stored| stored.load_narrow() == dim)
-            })
+            && rank.load_low() == dims.len() as u32
+            && stored_options.load_low() == options
+            && all_axes(dims, |axis, dim| axes.get(axis).is_some_and(|stored| stored.is(dim)))
     }
 
     /// The number of words in the leaf's shape.
     #[inline]
     pub fn word_count(self, leaf: Leaf<'_>) -> usize {
-        self.words(leaf).first().map_or(0, |rank| word_count(rank.load_narrow() as usize))
+        self.words(leaf).first().map_or(0, |rank| word_count(rank.load_low() as usize))
     }
 }
