@@ -33,6 +33,10 @@
 //! buffers are then sized for a microcontroller. That changes no result and removes no capability.
 
 #![no_std]
+#![cfg_attr(
+    all(test, not(clippy)),
+    allow(unused, reason = "the unit tests have only part of `ffi`")
+)]
 
 #[cfg(feature = "interner-alloc")]
 extern crate alloc;
@@ -49,9 +53,19 @@ pub mod ops;
 pub mod array;
 #[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
 pub mod compile;
-#[cfg(all(feature = "ffi", not(any(loom, shuttle))))]
+#[cfg(all(feature = "ffi", any(not(test), clippy), not(any(loom, shuttle))))]
 #[doc(hidden)]
 pub mod ffi;
+/// The unit tests take only the part that they test. An exported function is always compiled, with
+/// all that it calls, so the rest would have them build the whole crate a second time.
+#[cfg(all(feature = "ffi", test, not(any(clippy, loom, shuttle))))]
+#[allow(unsafe_code, non_camel_case_types)]
+mod ffi {
+    mod boundary;
+    #[cfg(feature = "std")]
+    mod errors;
+    mod status;
+}
 #[cfg(feature = "std")]
 pub mod file;
 #[cfg(all(feature = "alloc", not(any(loom, shuttle))))]
