@@ -136,7 +136,7 @@ MUTANTS: list[Mutant] = [
     edit("copy-recheck", "raw/values:copy", "== seen", "== seen || true", COPY),
     relax("copy-recheck-acquire", "raw/values:copy", "generation.\n        cell.load(Acquire", COPY),
     cut("copy-store-fence", "raw/values:store", "fence(Release);", COPY),
-    cut("copy-generation", "copied:copy_found", "&& leaf.handle() == handle", COPY),
+    edit("copy-generation", "copied:copy_found", "handle.has_version(version)", "(handle.has_version(version) | true)", COPY),
     edit("value-detach", "raw/pool:try_take", "it.detach(leaf)", "it.is_busy(leaf) || true", FROZEN),
     # Residency, holds and phases.
     edit("claim-seat-bit", "raw/residency:claim", ".claimed().0", ".0", "claim_against_evict"),

@@ -8,7 +8,7 @@ use bytemuck::{Pod, bytes_of, bytes_of_mut};
 
 use super::{
     DimsError, Epochs, Handle, InternError, Interner, ShapeHasher, ValueError, ValueRef,
-    ValueStorage, dims::with_dense, memory::sealed::Shareable,
+    ValueStorage, dims::with_dense, memory::sealed::Shareable, sync::Relaxed,
 };
 use crate::{DType, Shape};
 
@@ -83,10 +83,14 @@ impl<T: Pod, S: ValueStorage<Value = Copied<T>>, E: Epochs, H: ShapeHasher> Inte
     /// For a handle that the caller has seen live.
     #[inline(always)]
     fn copy_found(&self, handle: Handle) -> Option<T> {
-        let (leaf, mut copy) = (self.arena().leaf_in_range(handle.leaf())?, T::zeroed());
+        let (id, mut copy) = (handle.leaf(), T::zeroed());
         // SAFETY: the values are `Copied`.
-        let is_whole = unsafe { self.storage.value_table().copy(leaf, bytes_of_mut(&mut copy)) };
-        (is_whole && leaf.handle() == handle).then_some(copy)
+        if !unsafe { self.storage.value_table().copy(id, bytes_of_mut(&mut copy)) } {
+            return None;
+        }
+        // Relaxed: the copy has ended with an Acquire load.
+        let version = self.arena().leaf_in_range(id)?.version().load(Relaxed);
+        handle.has_version(version).then_some(copy)
     }
 
     #[inline(never)]

@@ -41,6 +41,13 @@ impl Handle {
         self.0.get() as u32 & ID_MASK
     }
 
+    /// Whether these are the low 32 bits of the generation.
+    #[inline]
+    pub(super) fn has_version(self, version: u32) -> bool {
+        let mask = (1_u64 << Self::GENERATION_BITS) - 1;
+        (self.0.get() >> ID_BITS) as u32 == version & mask as u32
+    }
+
     /// The number of the shape's slot, below [`Config::slots`](super::Config::slots). No two live
     /// shapes share one, so it can index a table of your own. A later shape gets the slot again,
     /// so keep the handle in the table too, and compare.

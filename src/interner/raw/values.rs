@@ -227,18 +227,18 @@ fn place(id: u32, cell: u32) -> u32 {
 /// For each of these, the places are whole, aligned [`Word`]s, which only `store` ever writes. A
 /// `place` is one of the table's.
 impl<'a> Values<'a> {
-    /// Copies the leaf's value, if it has one. The caller has seen the leaf live, and checks
+    /// Copies a leaf's value, if it has one. The caller has seen the leaf live, and checks
     /// afterwards that its generation is still that one.
     #[inline(always)]
-    pub unsafe fn copy(self, leaf: Leaf<'_>, bytes: &mut [u8]) -> bool {
-        let Some(cell) = self.cell(leaf.id) else { return false };
+    pub unsafe fn copy(self, id: u32, bytes: &mut [u8]) -> bool {
+        let Some(cell) = self.cell(id) else { return false };
         // Acquire: pairs with the exchange in `attach`, to see the value whole.
         let seen = cell.load(Acquire);
         if seen & FULL == 0 {
             return false;
         }
         // SAFETY: by the caller's word, and a place that was seen full has been stored to.
-        unsafe { self.load(self.address(leaf.id, seen), bytes) };
+        unsafe { self.load(self.address(id, seen), bytes) };
         // Acquire: pairs with the fence in `store`. If a word came from a later value, the load
         // below sees that the cell was emptied for it.
         fence(Acquire);
