@@ -27,7 +27,7 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
 
     /// Most shapes follow from their dims, and it is cheaper to check that than to hash and compare
     /// their strides.
-    #[inline(always)]
+    #[inline(never)]
     fn probe_dense<const WORDS: usize>(&self, words: &[i64; WORDS]) -> Probe {
         let (arena, options, dims) =
             (self.arena(), words[WORDS - 3] as u32, &words[1..WORDS / 2 - 1]);
@@ -71,6 +71,7 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         match dims.len() {
             4 => self.probe_dims(dtype, &dims[..4]),
             _ if cfg!(target_os = "none") => self.probe_dims(dtype, dims),
+            0 => self.probe_dims(dtype, &[]),
             1 => self.probe_dims(dtype, &dims[..1]),
             2 => self.probe_dims(dtype, &dims[..2]),
             3 => self.probe_dims(dtype, &dims[..3]),
