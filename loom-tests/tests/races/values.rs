@@ -141,8 +141,8 @@ fn a_maker_against_evict() {
 
 type Copies = HeapShapeMap<Copied<[i64; 2]>, crate::Source, LowBits>;
 
-fn copies() -> Arc<Copies> {
-    let map = Copies::with_config(config(1, 1, 4)).unwrap();
+fn copies(lanes: usize) -> Arc<Copies> {
+    let map = Copies::with_config(config(1, 1, lanes)).unwrap();
     map.set_key(1).unwrap();
     Arc::new(map)
 }
@@ -154,7 +154,7 @@ fn put_copy(map: &Copies, key: i64) {
 #[test]
 fn a_copy_against_the_maker() {
     check(1, || {
-        let map = copies();
+        let map = copies(4);
         let handle = map.try_intern(&shape(1)).unwrap();
         let make = |map: &Copies| in_one_go(|| put_copy(map, 1));
         let (seen, ()) = race(&map, move |map| map.copy(handle), make);
@@ -166,14 +166,15 @@ fn a_copy_against_the_maker() {
 /// generation. Shape 3 then gets that leaf, and its cell comes to read as it did at first.
 #[test]
 fn a_copy_against_the_reuse_of_its_place() {
-    fn against(keys: &'static [i64]) {
-        let map = copies();
+    fn against(lanes: usize, keys: &'static [i64]) {
+        let map = copies(lanes);
         put_copy(&map, 1);
         let handle = map.get(&shape(1)).unwrap();
         let churn = |map: &Copies| in_one_go(|| keys.iter().for_each(|&key| put_copy(map, key)));
         let (seen, ()) = race(&map, move |map| map.copy(handle), churn);
         assert!(matches!(seen, Some([1, 1]) | None), "{seen:?}");
     }
-    check(1, || against(&[2]));
-    check(1, || against(&[2, 3]));
+    // A call with a lane has a fence of its own, which would hide the lack of the writer's.
+    check(1, || against(0, &[2]));
+    check(1, || against(4, &[2, 3]));
 }
