@@ -7,7 +7,7 @@ use super::network::{Network, Step, ValueId};
 use crate::{
     NdArray, ShapeBuf,
     array::Buffer,
-    ir::{Frame, Output},
+    ir::{Destination, Frame},
 };
 
 /// A step is folded if its results are no larger than this or than its inputs. Others, such as a
@@ -53,7 +53,7 @@ fn evaluate(network: &Network, step: &Step) -> Option<Vec<NdArray>> {
     let buffers = outputs.iter().map(|value| Buffer::zeroed(value.byte_len() as usize).ok());
     let mut buffers = buffers.collect::<Option<Vec<_>>>()?;
     let results = outputs.iter().zip(&mut buffers).map(|(value, buffer)| {
-        Some(Output { dims: value.greatest_dims(), bytes: buffer.get_mut()? })
+        Some(Destination { dims: value.greatest_dims(), bytes: buffer.get_mut()? })
     });
     let results = &mut results.collect::<Option<Vec<_>>>()?;
     let frame = Frame { inputs: &inputs, outputs: results, scratch: scratch.get_mut()? };

@@ -48,8 +48,8 @@ pub use loading::Graph;
 #[cfg(feature = "std")]
 pub use model::FileError;
 pub use model::{
-    Damage, Format, LeftOut, LoadError, Logic, Model, Node, OpRef, OutputMode, Property, State,
-    Stored, ValueFault, VarId, VarRef, Variable, VariableKind,
+    Damage, LeftOut, LoadError, Logic, Model, ModelFormat, Node, OpRef, OutputMode, Property,
+    State, Stored, ValueFault, VarId, VarRef, Variable, VariableKind,
 };
 #[cfg(feature = "onnx")]
 pub(crate) use model::{Turn, Typed};

@@ -1,6 +1,6 @@
 //! Keeping some diagonals of matrices.
 
-use super::{Dims, Fault, Frame, Operand, Operation, operand::push, operation::no_parameters};
+use super::{Dims, Frame, OpFault, Operand, Operation, operand::push, operation::no_parameters};
 use crate::{
     DType,
     kernels::runs::{copy, part, part_mut, rows, rows_mut},
@@ -13,23 +13,23 @@ no_parameters! {
 }
 
 impl Operation for Band {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x, bounds] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x, bounds] = inputs else { return Err(OpFault::Malformed) };
         if bounds.dtype != DType::I64 {
-            return Err(Fault::DType { expected: "bounds of int64", found: bounds.dtype });
+            return Err(OpFault::DType { expected: "bounds of int64", found: bounds.dtype });
         } else if x.dims.len() < 2 || bounds.len() != 2 {
-            return Err(Fault::Shapes("matrices and two bounds"));
+            return Err(OpFault::Shapes("matrices and two bounds"));
         }
         push(dims, x.dims).map(|()| x.dtype)
     }
 }
 
 impl Band {
-    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let ([x, _], &[.., height, width], &[least, greatest]) =
             (frame.inputs, frame.dims(), frame.input::<i64>(1)?)
         else {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         };
         let byte = |column: i64| column.max(0).min(width) as usize * x.dtype.size();
         let lines = rows_mut(frame.output::<u8>()?, byte(width)).zip(rows(x.bytes, byte(width)));

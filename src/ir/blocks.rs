@@ -1,7 +1,7 @@
 //! Ops that move blocks of cells between the spatial axes and the channels or the batch.
 
 use super::{
-    Dims, Fault, Operand, Operation,
+    Dims, OpFault, Operand, Operation,
     operand::push,
     operation::{no_parameters, parameters},
     rearrange::{Course, Rearrange, Viewer},
@@ -48,22 +48,22 @@ no_parameters! {
     pub struct BatchToSpace;
 }
 
-fn divided(dim: i64, side: i64) -> Result<i64, Fault> {
+fn divided(dim: i64, side: i64) -> Result<i64, OpFault> {
     let quotient = dim.checked_div(side).filter(|&quotient| side > 0 && quotient * side == dim);
-    quotient.ok_or(Fault::Shapes("dims that a block with cells divides"))
+    quotient.ok_or(OpFault::Shapes("dims that a block with cells divides"))
 }
 
-fn multiplied(dim: i64, side: i64) -> Result<i64, Fault> {
-    dim.checked_mul(side).ok_or(Fault::Shapes("dims below 2^63"))
+fn multiplied(dim: i64, side: i64) -> Result<i64, OpFault> {
+    dim.checked_mul(side).ok_or(OpFault::Shapes("dims below 2^63"))
 }
 
-fn images(inputs: &[Operand<'_>]) -> Result<(DType, [i64; 4]), Fault> {
-    let [x] = inputs else { return Err(Fault::Malformed) };
-    Ok((x.dtype, x.dims.try_into().map_err(|_| Fault::Shapes("an input of rank 4"))?))
+fn images(inputs: &[Operand<'_>]) -> Result<(DType, [i64; 4]), OpFault> {
+    let [x] = inputs else { return Err(OpFault::Malformed) };
+    Ok((x.dtype, x.dims.try_into().map_err(|_| OpFault::Shapes("an input of rank 4"))?))
 }
 
 impl Operation for DepthToSpace {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         let ((dtype, [batch, height, width, depth]), side) = (images(inputs)?, self.size.into());
         let channels = divided(divided(depth, side)?, side)?;
         push(dims, &[batch, multiplied(height, side)?, multiplied(width, side)?, channels])?;
@@ -72,7 +72,7 @@ impl Operation for DepthToSpace {
 }
 
 impl Rearrange for DepthToSpace {
-    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), Fault> {
+    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), OpFault> {
         let ((_, [batch, height, width, depth]), side) = (images(inputs)?, self.size.into());
         let channels = divided(divided(depth, side)?, side)?;
         let (per_cell, per_channel) = match self.layout {
@@ -92,7 +92,7 @@ impl Rearrange for DepthToSpace {
 }
 
 impl Operation for SpaceToDepth {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         let ((dtype, [batch, height, width, channels]), side) = (images(inputs)?, self.size.into());
         let depth = multiplied(multiplied(channels, side)?, side)?;
         push(dims, &[batch, divided(height, side)?, divided(width, side)?, depth]).map(|()| dtype)
@@ -100,7 +100,7 @@ impl Operation for SpaceToDepth {
 }
 
 impl Rearrange for SpaceToDepth {
-    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), Fault> {
+    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), OpFault> {
         let ((_, [batch, height, width, channels]), side) = (images(inputs)?, self.size.into());
         let courses = [
             Course::along(0, batch),
@@ -126,14 +126,16 @@ struct Blocked<'a> {
 }
 
 impl<'a> Blocked<'a> {
-    fn of(inputs: &[Operand<'a>]) -> Result<Self, Fault> {
-        const MISFIT: Fault = Fault::Shapes("a batch, and an axis for each side of a block");
-        let [x, sides] = inputs else { return Err(Fault::Malformed) };
+    fn of(inputs: &[Operand<'a>]) -> Result<Self, OpFault> {
+        const MISFIT: OpFault = OpFault::Shapes("a batch, and an axis for each side of a block");
+        let [x, sides] = inputs else { return Err(OpFault::Malformed) };
         let (sides, (&batch, others)) = (sides.ints()?, x.dims.split_first().ok_or(MISFIT)?);
         let (spatial, rest) = others.split_at_checked(sides.len()).ok_or(MISFIT)?;
         let cells = sides.iter().try_fold(1, |cells, &value| match value {
             1.. => multiplied(cells, value),
-            _ => Err(Fault::Argument { name: "a side of a block", value, expected: "at least 1" }),
+            _ => {
+                Err(OpFault::Argument { name: "a side of a block", value, expected: "at least 1" })
+            }
         })?;
         Ok(Self { dtype: x.dtype, batch, spatial, rest, sides, cells })
     }
@@ -144,7 +146,7 @@ impl<'a> Blocked<'a> {
         pairs.map(|(axis, (&dim, &side))| (axis, dim, side))
     }
 
-    fn describe_rest(&self, viewer: &mut dyn Viewer) -> Result<(), Fault> {
+    fn describe_rest(&self, viewer: &mut dyn Viewer) -> Result<(), OpFault> {
         let mut rest = (1 + self.spatial.len()..).zip(self.rest);
         rest.try_for_each(|(axis, &dim)| viewer.axis(Course::along(axis, dim)))
     }
@@ -153,7 +155,7 @@ impl<'a> Blocked<'a> {
 impl Operation for SpaceToBatch {
     const PLANNED_FROM: usize = 1;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         let x = Blocked::of(inputs)?;
         push(dims, &[multiplied(x.batch, x.cells)?])?;
         x.axes().try_for_each(|(_, dim, side)| push(dims, &[divided(dim, side)?]))?;
@@ -162,7 +164,7 @@ impl Operation for SpaceToBatch {
 }
 
 impl Rearrange for SpaceToBatch {
-    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), Fault> {
+    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), OpFault> {
         let x = Blocked::of(inputs)?;
         x.axes().try_for_each(|(axis, _, side)| viewer.axis(Course::along(axis, side)))?;
         viewer.axis(Course::along(0, x.batch))?;
@@ -176,7 +178,7 @@ impl Rearrange for SpaceToBatch {
 impl Operation for BatchToSpace {
     const PLANNED_FROM: usize = 1;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         let x = Blocked::of(inputs)?;
         push(dims, &[divided(x.batch, x.cells)?])?;
         x.axes().try_for_each(|(_, dim, side)| push(dims, &[multiplied(dim, side)?]))?;
@@ -185,7 +187,7 @@ impl Operation for BatchToSpace {
 }
 
 impl Rearrange for BatchToSpace {
-    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), Fault> {
+    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), OpFault> {
         let x = Blocked::of(inputs)?;
         viewer.axis(Course::along(0, divided(x.batch, x.cells)?))?;
         let mut step = x.batch;

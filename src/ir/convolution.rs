@@ -2,7 +2,7 @@
 //! element for each channel of the result.
 
 use super::{
-    Clamp, Dims, Fault, Frame, Operand, Operation, Sliding,
+    Clamp, Dims, Frame, OpFault, Operand, Operation, Sliding,
     operand::{count, shared_dtype},
     operation::parameters,
     product::check_bias,
@@ -53,11 +53,11 @@ parameters! {
     }
 }
 
-const OTHER_CHANNELS: Fault = Fault::Shapes("weights for the input's channels");
+const OTHER_CHANNELS: OpFault = OpFault::Shapes("weights for the input's channels");
 
 /// The input's channels, and the last two dims of the weights.
-fn channels(inputs: &[Operand<'_>], sliding: &Sliding) -> Result<[i64; 3], Fault> {
-    let [x, weights, ..] = inputs else { return Err(Fault::Malformed) };
+fn channels(inputs: &[Operand<'_>], sliding: &Sliding) -> Result<[i64; 3], OpFault> {
+    let [x, weights, ..] = inputs else { return Err(OpFault::Malformed) };
     match (x.dims, weights.dims) {
         (&[.., channels], &[ref taps @ .., inner, outer]) => {
             sliding.check_taps(taps).map(|()| [channels, inner, outer])
@@ -67,14 +67,14 @@ fn channels(inputs: &[Operand<'_>], sliding: &Sliding) -> Result<[i64; 3], Fault
 }
 
 impl Conv {
-    fn patches(&self, inputs: &[Operand<'_>]) -> Result<Patches, Fault> {
-        let [x, ..] = inputs else { return Err(Fault::Malformed) };
+    fn patches(&self, inputs: &[Operand<'_>]) -> Result<Patches, OpFault> {
+        let [x, ..] = inputs else { return Err(OpFault::Malformed) };
         let [channels, _, filters] = channels(inputs, &self.sliding)?;
         let (sweep, groups) = (self.sliding.fit(x.dims)?, self.groups as usize);
         Ok(Patches { sweep, channels: channels as usize, filters: filters as usize, groups })
     }
 
-    pub(super) fn run<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let patches = self.patches(frame.inputs)?;
         let (x, weights, bias) = (frame.input(0)?, frame.input(1)?, frame.input(2)?);
         let (y, scratch) = frame.output_and_scratch::<T, T>()?;
@@ -85,8 +85,8 @@ impl Conv {
 }
 
 impl Operation for Conv {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x, _, bias @ ..] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x, _, bias @ ..] = inputs else { return Err(OpFault::Malformed) };
         let [channels, of_group, filters] = channels(inputs, &self.sliding)?;
         let is_even = self.groups != 0 && divide(filters as usize, self.groups as usize).1 == 0;
         if !is_even || of_group.checked_mul(self.groups.into()) != Some(channels) {
@@ -97,22 +97,25 @@ impl Operation for Conv {
         shared_dtype(inputs)
     }
 
-    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, Fault> {
+    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, OpFault> {
         let size = shared_dtype(inputs)?.size();
-        self.patches(inputs)?.scratch().and_then(|len| len.checked_mul(size)).ok_or(Fault::TooLarge)
+        self.patches(inputs)?
+            .scratch()
+            .and_then(|len| len.checked_mul(size))
+            .ok_or(OpFault::TooLarge)
     }
 }
 
 impl DepthwiseConv {
     /// The loops for inputs that passed the shape rule.
-    pub(crate) fn loops(&self, inputs: &[Operand<'_>]) -> Result<Depthwise, Fault> {
-        let [x, ..] = inputs else { return Err(Fault::Malformed) };
+    pub(crate) fn loops(&self, inputs: &[Operand<'_>]) -> Result<Depthwise, OpFault> {
+        let [x, ..] = inputs else { return Err(OpFault::Malformed) };
         let [channels, _, multiplier] = channels(inputs, &self.sliding)?;
         let sweep = self.sliding.fit(x.dims)?;
         Ok(Depthwise { sweep, channels: channels as usize, multiplier: multiplier as usize })
     }
 
-    pub(super) fn run<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let loops = self.loops(frame.inputs)?;
         let inputs = [frame.input(0)?, frame.input(1)?, frame.input(2)?];
         let y = frame.output::<T>()?;
@@ -123,8 +126,8 @@ impl DepthwiseConv {
 }
 
 impl Operation for DepthwiseConv {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x, _, bias @ ..] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x, _, bias @ ..] = inputs else { return Err(OpFault::Malformed) };
         let [channels, own, multiplier] = channels(inputs, &self.sliding)?;
         let filters = own.checked_mul(multiplier).filter(|_| own == channels);
         let filters = filters.ok_or(OTHER_CHANNELS)?;
@@ -136,20 +139,20 @@ impl Operation for DepthwiseConv {
 
 impl TransposedConv {
     /// The windows in a row, their channels, and the shares that each has in the result.
-    fn row_product(inputs: &[Operand<'_>]) -> Result<[usize; 3], Fault> {
+    fn row_product(inputs: &[Operand<'_>]) -> Result<[usize; 3], OpFault> {
         match *inputs {
             [
                 Operand { dims: &[.., width, channels], .. },
                 Operand { dims: [_, shares @ ..], .. },
                 ..,
             ] => Ok([width as usize, channels as usize, count(shares)]),
-            _ => Err(Fault::Malformed),
+            _ => Err(OpFault::Malformed),
         }
     }
 
-    pub(super) fn run<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let ([x, ..], &[.., filters]) = (frame.inputs, frame.dims()) else {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         };
         let sweep = self.sliding.fit_side(x.dims, Side::Windows)?;
         let sizes @ [width, channels, shares] = Self::row_product(frame.inputs)?;
@@ -167,8 +170,8 @@ impl TransposedConv {
 }
 
 impl Operation for TransposedConv {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x, weights, bias @ ..] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x, weights, bias @ ..] = inputs else { return Err(OpFault::Malformed) };
         let filters = match weights.dims {
             &[channels, ref taps @ .., filters] if x.dims.last() == Some(&channels) => {
                 self.sliding.check_taps(taps).map(|()| filters)?
@@ -180,8 +183,8 @@ impl Operation for TransposedConv {
         shared_dtype(inputs)
     }
 
-    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, Fault> {
+    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, OpFault> {
         let ([width, _, shares], size) = (Self::row_product(inputs)?, shared_dtype(inputs)?.size());
-        width.checked_mul(shares).and_then(|len| len.checked_mul(size)).ok_or(Fault::TooLarge)
+        width.checked_mul(shares).and_then(|len| len.checked_mul(size)).ok_or(OpFault::TooLarge)
     }
 }

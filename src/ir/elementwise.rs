@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use super::{
-    Dims, Element, Fault, Frame, Operand, Operation,
+    Dims, Element, Frame, OpFault, Operand, Operation,
     operand::{count, push, shared_dtype, stretched},
     operation::{no_parameters, parameters},
 };
@@ -200,17 +200,17 @@ parameters! {
 }
 
 /// The shape rule of an op whose result is like its one input.
-pub(super) fn like_input(inputs: &[Operand<'_>], dims: &mut Dims) -> Result<DType, Fault> {
-    let [x] = inputs else { return Err(Fault::Malformed) };
+pub(super) fn like_input(inputs: &[Operand<'_>], dims: &mut Dims) -> Result<DType, OpFault> {
+    let [x] = inputs else { return Err(OpFault::Malformed) };
     push(dims, x.dims).map(|()| x.dtype)
 }
 
 /// Appends the dims that NumPy's rules stretch the inputs to.
-pub(crate) fn broadcast(inputs: &[Operand<'_>], dims: &mut Dims) -> Result<(), Fault> {
+pub(crate) fn broadcast(inputs: &[Operand<'_>], dims: &mut Dims) -> Result<(), OpFault> {
     for from_end in (0..inputs.iter().fold(0, |rank, input| input.dims.len().max(rank))).rev() {
         let mut own = inputs.iter().filter_map(|input| input.dims.iter().nth_back(from_end));
         let dim = own.try_fold(1, |dim, &own| stretched(dim, own));
-        push(dims, &[dim.ok_or(Fault::Shapes("dims that broadcast"))?])?;
+        push(dims, &[dim.ok_or(OpFault::Shapes("dims that broadcast"))?])?;
     }
     Ok(())
 }
@@ -219,7 +219,7 @@ pub(crate) fn broadcast(inputs: &[Operand<'_>], dims: &mut Dims) -> Result<(), F
 pub(crate) fn broadcast_walk<const N: usize>(
     inputs: &[Operand<'_>],
     dims: &[i64],
-) -> Result<Walk<N>, Fault> {
+) -> Result<Walk<N>, OpFault> {
     let mut walk = Walk::new();
     for (from_end, &dim) in dims.iter().rev().enumerate().rev() {
         let mut steps = [0; N];
@@ -235,8 +235,12 @@ pub(crate) fn broadcast_walk<const N: usize>(
 }
 
 /// Refuses a walk that lacks some of its axes.
-pub(super) fn whole<const N: usize>(walk: Walk<N>) -> Result<Walk<N>, Fault> {
-    if walk.is_partial { Err(Fault::Shapes("at most 8 axes that do not merge")) } else { Ok(walk) }
+pub(super) fn whole<const N: usize>(walk: Walk<N>) -> Result<Walk<N>, OpFault> {
+    if walk.is_partial {
+        Err(OpFault::Shapes("at most 8 axes that do not merge"))
+    } else {
+        Ok(walk)
+    }
 }
 
 impl Unary {
@@ -248,7 +252,7 @@ impl Unary {
 }
 
 impl Operation for Unary {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         let is_test = matches!(self, Self::IsNan | Self::IsInfinite | Self::IsFinite);
         like_input(inputs, dims).map(|dtype| if is_test { DType::Bool } else { dtype })
     }
@@ -257,7 +261,7 @@ impl Operation for Unary {
 /// The kernel that applies `f`.
 pub(super) fn map<A: Pod, T: Pod>(
     f: impl Fn(A) -> T,
-) -> impl Fn(&Unary, Frame<'_, '_>) -> Result<(), Fault> {
+) -> impl Fn(&Unary, Frame<'_, '_>) -> Result<(), OpFault> {
     move |_, frame| map_frame(frame, &f)
 }
 
@@ -265,7 +269,7 @@ pub(super) fn map<A: Pod, T: Pod>(
 pub(super) fn map_frame<A: Pod, T: Pod>(
     frame: Frame<'_, '_>,
     f: impl Fn(A) -> T,
-) -> Result<(), Fault> {
+) -> Result<(), OpFault> {
     let x = frame.input(0)?;
     frame.output()?.iter_mut().zip(x).for_each(|(y, &x)| *y = f(x));
     Ok(())
@@ -277,8 +281,8 @@ impl Operation for Binary {
             && !matches!(dtype, DType::F16 | DType::BF16 | DType::F32 | DType::F64)
     }
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [_, _] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [_, _] = inputs else { return Err(OpFault::Malformed) };
         broadcast(inputs, dims)?;
         let is_test = matches!(self, Self::Equal | Self::Unequal | Self::Less | Self::AtMost);
         shared_dtype(inputs).map(|dtype| if is_test { DType::Bool } else { dtype })
@@ -289,7 +293,7 @@ impl Operation for Binary {
 pub(super) fn zip_frame<A: Pod, T: Pod>(
     frame: Frame<'_, '_>,
     mut f: impl FnMut(A, A) -> T,
-) -> Result<(), Fault> {
+) -> Result<(), OpFault> {
     let (x, y) = (frame.input::<A>(0)?, frame.input::<A>(1)?);
     let walk = broadcast_walk::<2>(frame.inputs, frame.dims())?;
     let [x_step, y_step] = walk.inner.steps;
@@ -312,14 +316,14 @@ pub(super) fn zip_frame<A: Pod, T: Pod>(
 /// The kernel that applies `f`.
 pub(super) fn zip<A: Pod, T: Pod>(
     f: impl Fn(A, A) -> T,
-) -> impl Fn(&Binary, Frame<'_, '_>) -> Result<(), Fault> {
+) -> impl Fn(&Binary, Frame<'_, '_>) -> Result<(), OpFault> {
     move |_, frame| zip_frame(frame, &f)
 }
 
 /// The kernel that applies `f`, and reports the first division by zero.
 pub(super) fn try_zip<T: Integer>(
     f: fn(T, T) -> Result<T, T>,
-) -> impl Fn(&Binary, Frame<'_, '_>) -> Result<(), Fault> {
+) -> impl Fn(&Binary, Frame<'_, '_>) -> Result<(), OpFault> {
     move |_, frame| {
         let mut failed = None;
         zip_frame(frame, |x, y| {
@@ -327,7 +331,7 @@ pub(super) fn try_zip<T: Integer>(
         })?;
         failed.map(T::into).map_or(Ok(()), |dividend: i128| {
             let (magnitude, is_negative) = (dividend.unsigned_abs() as u64, dividend < 0);
-            Err(Fault::DivisionByZero { magnitude, is_negative })
+            Err(OpFault::DivisionByZero { magnitude, is_negative })
         })
     }
 }
@@ -341,7 +345,7 @@ impl Clamp {
         (self != Self::NONE).then(|| [self.low.cast(), self.high.cast()])
     }
 
-    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         match *self {
             Self { low, high: f32::INFINITY } => {
                 map_frame(frame, |x: f32| if x < low { low } else { x })
@@ -352,19 +356,22 @@ impl Clamp {
 }
 
 impl Operation for Clamp {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         match like_input(inputs, dims)? {
             DType::F32 => Ok(DType::F32),
-            found => Err(Fault::DType { expected: "float32", found }),
+            found => Err(OpFault::DType { expected: "float32", found }),
         }
     }
 }
 
 impl Operation for Select {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let &[a, b, condition] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let &[a, b, condition] = inputs else { return Err(OpFault::Malformed) };
         if condition.dtype != DType::Bool {
-            return Err(Fault::DType { expected: "a condition of bools", found: condition.dtype });
+            return Err(OpFault::DType {
+                expected: "a condition of bools",
+                found: condition.dtype,
+            });
         }
         broadcast(inputs, dims)?;
         shared_dtype(&[a, b])
@@ -372,8 +379,8 @@ impl Operation for Select {
 }
 
 impl Select {
-    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        let [a, b, conditions] = frame.inputs else { return Err(Fault::Malformed) };
+    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
+        let [a, b, conditions] = frame.inputs else { return Err(OpFault::Malformed) };
         let walk = broadcast_walk::<3>(frame.inputs, frame.dims())?;
         let (size, y) = (a.dtype.size(), frame.output::<u8>()?);
         let (line_len, _) = divide(y.len(), walk.lines());
@@ -393,10 +400,10 @@ impl Select {
 }
 
 impl Operation for Cast {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         match self.to {
             found @ (DType::Utf8 | DType::Utf16 | DType::Utf32) => {
-                Err(Fault::DType { expected: "a dtype other than a string", found })
+                Err(OpFault::DType { expected: "a dtype other than a string", found })
             }
             to => like_input(inputs, dims).map(|_| to),
         }
@@ -404,7 +411,7 @@ impl Operation for Cast {
 }
 
 impl Cast {
-    pub(super) fn run<A: Element + Pod>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run<A: Element + Pod>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         match_dtype!(self.to, number T => map_frame(frame, A::cast::<T>),
             _ => map_frame(frame, |x: A| u8::from(x.cast::<bool>())))
     }

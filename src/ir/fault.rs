@@ -6,7 +6,7 @@ use crate::{DType, ShapeError};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
-pub enum Fault {
+pub enum OpFault {
     /// The dims of the inputs do not fit the op or each other. It says what would have been right.
     #[error("expected {0}")]
     Shapes(&'static str),

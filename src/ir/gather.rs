@@ -1,7 +1,7 @@
 //! Ops that pick or place elements by index. Indices are `i32` or `i64`.
 
 use super::{
-    Dims, Fault, Frame, Operand, Operation,
+    Dims, Frame, OpFault, Operand, Operation,
     operand::{count, push, shared_dtype},
     operation::parameters,
 };
@@ -57,12 +57,12 @@ parameters! {
 impl Negatives {
     /// The place that an index means on an axis of this dim.
     #[inline(always)]
-    pub(crate) fn resolve(self, index: i64, dim: i64) -> Result<usize, Fault> {
+    pub(crate) fn resolve(self, index: i64, dim: i64) -> Result<usize, OpFault> {
         let place = if index < 0 && self == Self::FromEnd { index + dim } else { index };
         if (0..dim).contains(&place) {
             Ok(place as usize)
         } else {
-            Err(Fault::Index { index, dim })
+            Err(OpFault::Index { index, dim })
         }
     }
 }
@@ -75,21 +75,21 @@ pub(super) enum Indices<'a> {
 }
 
 impl<'a> Indices<'a> {
-    pub fn of(input: &Operand<'a>) -> Result<Self, Fault> {
+    pub fn of(input: &Operand<'a>) -> Result<Self, OpFault> {
         match input.dtype {
             DType::I32 => input.elements().map(Self::Narrow),
             DType::I64 => input.elements().map(Self::Wide),
-            found => Err(Fault::DType { expected: "indices of int32 or int64", found }),
+            found => Err(OpFault::DType { expected: "indices of int32 or int64", found }),
         }
     }
 
     #[inline(always)]
-    pub fn get(self, place: usize) -> Result<i64, Fault> {
+    pub fn get(self, place: usize) -> Result<i64, OpFault> {
         let index = match self {
             Self::Narrow(all) => all.get(place).map(|&index| index.into()),
             Self::Wide(all) => all.get(place).copied(),
         };
-        index.ok_or(Fault::Malformed)
+        index.ok_or(OpFault::Malformed)
     }
 }
 
@@ -109,14 +109,14 @@ pub(crate) struct Picking<'a> {
 /// An op that is a [`Picking`].
 pub(crate) trait Pick {
     /// Checks the inputs.
-    fn picking<'a>(&self, inputs: &[Operand<'a>]) -> Result<Picking<'a>, Fault>;
+    fn picking<'a>(&self, inputs: &[Operand<'a>]) -> Result<Picking<'a>, OpFault>;
 }
 
-const UNSHARED: Fault = Fault::Shapes("indices with the batch dims of the input");
+const UNSHARED: OpFault = OpFault::Shapes("indices with the batch dims of the input");
 
 impl Pick for Gather {
-    fn picking<'a>(&self, inputs: &[Operand<'a>]) -> Result<Picking<'a>, Fault> {
-        let &[x, indices] = inputs else { return Err(Fault::Malformed) };
+    fn picking<'a>(&self, inputs: &[Operand<'a>]) -> Result<Picking<'a>, OpFault> {
+        let &[x, indices] = inputs else { return Err(OpFault::Malformed) };
         x.dim(self.axis)?;
         let (before, rest) = x.dims.split_at_checked(self.axis as usize).unwrap_or_default();
         let (indexed, inner) = rest.split_at_checked(1).unwrap_or_default();
@@ -128,9 +128,9 @@ impl Pick for Gather {
 }
 
 impl Pick for GatherNd {
-    fn picking<'a>(&self, inputs: &[Operand<'a>]) -> Result<Picking<'a>, Fault> {
-        const TOO_LONG: Fault = Fault::Shapes("indices whose last dim is at most the rank");
-        let &[x, indices] = inputs else { return Err(Fault::Malformed) };
+    fn picking<'a>(&self, inputs: &[Operand<'a>]) -> Result<Picking<'a>, OpFault> {
+        const TOO_LONG: OpFault = OpFault::Shapes("indices whose last dim is at most the rank");
+        let &[x, indices] = inputs else { return Err(OpFault::Malformed) };
         let (batch, rest) = x.dims.split_at_checked(self.batch as usize).ok_or(UNSHARED)?;
         let tuples = indices.dims.strip_prefix(batch).ok_or(UNSHARED)?;
         let (&length, picks) = tuples.split_last().ok_or(TOO_LONG)?;
@@ -142,14 +142,14 @@ impl Pick for GatherNd {
 }
 
 impl Picking<'_> {
-    fn infer(&self, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, dims: &mut Dims) -> Result<DType, OpFault> {
         for part in [self.batch, self.outer, self.picks, self.inner] {
             push(dims, part)?;
         }
         Ok(self.x.dtype)
     }
 
-    fn copy(&self, y: &mut [u8]) -> Result<(), Fault> {
+    fn copy(&self, y: &mut [u8]) -> Result<(), OpFault> {
         let cell_len = count(self.inner) * self.x.dtype.size();
         let (picks, outer) = (count(self.picks), count(self.outer));
         for (block, cells) in rows_mut(y, picks * cell_len).enumerate() {
@@ -168,7 +168,7 @@ impl Picking<'_> {
 }
 
 /// The kernel of both gathers.
-pub(super) fn gather(op: &impl Pick, frame: Frame<'_, '_>) -> Result<(), Fault> {
+pub(super) fn gather(op: &impl Pick, frame: Frame<'_, '_>) -> Result<(), OpFault> {
     op.picking(frame.inputs)?.copy(frame.output()?)
 }
 
@@ -177,7 +177,7 @@ impl Operation for Gather {
         true
     }
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         self.picking(inputs)?.infer(dims)
     }
 }
@@ -187,17 +187,17 @@ impl Operation for GatherNd {
         true
     }
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         self.picking(inputs)?.infer(dims)
     }
 }
 
 impl OneHot {
-    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let ([indices, on, off, _], Some(&[depth, ref inner @ ..])) =
             (frame.inputs, frame.dims().get(self.axis as usize..))
         else {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         };
         let (y, size, pitch) = (frame.output::<u8>()?, on.bytes.len(), count(inner));
         match off.bytes {
@@ -219,14 +219,14 @@ impl OneHot {
 impl Operation for OneHot {
     const PLANNED_FROM: usize = 3;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let &[indices, on, off, depth] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let &[indices, on, off, depth] = inputs else { return Err(OpFault::Malformed) };
         Indices::of(&indices)?;
         let (&[depth], 1, 1) = (depth.ints()?, on.len(), off.len()) else {
-            return Err(Fault::Shapes("a single value for each of on, off and the depth"));
+            return Err(OpFault::Shapes("a single value for each of on, off and the depth"));
         };
         if depth < 0 {
-            return Err(Fault::Argument {
+            return Err(OpFault::Argument {
                 name: "the depth",
                 value: depth,
                 expected: "at least 0",

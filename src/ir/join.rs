@@ -1,7 +1,7 @@
 //! Ops that put their input among other elements.
 
 use super::{
-    Dims, Fault, Frame, Operand, Operation,
+    Dims, Frame, OpFault, Operand, Operation,
     operand::{count, push, shared_dtype},
     operation::parameters,
 };
@@ -44,8 +44,8 @@ parameters! {
 }
 
 impl Operation for Concat {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [first, others @ ..] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [first, others @ ..] = inputs else { return Err(OpFault::Malformed) };
         first.dim(self.axis)?;
         push(dims, first.dims)?;
         for other in others {
@@ -53,13 +53,13 @@ impl Operation for Concat {
             for (axis, (dim, &own)) in dims.iter_mut().zip(other.dims).enumerate() {
                 match axis == self.axis as usize {
                     true => {
-                        *dim = dim.checked_add(own).ok_or(Fault::Shapes("a total below 2^63"))?
+                        *dim = dim.checked_add(own).ok_or(OpFault::Shapes("a total below 2^63"))?
                     }
                     false => fits &= *dim == own,
                 }
             }
             if !fits {
-                return Err(Fault::Shapes("dims that differ only on the axis"));
+                return Err(OpFault::Shapes("dims that differ only on the axis"));
             }
         }
         shared_dtype(inputs)
@@ -67,8 +67,8 @@ impl Operation for Concat {
 }
 
 impl Concat {
-    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        let blocks = count(frame.dims().get(..self.axis as usize).ok_or(Fault::Malformed)?);
+    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
+        let blocks = count(frame.dims().get(..self.axis as usize).ok_or(OpFault::Malformed)?);
         let (inputs, y) = (frame.inputs, frame.output::<u8>()?);
         let ((block_len, _), mut start) = (divide(y.len(), blocks), 0);
         for input in inputs {
@@ -108,17 +108,17 @@ impl Border {
 impl Operation for Pad {
     const PLANNED_FROM: usize = 2;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let &[x, value, widths] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let &[x, value, widths] = inputs else { return Err(OpFault::Malformed) };
         if widths.dims != [x.dims.len() as i64, 2] {
-            return Err(Fault::Shapes("two paddings for each axis"));
+            return Err(OpFault::Shapes("two paddings for each axis"));
         } else if value.len() != 1 {
-            return Err(Fault::Shapes("a single value to pad with"));
+            return Err(OpFault::Shapes("a single value to pad with"));
         }
         for (&dim, pair) in x.dims.iter().zip(rows(widths.ints()?, 2)) {
             let mut total = dim;
             for &value in pair {
-                let wrong = |expected| Fault::Argument { name: "a padding", value, expected };
+                let wrong = |expected| OpFault::Argument { name: "a padding", value, expected };
                 if value > 0 && self.border.skipped().is_some_and(|skipped| value > dim - skipped) {
                     return Err(wrong("no more than there is to mirror"));
                 }
@@ -135,8 +135,8 @@ impl Operation for Pad {
 }
 
 impl Pad {
-    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        let [x, value, widths] = frame.inputs else { return Err(Fault::Malformed) };
+    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
+        let [x, value, widths] = frame.inputs else { return Err(OpFault::Malformed) };
         let (widths, _) = widths.ints()?.as_chunks::<2>();
         let (padded, y) = (frame.dims(), frame.output::<u8>()?);
         // The axes after the last one that has a border are moved as one cell.
@@ -147,7 +147,7 @@ impl Pad {
         let (Some([dim, finer @ ..]), Some(&[before, _]), Some((outer, [width, ..]))) =
             (x.dims.get(last..), widths.get(last), padded.split_at_checked(last))
         else {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         };
         let cell_len = count(finer) * x.dtype.size();
         for (mut index, line) in rows_mut(y, *width as usize * cell_len).enumerate() {

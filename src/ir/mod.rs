@@ -5,7 +5,7 @@
 //!
 //! ```
 //! use shapetrie::DType;
-//! use shapetrie::ir::{Dims, Frame, Operand, Operator, Output, Product};
+//! use shapetrie::ir::{Dims, Frame, Operand, Operator, Destination, Product};
 //!
 //! let operator = Operator::from(Product::MATRICES);
 //! let inputs = [Operand::of(&[1, 2], &[1_f32, 2.]), Operand::of(&[2, 1], &[3_f32, 4.])];
@@ -13,11 +13,11 @@
 //! assert_eq!((operator.infer(&inputs, 0, &mut dims)?, &dims[..]), (DType::F32, &[1, 1][..]));
 //!
 //! let mut sum = [0_f32];
-//! let outputs = &mut [Output::of(&dims, &mut sum)];
+//! let outputs = &mut [Destination::of(&dims, &mut sum)];
 //! let kernel = operator.kernel(&[DType::F32; 2]).unwrap();
 //! kernel.run(operator.parameters(), Frame { inputs: &inputs, outputs, scratch: &mut [] })?;
 //! assert_eq!(sum, [11.]);
-//! # Ok::<(), shapetrie::ir::Fault>(())
+//! # Ok::<(), shapetrie::ir::OpFault>(())
 //! ```
 //!
 //! A list that may follow from shapes, such as the new dims of a [`Reshape`], is an input of `i64`.
@@ -58,7 +58,7 @@ pub use band::Band;
 pub use blocks::{BatchToSpace, BlockLayout, DepthToSpace, SpaceToBatch, SpaceToDepth};
 pub use convolution::{Conv, DepthwiseConv, TransposedConv};
 pub use elementwise::{Binary, Cast, Clamp, Select, Unary};
-pub use fault::Fault;
+pub use fault::OpFault;
 pub use gather::{Gather, GatherNd, Negatives, OneHot};
 #[doc(hidden)]
 pub use half::{bf16, f16};
@@ -69,7 +69,7 @@ pub use int8::{
 pub use join::{Border, Concat, Pad};
 pub use kernel::Kernel;
 pub use normalize::{LocalResponseNorm, Normalization, Normalize};
-pub use operand::{Dims, Frame, MAX_INPUTS, MAX_OUTPUTS, Operand, Output};
+pub use operand::{Destination, Dims, Frame, MAX_INPUTS, MAX_OUTPUTS, Operand};
 pub(crate) use operation::Operation;
 pub use operator::Operator;
 pub use places::ElementPlaces;

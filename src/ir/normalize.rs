@@ -1,7 +1,7 @@
 //! Ops that scale elements by a measure of their neighbours.
 
 use super::{
-    Dims, Element, Fault, Frame, Operand, Operation,
+    Dims, Element, Frame, OpFault, Operand, Operation,
     elementwise::like_input,
     operand::{count, push, shared_dtype},
     operation::parameters,
@@ -58,16 +58,16 @@ parameters! {
 
 impl Normalize {
     /// The length of a row.
-    pub(crate) fn width(&self, dims: &[i64]) -> Result<usize, Fault> {
+    pub(crate) fn width(&self, dims: &[i64]) -> Result<usize, OpFault> {
         let row = dims.get(dims.len().wrapping_sub(self.rank as usize)..);
-        row.map(count).ok_or(Fault::Shapes("an input with all the axes of a row"))
+        row.map(count).ok_or(OpFault::Shapes("an input with all the axes of a row"))
     }
 }
 
 /// The kernel that applies `kernel` to the rows.
 pub(super) fn normalize<T: Float>(
     kernel: fn(Scores<'_, T>, &mut [T], &[T]),
-) -> impl Fn(&Normalize, Frame<'_, '_>) -> Result<(), Fault> {
+) -> impl Fn(&Normalize, Frame<'_, '_>) -> Result<(), OpFault> {
     move |op, frame| {
         let (x, gain, bias) = (frame.input(0)?, frame.input(1)?, frame.input(2)?);
         let (width, epsilon) = (op.width(frame.dims())?, op.epsilon.cast());
@@ -76,11 +76,11 @@ pub(super) fn normalize<T: Float>(
 }
 
 impl Operation for Normalize {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x, affine @ ..] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x, affine @ ..] = inputs else { return Err(OpFault::Malformed) };
         let width = self.width(x.dims)?;
         if affine.len() > 2 || affine.iter().any(|it| it.len() != width) {
-            return Err(Fault::Shapes("a gain and a bias as long as a row"));
+            return Err(OpFault::Shapes("a gain and a bias as long as a row"));
         }
         push(dims, x.dims)?;
         shared_dtype(inputs)
@@ -88,7 +88,7 @@ impl Operation for Normalize {
 }
 
 impl LocalResponseNorm {
-    pub(super) fn run<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let (x, (y, scratch)) = (frame.input(0)?, frame.output_and_scratch::<T, T>()?);
         let radius = self.radius.min(scratch.len() as u64 / 2) as usize;
         let (bias, alpha, beta) = (self.bias.cast(), self.alpha.cast(), self.beta.cast());
@@ -98,13 +98,13 @@ impl LocalResponseNorm {
 }
 
 impl Operation for LocalResponseNorm {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         like_input(inputs, dims)
     }
 
-    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, Fault> {
-        let [x] = inputs else { return Err(Fault::Malformed) };
+    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, OpFault> {
+        let [x] = inputs else { return Err(OpFault::Malformed) };
         let width = x.dims.last().map_or(1, |&width| width as usize);
-        width.checked_mul(2 * x.dtype.size()).ok_or(Fault::TooLarge)
+        width.checked_mul(2 * x.dtype.size()).ok_or(OpFault::TooLarge)
     }
 }

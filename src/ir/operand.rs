@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::{Element, Fault};
+use super::{Element, OpFault};
 use crate::{DType, ShapeError, shape::MAX_RANK};
 
 /// The dims that a shape rule gives.
@@ -27,7 +27,7 @@ pub struct Operand<'a> {
 
 /// A dense, row-major result.
 #[derive(Debug)]
-pub struct Output<'a> {
+pub struct Destination<'a> {
     /// What the shape rule gave.
     pub dims: &'a [i64],
     /// Room for exactly its elements, aligned for their type.
@@ -40,7 +40,7 @@ pub struct Frame<'f, 'a> {
     /// The inputs.
     pub inputs: &'f [Operand<'a>],
     /// The results.
-    pub outputs: &'f mut [Output<'a>],
+    pub outputs: &'f mut [Destination<'a>],
     /// As many bytes as the op asked for, aligned to 8.
     pub scratch: &'f mut [u8],
 }
@@ -59,30 +59,30 @@ impl<'a> Operand<'a> {
 
     /// The elements. Bools are read as `u8`.
     #[inline(always)]
-    pub(crate) fn elements<T: Pod>(&self) -> Result<&'a [T], Fault> {
+    pub(crate) fn elements<T: Pod>(&self) -> Result<&'a [T], OpFault> {
         match self.bytes {
             [] => Ok(&[]),
-            bytes => bytemuck::try_cast_slice(bytes).map_err(|_| Fault::Malformed),
+            bytes => bytemuck::try_cast_slice(bytes).map_err(|_| OpFault::Malformed),
         }
     }
 
     /// The elements of a list that a shape rule reads.
-    pub(crate) fn ints(&self) -> Result<&'a [i64], Fault> {
+    pub(crate) fn ints(&self) -> Result<&'a [i64], OpFault> {
         if self.dtype != DType::I64 {
-            return Err(Fault::DType { expected: "a list of int64", found: self.dtype });
+            return Err(OpFault::DType { expected: "a list of int64", found: self.dtype });
         }
         let ints = self.elements()?;
-        if ints.len() == self.len() { Ok(ints) } else { Err(Fault::Unknown) }
+        if ints.len() == self.len() { Ok(ints) } else { Err(OpFault::Unknown) }
     }
 
     /// The dim of an axis.
-    pub(crate) fn dim(&self, axis: u32) -> Result<i64, Fault> {
+    pub(crate) fn dim(&self, axis: u32) -> Result<i64, OpFault> {
         let outside = ShapeError::AxisOutOfRange { axis: axis.into(), rank: self.dims.len() };
         self.dims.get(axis as usize).copied().ok_or(outside.into())
     }
 }
 
-impl<'a> Output<'a> {
+impl<'a> Destination<'a> {
     /// A result that is to be written into `elements`.
     pub fn of<T: Element + Pod>(dims: &'a [i64], elements: &'a mut [T]) -> Self {
         Self { dims, bytes: bytemuck::try_cast_slice_mut(elements).unwrap_or_default() }
@@ -91,7 +91,7 @@ impl<'a> Output<'a> {
 
 impl<'f, 'a> Frame<'f, 'a> {
     /// The elements of an input, or none if it is absent.
-    pub(crate) fn input<T: Pod>(&self, index: usize) -> Result<&'a [T], Fault> {
+    pub(crate) fn input<T: Pod>(&self, index: usize) -> Result<&'a [T], OpFault> {
         self.inputs.get(index).map_or(Ok(&[]), Operand::elements)
     }
 
@@ -101,25 +101,25 @@ impl<'f, 'a> Frame<'f, 'a> {
     }
 
     /// The elements of the first result. Bools are written as `u8`.
-    pub(crate) fn output<T: Pod>(self) -> Result<&'f mut [T], Fault> {
+    pub(crate) fn output<T: Pod>(self) -> Result<&'f mut [T], OpFault> {
         self.output_and_scratch::<T, u8>().map(|(output, _)| output)
     }
 
     /// Those, and the scratch.
     pub(crate) fn output_and_scratch<T: Pod, S: Pod>(
         self,
-    ) -> Result<(&'f mut [T], &'f mut [S]), Fault> {
-        let [output, ..] = self.outputs else { return Err(Fault::Malformed) };
+    ) -> Result<(&'f mut [T], &'f mut [S]), OpFault> {
+        let [output, ..] = self.outputs else { return Err(OpFault::Malformed) };
         Ok((elements_mut(output.bytes)?, elements_mut(self.scratch)?))
     }
 }
 
 /// Bytes as elements to write.
 #[inline(always)]
-pub(crate) fn elements_mut<T: Pod>(bytes: &mut [u8]) -> Result<&mut [T], Fault> {
+pub(crate) fn elements_mut<T: Pod>(bytes: &mut [u8]) -> Result<&mut [T], OpFault> {
     match bytes {
         [] => Ok(&mut []),
-        bytes => bytemuck::try_cast_slice_mut(bytes).map_err(|_| Fault::Malformed),
+        bytes => bytemuck::try_cast_slice_mut(bytes).map_err(|_| OpFault::Malformed),
     }
 }
 
@@ -129,16 +129,16 @@ pub(crate) fn count(dims: &[i64]) -> usize {
 }
 
 /// Appends to the dims of a result.
-pub(crate) fn push(dims: &mut Dims, more: &[i64]) -> Result<(), Fault> {
+pub(crate) fn push(dims: &mut Dims, more: &[i64]) -> Result<(), OpFault> {
     let too_many = ShapeError::RankTooLarge { rank: dims.len() + more.len(), max: MAX_RANK };
     more.iter().try_for_each(|&dim| dims.push(dim).map_err(|_| too_many.into()))
 }
 
 /// The dtype that all these inputs must share.
-pub(crate) fn shared_dtype(inputs: &[Operand<'_>]) -> Result<DType, Fault> {
-    let [first, others @ ..] = inputs else { return Err(Fault::Malformed) };
+pub(crate) fn shared_dtype(inputs: &[Operand<'_>]) -> Result<DType, OpFault> {
+    let [first, others @ ..] = inputs else { return Err(OpFault::Malformed) };
     match others.iter().find(|other| other.dtype != first.dtype) {
-        Some(other) => Err(Fault::DType { expected: "inputs of one dtype", found: other.dtype }),
+        Some(other) => Err(OpFault::DType { expected: "inputs of one dtype", found: other.dtype }),
         None => Ok(first.dtype),
     }
 }

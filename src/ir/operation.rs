@@ -2,7 +2,7 @@
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 
-use super::{Dims, Fault, Operand};
+use super::{Dims, OpFault, Operand};
 use crate::DType;
 
 /// A typed op and its shape rule. Its bytes are its stored form, so a change to its fields or to
@@ -18,12 +18,16 @@ pub(crate) trait Operation: NoUninit + CheckedBitPattern {
     const IS_RELABELLING: bool = false;
 
     /// Checks the inputs, appends the dims of one result to the empty `dims`, and gives its dtype.
-    fn infer(&self, inputs: &[Operand<'_>], output: usize, dims: &mut Dims)
-    -> Result<DType, Fault>;
+    fn infer(
+        &self,
+        inputs: &[Operand<'_>],
+        output: usize,
+        dims: &mut Dims,
+    ) -> Result<DType, OpFault>;
 
     /// The bytes of scratch that the portable kernel needs, for inputs that passed the shape rule
     /// and a result that has elements.
-    fn scratch(&self, _inputs: &[Operand<'_>]) -> Result<usize, Fault> {
+    fn scratch(&self, _inputs: &[Operand<'_>]) -> Result<usize, OpFault> {
         Ok(0)
     }
 
@@ -38,10 +42,10 @@ pub(crate) trait Operation: NoUninit + CheckedBitPattern {
         inputs: &[Operand<'_>],
         output: usize,
         dims: &mut Dims,
-    ) -> Result<DType, Fault> {
+    ) -> Result<DType, OpFault> {
         dims.clear();
         if output >= Self::OUTPUTS {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         }
         let dtype = self.infer(inputs, output, dims)?;
         check_dims(dims).map(|()| dtype)
@@ -49,7 +53,7 @@ pub(crate) trait Operation: NoUninit + CheckedBitPattern {
 }
 
 #[inline(never)]
-pub(super) fn check_dims(dims: &[i64]) -> Result<(), Fault> {
+pub(super) fn check_dims(dims: &[i64]) -> Result<(), OpFault> {
     // The whole check is slow on a 32-bit core. A few short axes cannot fail it.
     if dims.len() <= 4 && dims.iter().all(|&dim| dim as u64 >> 15 == 0) {
         return Ok(());

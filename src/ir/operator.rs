@@ -62,7 +62,7 @@ macro_rules! operators {
                 inputs: &[Operand<'_>],
                 output: usize,
                 dims: &mut Dims,
-            ) -> Result<DType, Fault> {
+            ) -> Result<DType, OpFault> {
                 match self { $(Self::$name(op) => op.infer_valid(inputs, output, dims),)* }
             }
         }

@@ -1,7 +1,7 @@
 //! From indices along one axis to places in a whole tensor.
 
 use super::{
-    Dims, Fault, Frame, Negatives, Operand, Operation,
+    Dims, Frame, Negatives, OpFault, Operand, Operation,
     gather::Indices,
     operand::{count, push},
     operation::parameters,
@@ -31,8 +31,8 @@ impl Operation for ElementPlaces {
         true
     }
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [indices, whole] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [indices, whole] = inputs else { return Err(OpFault::Malformed) };
         let whole = whole.ints()?;
         Indices::of(indices)?;
         indices.dim(self.axis)?;
@@ -41,20 +41,22 @@ impl Operation for ElementPlaces {
         if whole.len() != indices.dims.len()
             || !(0..).zip(indices.dims.iter().zip(whole)).all(is_within)
         {
-            return Err(Fault::Shapes("indices of the input's rank, within it on the other axes"));
+            return Err(OpFault::Shapes(
+                "indices of the input's rank, within it on the other axes",
+            ));
         }
         push(dims, indices.dims).map(|()| DType::I64)
     }
 }
 
 impl ElementPlaces {
-    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        let [indices, whole] = frame.inputs else { return Err(Fault::Malformed) };
+    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
+        let [indices, whole] = frame.inputs else { return Err(OpFault::Malformed) };
         let (whole, axis) = (whole.ints()?, self.axis as usize);
         let (Some([dim, finer @ ..]), [outer @ .., width], Some(&last)) =
             (whole.get(axis..), indices.dims, whole.last())
         else {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         };
         let (indices, axis_step) = (Indices::of(indices)?, count(finer));
         for (line, places) in rows_mut(frame.output::<i64>()?, *width as usize).enumerate() {

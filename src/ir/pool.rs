@@ -1,7 +1,7 @@
 //! The largest and the mean of each window.
 
 use super::{
-    Dims, Fault, Frame, Operand, Operation, Sliding, operation::parameters, sliding::Side,
+    Dims, Frame, OpFault, Operand, Operation, Sliding, operation::parameters, sliding::Side,
 };
 use crate::{
     DType,
@@ -34,9 +34,9 @@ parameters! {
 
 impl Pool {
     /// The loops for an input that passed the shape rule.
-    pub(crate) fn loops(&self, inputs: &[Operand<'_>]) -> Result<Pooling, Fault> {
+    pub(crate) fn loops(&self, inputs: &[Operand<'_>]) -> Result<Pooling, OpFault> {
         let &[Operand { dims: dims @ &[.., channels], .. }] = inputs else {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         };
         Ok(Pooling { sweep: self.sliding.fit(dims)?, channels: channels as usize })
     }
@@ -54,12 +54,12 @@ impl Pool {
         sweep
     }
 
-    pub(super) fn run_max<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run_max<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         self.loops(frame.inputs)?.largest::<T>(frame.input(0)?, 0, frame.output()?);
         Ok(())
     }
 
-    pub(super) fn run_mean<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run_mean<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let loops = self.loops(frame.inputs)?;
         loops.mean::<T>(frame.input(0)?, &self.counted(loops.sweep), 0, frame.output()?);
         Ok(())
@@ -67,8 +67,8 @@ impl Pool {
 }
 
 impl Operation for Pool {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x] = inputs else { return Err(OpFault::Malformed) };
         let channels = x.dims.last().copied().unwrap_or_default();
         self.sliding.infer((x.dims, Side::Cells), channels, dims).map(|_| x.dtype)
     }

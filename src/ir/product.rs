@@ -1,7 +1,7 @@
 //! Products of matrices and of tensors.
 
 use super::{
-    Clamp, Dims, Fault, Frame, Operand, Operation,
+    Clamp, Dims, Frame, OpFault, Operand, Operation,
     elementwise::whole,
     operand::{count, push, shared_dtype, stretched},
     operation::parameters,
@@ -49,8 +49,8 @@ impl Product {
         [batch, depth, columns]
     }
 
-    pub(super) fn run<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        let [left, right, ..] = frame.inputs else { return Err(Fault::Malformed) };
+    pub(super) fn run<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
+        let [left, right, ..] = frame.inputs else { return Err(OpFault::Malformed) };
         let ([left_batch, rows, depth], [right_batch, _, columns]) =
             (self.of_left(left.dims), self.of_right(right.dims));
         let mut loops = Loops::dense([count(rows), count(depth), count(columns)]);
@@ -72,9 +72,9 @@ impl Product {
 
 impl Product {
     /// The kernel for a product that has no batch, and is too small to gain from tiles.
-    pub(super) fn run_small(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run_small(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let (0, [left, right, ..]) = (self.batch, frame.inputs) else {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         };
         let [_, depth, columns] = self.of_right(right.dims);
         let (factors, bias) = ([left.elements()?, right.elements()?], frame.input(2)?);
@@ -85,28 +85,28 @@ impl Product {
 }
 
 /// Checks that what follows the two factors is nothing, or a bias for so many columns.
-pub(super) fn check_bias(rest: &[Operand<'_>], columns: usize) -> Result<(), Fault> {
+pub(super) fn check_bias(rest: &[Operand<'_>], columns: usize) -> Result<(), OpFault> {
     match rest {
         [] => Ok(()),
         [bias] if bias.len() == columns => Ok(()),
-        _ => Err(Fault::Shapes("a bias for each output channel")),
+        _ => Err(OpFault::Shapes("a bias for each output channel")),
     }
 }
 
 impl Operation for Product {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [left, right, bias @ ..] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [left, right, bias @ ..] = inputs else { return Err(OpFault::Malformed) };
         let ([left_batch, rows, depth], [right_batch, height, columns]) =
             (self.of_left(left.dims), self.of_right(right.dims));
         if left.dims.len().min(right.dims.len()) < self.batch.saturating_add(self.depth) as usize {
-            return Err(Fault::Shapes("vectors or matrices"));
+            return Err(OpFault::Shapes("vectors or matrices"));
         } else if !depth.iter().eq(height) {
-            return Err(Fault::Shapes("as many columns on the left as rows on the right"));
+            return Err(OpFault::Shapes("as many columns on the left as rows on the right"));
         }
         for (&own, &other) in left_batch.iter().zip(right_batch) {
             push(
                 dims,
-                &[stretched(own, other).ok_or(Fault::Shapes("batch dims that broadcast"))?],
+                &[stretched(own, other).ok_or(OpFault::Shapes("batch dims that broadcast"))?],
             )?;
         }
         push(dims, rows)?;

@@ -1,7 +1,7 @@
 //! Real numbers as 8-bit levels, and the ops that convert between the two.
 
 use super::{
-    Dims, Fault, Frame, Operand, Operation, elementwise::like_input, int8::expect,
+    Dims, Frame, OpFault, Operand, Operation, elementwise::like_input, int8::expect,
     operation::parameters,
 };
 use crate::DType;
@@ -55,25 +55,25 @@ parameters! {
 }
 
 impl Operation for Quantize {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         expect(like_input(inputs, dims)?, DType::F32).map(|()| DType::I8)
     }
 }
 
 impl Quantize {
-    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         super::elementwise::map_frame(frame, |real| self.to.quantize(real))
     }
 }
 
 impl Operation for Dequantize {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         expect(like_input(inputs, dims)?, DType::I8).map(|()| DType::F32)
     }
 }
 
 impl Dequantize {
-    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         super::elementwise::map_frame(frame, |level: i8| self.from.dequantize(level.into()))
     }
 }

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use super::{
-    Dims, Element, Fault, Frame, Operand, Operation,
+    Dims, Element, Frame, OpFault, Operand, Operation,
     operand::{push, shared_dtype},
     operation::parameters,
 };
@@ -30,7 +30,7 @@ parameters! {
     }
 }
 
-const UNCOUNTABLE: Fault = Fault::Shapes("a finite range of fewer than 2^63 elements");
+const UNCOUNTABLE: OpFault = OpFault::Shapes("a finite range of fewer than 2^63 elements");
 
 /// The arithmetic of a range.
 pub(super) trait Progress: Element + Pod {
@@ -90,20 +90,24 @@ impl Progress for f64 {
 }
 
 /// The start, the limit and the delta.
-fn bounds<P: Progress>(inputs: &[Operand<'_>]) -> Result<[P; 3], Fault> {
-    let [start, limit, delta] = inputs else { return Err(Fault::Malformed) };
+fn bounds<P: Progress>(inputs: &[Operand<'_>]) -> Result<[P; 3], OpFault> {
+    let [start, limit, delta] = inputs else { return Err(OpFault::Malformed) };
     let value = |input: &Operand<'_>| match input.len() {
-        1 => input.elements::<P>()?.first().copied().ok_or(Fault::Unknown),
-        _ => Err(Fault::Shapes("a single value for each of the start, the limit and the delta")),
+        1 => input.elements::<P>()?.first().copied().ok_or(OpFault::Unknown),
+        _ => Err(OpFault::Shapes("a single value for each of the start, the limit and the delta")),
     };
     Ok([value(start)?, value(limit)?, value(delta)?])
 }
 
 impl Range {
-    fn count<P: Progress>(&self, inputs: &[Operand<'_>]) -> Result<i64, Fault> {
+    fn count<P: Progress>(&self, inputs: &[Operand<'_>]) -> Result<i64, OpFault> {
         let [start, limit, delta] = bounds::<P>(inputs)?;
         if delta == P::default() {
-            return Err(Fault::Argument { name: "the delta", value: 0, expected: "other than 0" });
+            return Err(OpFault::Argument {
+                name: "the delta",
+                value: 0,
+                expected: "other than 0",
+            });
         }
         let (steps, falls_short) = start.steps(limit, delta).ok_or(UNCOUNTABLE)?;
         let is_last_kept = match self.last {
@@ -120,15 +124,15 @@ impl Range {
         Ok(count)
     }
 
-    fn check(&self, element: impl Progress) -> Result<(), Fault> {
+    fn check(&self, element: impl Progress) -> Result<(), OpFault> {
         let (dtype, whole) = (self.dtype, element.whole());
         let is_held = match_dtype!(dtype, float T => element.cast::<T>().is_finite(),
             _ => match_dtype!(dtype, integer T => T::try_from(whole).is_ok(),
                 _ => matches!(whole, 0 | 1)));
-        if is_held { Ok(()) } else { Err(Fault::Unheld { element: element.cast(), dtype }) }
+        if is_held { Ok(()) } else { Err(OpFault::Unheld { element: element.cast(), dtype }) }
     }
 
-    pub(super) fn run<P: Progress>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run<P: Progress>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         fn fill<T: Element, P: Progress>(y: &mut [T], [start, _, delta]: [P; 3]) {
             y.iter_mut()
                 .enumerate()
@@ -137,21 +141,21 @@ impl Range {
         let bounds = bounds::<P>(frame.inputs)?;
         let dtype = if self.dtype == DType::Bool { DType::U8 } else { self.dtype };
         match_dtype!(dtype, number T => frame.output::<T>().map(|y| fill(y, bounds)),
-            _ => Err(Fault::Malformed))
+            _ => Err(OpFault::Malformed))
     }
 }
 
 impl Operation for Range {
     const PLANNED_FROM: usize = 0;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         if let found @ (DType::Utf8 | DType::Utf16 | DType::Utf32) = self.dtype {
-            return Err(Fault::DType { expected: "a dtype other than a string", found });
+            return Err(OpFault::DType { expected: "a dtype other than a string", found });
         }
         let count = match shared_dtype(inputs)? {
             DType::I64 => self.count::<i64>(inputs)?,
             DType::F64 => self.count::<f64>(inputs)?,
-            found => return Err(Fault::DType { expected: "int64 or float64", found }),
+            found => return Err(OpFault::DType { expected: "int64 or float64", found }),
         };
         push(dims, &[count]).map(|()| self.dtype)
     }

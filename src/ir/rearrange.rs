@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use super::{
-    Dims, Fault, Frame, Operand, Operation,
+    Dims, Frame, OpFault, Operand, Operation,
     elementwise::whole,
     operand::{count, elements_mut, push},
     operation::{no_parameters, parameters},
@@ -39,7 +39,7 @@ impl Course {
 /// Takes the description of a view.
 pub(crate) trait Viewer {
     /// The next axis of the view.
-    fn axis(&mut self, course: Course) -> Result<(), Fault>;
+    fn axis(&mut self, course: Course) -> Result<(), OpFault>;
 
     /// The view starts at this index of an axis of the input, and not at 0.
     fn start(&mut self, _axis: usize, _index: i64) {}
@@ -48,11 +48,11 @@ pub(crate) trait Viewer {
 /// An op that picks elements of its first input at regular steps.
 pub(crate) trait Rearrange {
     /// Checks the inputs, and describes the view whose elements are the result's.
-    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), Fault>;
+    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), OpFault>;
 }
 
 impl Viewer for Dims {
-    fn axis(&mut self, course: Course) -> Result<(), Fault> {
+    fn axis(&mut self, course: Course) -> Result<(), OpFault> {
         push(self, &[course.dim])
     }
 }
@@ -62,9 +62,9 @@ pub(super) fn infer_view(
     op: &dyn Rearrange,
     inputs: &[Operand<'_>],
     dims: &mut Dims,
-) -> Result<DType, Fault> {
+) -> Result<DType, OpFault> {
     op.describe(inputs, dims)?;
-    inputs.first().map(|x| x.dtype).ok_or(Fault::Malformed)
+    inputs.first().map(|x| x.dtype).ok_or(OpFault::Malformed)
 }
 
 /// A view of a dense input.
@@ -79,14 +79,14 @@ impl DenseView<'_> {
         count(self.dims.get(axis + 1..).unwrap_or_default()).wrapping_mul(cells as usize)
     }
 
-    fn copy<T: Pod>(&self, x: &Operand<'_>, y: &mut [u8]) -> Result<(), Fault> {
+    fn copy<T: Pod>(&self, x: &Operand<'_>, y: &mut [u8]) -> Result<(), OpFault> {
         let (x, inner) = (x.elements::<T>()?, self.walk.inner);
         for (line, run) in rows_mut(elements_mut(y)?, inner.len).enumerate() {
             let [at] = self.walk.line([self.start], line);
             if inner.steps == [1] {
                 copy(run, part(x, at, inner.len));
             } else if !copy_strided(run, x, (at, inner.steps[0])) {
-                return Err(Fault::Malformed);
+                return Err(OpFault::Malformed);
             }
         }
         Ok(())
@@ -94,7 +94,7 @@ impl DenseView<'_> {
 }
 
 impl Viewer for DenseView<'_> {
-    fn axis(&mut self, Course { dim, axis, step }: Course) -> Result<(), Fault> {
+    fn axis(&mut self, Course { dim, axis, step }: Course) -> Result<(), OpFault> {
         self.walk.nest(dim as usize, [self.distance(axis, step)]);
         Ok(())
     }
@@ -105,8 +105,8 @@ impl Viewer for DenseView<'_> {
 }
 
 /// The kernel of all these ops.
-pub(super) fn rearrange(op: &dyn Rearrange, frame: Frame<'_, '_>) -> Result<(), Fault> {
-    let inputs @ [x, ..] = frame.inputs else { return Err(Fault::Malformed) };
+pub(super) fn rearrange(op: &dyn Rearrange, frame: Frame<'_, '_>) -> Result<(), OpFault> {
+    let inputs @ [x, ..] = frame.inputs else { return Err(OpFault::Malformed) };
     let mut view = DenseView { dims: x.dims, start: 0, walk: Walk::new() };
     op.describe(inputs, &mut view)?;
     view.walk = whole(view.walk)?;
@@ -152,8 +152,8 @@ impl Transpose {
 }
 
 impl Rearrange for Transpose {
-    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), Fault> {
-        let [x] = inputs else { return Err(Fault::Malformed) };
+    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), OpFault> {
+        let [x] = inputs else { return Err(OpFault::Malformed) };
         let mut taken = 0_u32;
         for &axis in self.order.iter().take(x.dims.len()) {
             let (dim, bit) = (x.dim(axis.into())?, 1_u32.wrapping_shl(axis.into()));
@@ -168,15 +168,15 @@ impl Rearrange for Transpose {
 }
 
 impl Operation for Transpose {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         infer_view(self, inputs, dims)
     }
 }
 
 impl Rearrange for Broadcast {
-    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), Fault> {
-        const MISFIT: Fault = Fault::Shapes("dims that the input can be broadcast to");
-        let [x, listed] = inputs else { return Err(Fault::Malformed) };
+    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), OpFault> {
+        const MISFIT: OpFault = OpFault::Shapes("dims that the input can be broadcast to");
+        let [x, listed] = inputs else { return Err(OpFault::Malformed) };
         let listed = listed.ints()?;
         let added = listed.len().checked_sub(x.dims.len()).ok_or(MISFIT)?;
         for (place, &dim) in listed.iter().enumerate() {
@@ -194,15 +194,15 @@ impl Rearrange for Broadcast {
 impl Operation for Broadcast {
     const PLANNED_FROM: usize = 1;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         infer_view(self, inputs, dims)
     }
 }
 
 /// Each repeat is an axis of its own. Dims of 1 are left out, to keep the rank low.
 impl Rearrange for Repeat {
-    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), Fault> {
-        let [x, repeats] = inputs else { return Err(Fault::Malformed) };
+    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), OpFault> {
+        let [x, repeats] = inputs else { return Err(OpFault::Malformed) };
         for (axis, (&dim, &times)) in x.dims.iter().zip(repeats.ints()?).enumerate() {
             let (own, copies) = (Course::along(axis, dim), Course::still(times));
             let pair = if *self == Self::Whole { [copies, own] } else { [own, copies] };
@@ -215,15 +215,15 @@ impl Rearrange for Repeat {
 impl Operation for Repeat {
     const PLANNED_FROM: usize = 1;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x, repeats] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x, repeats] = inputs else { return Err(OpFault::Malformed) };
         let repeats = repeats.ints()?;
         if repeats.len() != x.dims.len() {
-            return Err(Fault::Shapes("a count of repeats for each axis"));
+            return Err(OpFault::Shapes("a count of repeats for each axis"));
         }
         for (&dim, &value) in x.dims.iter().zip(repeats) {
             let expected = "at least 0, and give a dim below 2^63";
-            let wrong = Fault::Argument { name: "a count of repeats", value, expected };
+            let wrong = OpFault::Argument { name: "a count of repeats", value, expected };
             push(dims, &[dim.checked_mul(value).filter(|_| value >= 0).ok_or(wrong)?])?;
         }
         Ok(x.dtype)

@@ -4,7 +4,7 @@
 //! once. The ops here then go through time.
 
 use super::{
-    Dims, Direction, Element, Fault, Frame, Gate, Operand, Operation,
+    Dims, Direction, Element, Frame, Gate, OpFault, Operand, Operation,
     operand::{elements_mut, push, shared_dtype},
     operation::parameters,
 };
@@ -89,15 +89,15 @@ parameters! {
 }
 
 /// The time, the batch and the units of a layer with so many gates.
-fn extents(inputs: &[Operand<'_>], gates: i64) -> Result<[i64; 3], Fault> {
-    let [inflow, weights, ..] = inputs else { return Err(Fault::Malformed) };
+fn extents(inputs: &[Operand<'_>], gates: i64) -> Result<[i64; 3], OpFault> {
+    let [inflow, weights, ..] = inputs else { return Err(OpFault::Malformed) };
     match (inflow.dims, weights.dims) {
         (&[times, batch, sums], &[units, width])
             if sums == width && units.checked_mul(gates) == Some(width) =>
         {
             Ok([times, batch, units])
         }
-        _ => Err(Fault::Shapes("a sequence and recurrent weights with a column for each sum")),
+        _ => Err(OpFault::Shapes("a sequence and recurrent weights with a column for each sum")),
     }
 }
 
@@ -107,20 +107,20 @@ fn infer(
     (all @ [_, batch, units], optional): ([i64; 3], &[&[i64]]),
     output: usize,
     dims: &mut Dims,
-) -> Result<DType, Fault> {
-    let (required, given) = inputs.split_at_checked(2).ok_or(Fault::Malformed)?;
+) -> Result<DType, OpFault> {
+    let (required, given) = inputs.split_at_checked(2).ok_or(OpFault::Malformed)?;
     let dtype = shared_dtype(required)?;
     for (place, input) in given.iter().enumerate().filter(|(_, it)| !it.dims.contains(&0)) {
         let (own_dtype, own_dims) = match optional.get(place) {
             Some(&dims) => (dtype, dims),
             None if place == optional.len() => (DType::I64, core::slice::from_ref(&batch)),
-            None => return Err(Fault::Malformed),
+            None => return Err(OpFault::Malformed),
         };
         if input.dims != own_dims {
-            return Err(Fault::Shapes("states, vectors and lengths for the batch and the units"));
+            return Err(OpFault::Shapes("states, vectors and lengths for the batch and the units"));
         } else if input.dtype != own_dtype {
             let expected = "floats of one dtype, and lengths of int64";
-            return Err(Fault::DType { expected, found: input.dtype });
+            return Err(OpFault::DType { expected, found: input.dtype });
         }
     }
     let state = [batch, units];
@@ -128,10 +128,10 @@ fn infer(
 }
 
 /// Both layers work in four times their state.
-fn scratch(inputs: &[Operand<'_>], gates: i64) -> Result<usize, Fault> {
+fn scratch(inputs: &[Operand<'_>], gates: i64) -> Result<usize, OpFault> {
     let ([_, batch, units], dtype) = (extents(inputs, gates)?, inputs.first().map(|it| it.dtype));
     let row = (units as usize).checked_mul(4 * dtype.map_or(0, DType::size));
-    row.and_then(|row| row.checked_mul(batch as usize)).ok_or(Fault::TooLarge)
+    row.and_then(|row| row.checked_mul(batch as usize)).ok_or(OpFault::TooLarge)
 }
 
 fn bounds<T: Element>(clip: f64) -> Option<[T; 2]> {
@@ -167,10 +167,10 @@ impl Recurrence {
         [times, _, units]: [i64; 3],
         inflow: &'a [T],
         lengths: &'a [i64],
-    ) -> Result<Layer<'a, T>, Fault> {
+    ) -> Result<Layer<'a, T>, OpFault> {
         if let Some(&value) = lengths.iter().find(|length| !(0..=times).contains(length)) {
             let expected = "from 0 to the number of steps";
-            return Err(Fault::Argument { name: "a length", value, expected });
+            return Err(OpFault::Argument { name: "a length", value, expected });
         }
         Ok(Layer {
             times: times as usize,
@@ -198,7 +198,7 @@ impl Lstm {
         ([inflow, first_h, first_c, peepholes], lengths): ([&[T]; 4], &[i64]),
         [all, h, c, scratch]: [&mut [T]; 4],
         feedback: Feedback<'_, T>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), OpFault> {
         let layer = self.recurrence.layer(dims, inflow, lengths)?;
         layer.begin(h, first_h);
         layer.begin(c, first_c);
@@ -207,13 +207,13 @@ impl Lstm {
         Ok(())
     }
 
-    pub(super) fn run<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let dims @ [_, batch, units] = extents(frame.inputs, 4)?;
         let (batch, units) = (batch as usize, units as usize);
         let feedback = feedback::<T>(frame.input(1)?, [batch, units, 4], (0, 4 * units));
         let floats = [frame.input(0)?, frame.input(2)?, frame.input(3)?, frame.input(4)?];
         let lengths = frame.input(5)?;
-        let [all, h, c] = frame.outputs else { return Err(Fault::Malformed) };
+        let [all, h, c] = frame.outputs else { return Err(OpFault::Malformed) };
         let (all, h, c) =
             (elements_mut(all.bytes)?, elements_mut(h.bytes)?, elements_mut(c.bytes)?);
         self.unroll(dims, (floats, lengths), [all, h, c, elements_mut(frame.scratch)?], &feedback)
@@ -232,12 +232,12 @@ impl Operation for Lstm {
         inputs: &[Operand<'_>],
         output: usize,
         dims: &mut Dims,
-    ) -> Result<DType, Fault> {
+    ) -> Result<DType, OpFault> {
         let all @ [_, batch, units] = extents(inputs, 4)?;
         infer(inputs, (all, &[&[batch, units], &[batch, units], &[3 * units]]), output, dims)
     }
 
-    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, Fault> {
+    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, OpFault> {
         scratch(inputs, 4)
     }
 }
@@ -256,20 +256,20 @@ impl Gru {
         ([inflow, first, bias], lengths): ([&[T]; 3], &[i64]),
         [all, h, scratch]: [&mut [T]; 3],
         feedback: [Feedback<'_, T>; 2],
-    ) -> Result<(), Fault> {
+    ) -> Result<(), OpFault> {
         let layer = self.recurrence.layer(dims, inflow, lengths)?;
         layer.begin(h, first);
         let gru = GruLayer { layer, resets_first: self.reset == Reset::BeforeProduct, bias };
-        gru.run([all, h], scratch, feedback).ok_or(Fault::Malformed)
+        gru.run([all, h], scratch, feedback).ok_or(OpFault::Malformed)
     }
 
-    pub(super) fn run<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let dims @ [_, batch, units] = extents(frame.inputs, 3)?;
         let (weights, batch, units) = (frame.input(1)?, batch as usize, units as usize);
         let to_gates = feedback::<T>(weights, [batch, units, 3], (0, 2 * units));
         let to_candidate = feedback::<T>(weights, [batch, units, 3], (2 * units, units));
         let inputs = ([frame.input(0)?, frame.input(2)?, frame.input(3)?], frame.input(4)?);
-        let [all, h] = frame.outputs else { return Err(Fault::Malformed) };
+        let [all, h] = frame.outputs else { return Err(OpFault::Malformed) };
         let written =
             [elements_mut(all.bytes)?, elements_mut(h.bytes)?, elements_mut(frame.scratch)?];
         self.unroll(dims, inputs, written, [&to_gates, &to_candidate])
@@ -288,12 +288,12 @@ impl Operation for Gru {
         inputs: &[Operand<'_>],
         output: usize,
         dims: &mut Dims,
-    ) -> Result<DType, Fault> {
+    ) -> Result<DType, OpFault> {
         let all @ [_, batch, units] = extents(inputs, 3)?;
         infer(inputs, (all, &[&[batch, units], &[units]]), output, dims)
     }
 
-    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, Fault> {
+    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, OpFault> {
         scratch(inputs, 3)
     }
 }

@@ -5,7 +5,7 @@ use core::cmp::Ordering;
 use bytemuck::Pod;
 
 use super::{
-    Dims, Fault, Frame, Operand, Operation,
+    Dims, Frame, OpFault, Operand, Operation,
     elementwise::{like_input, whole},
     operand::{count, push},
     operation::parameters,
@@ -118,13 +118,13 @@ fn has(axes: u32, axis: usize) -> bool {
 }
 
 /// The one input, which must have all these axes.
-fn input_with<'f, 'a>(inputs: &'f [Operand<'a>], axes: u32) -> Result<&'f Operand<'a>, Fault> {
-    let [x] = inputs else { return Err(Fault::Malformed) };
+fn input_with<'f, 'a>(inputs: &'f [Operand<'a>], axes: u32) -> Result<&'f Operand<'a>, OpFault> {
+    let [x] = inputs else { return Err(OpFault::Malformed) };
     axes.checked_ilog2().map_or(Ok(x), |last| x.dim(last).map(|_| x))
 }
 
 /// The walks through a dense input: over the other axes, and along these.
-pub(super) fn walks(inputs: &[Operand<'_>], axes: u32) -> Result<[Walk<1>; 2], Fault> {
+pub(super) fn walks(inputs: &[Operand<'_>], axes: u32) -> Result<[Walk<1>; 2], OpFault> {
     let dims = input_with(inputs, axes)?.dims;
     let (mut across, mut along) = (Walk::new(), Walk::new());
     for (axis, &dim) in dims.iter().enumerate() {
@@ -168,7 +168,7 @@ impl Reduce {
         &self,
         frame: Frame<'_, '_>,
         reduce: impl Fn(Fibre<'_, A>) -> T,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), OpFault> {
         let ([across, along], x) = (walks(frame.inputs, self.axes)?, frame.input::<A>(0)?);
         for (index, y) in frame.output()?.iter_mut().enumerate() {
             let [start] = across.at([0], index);
@@ -177,39 +177,39 @@ impl Reduce {
         Ok(())
     }
 
-    pub(super) fn run_sum<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run_sum<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         self.each::<T, T>(frame, |terms| terms.total(|x| x))
     }
 
-    pub(super) fn run_product<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run_product<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         self.each::<T, T>(frame, |terms| terms.reduce(T::ONE, T::times))
     }
 
-    pub(super) fn run_max<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run_max<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         self.each::<T, T>(frame, |terms| terms.reduce(T::LOWEST, T::larger))
     }
 
-    pub(super) fn run_min<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run_min<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         self.each::<T, T>(frame, |terms| terms.reduce(T::HIGHEST, T::smaller))
     }
 
-    pub(super) fn run_count(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run_count(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         self.each::<u8, i64>(frame, |terms| terms.reduce(0, |count, x| count + i64::from(x != 0)))
     }
 
-    pub(super) fn run_statistic<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        let statistic = self.kind.statistic().ok_or(Fault::Malformed)?;
+    pub(super) fn run_statistic<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
+        let statistic = self.kind.statistic().ok_or(OpFault::Malformed)?;
         self.each::<T, T>(frame, |terms| statistic.of(terms))
     }
 
-    pub(super) fn run_search<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        let (beyond, takes_last) = self.kind.search().ok_or(Fault::Malformed)?;
+    pub(super) fn run_search<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
+        let (beyond, takes_last) = self.kind.search().ok_or(OpFault::Malformed)?;
         self.each::<T, i64>(frame, |terms| place_of_extreme(terms, beyond, takes_last) as i64)
     }
 }
 
 impl Operation for Reduce {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         let x = input_with(inputs, self.axes)?;
         for (axis, &dim) in x.dims.iter().enumerate() {
             match (has(self.axes, axis), has(self.kept, axis)) {
@@ -220,7 +220,7 @@ impl Operation for Reduce {
         }
         match self.kind.search() {
             Some(_) if x.dims.contains(&0) && !dims.contains(&0) => {
-                Err(Fault::Shapes("an element to find along the axes"))
+                Err(OpFault::Shapes("an element to find along the axes"))
             }
             None if self.kind != Reduction::Count => Ok(x.dtype),
             _ => Ok(DType::I64),
@@ -229,7 +229,7 @@ impl Operation for Reduce {
 }
 
 impl Scan {
-    pub(super) fn run<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let ([across, along], x) = (walks(frame.inputs, self.axes)?, frame.input::<T>(0)?);
         let (y, len) = (frame.output::<T>()?, along.len());
         let is_sum = self.kind == Accumulation::Sum;
@@ -240,7 +240,7 @@ impl Scan {
                 let place =
                     if self.direction == Direction::Forward { turn } else { len - 1 - turn };
                 let ([at], before) = (along.at(start, place), total);
-                let (&x, y) = x.get(at).zip(y.get_mut(at)).ok_or(Fault::Malformed)?;
+                let (&x, y) = x.get(at).zip(y.get_mut(at)).ok_or(OpFault::Malformed)?;
                 match is_sum {
                     true => lost = lost.plus(x).carry_into(&mut total),
                     false => total = total.times(x),
@@ -253,7 +253,7 @@ impl Scan {
 }
 
 impl Operation for Scan {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         input_with(inputs, self.axes)?;
         like_input(inputs, dims)
     }

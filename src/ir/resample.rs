@@ -1,7 +1,7 @@
 //! One axis at another length, by any of the usual filters.
 
 use super::{
-    Dims, Fault, Frame, Operand, Operation,
+    Dims, Frame, OpFault, Operand, Operation,
     operand::{count, push},
     operation::parameters,
 };
@@ -106,24 +106,24 @@ struct Geometry {
 }
 
 impl Resample {
-    fn geometry(&self, inputs: &[Operand<'_>]) -> Result<Geometry, Fault> {
-        let [x, length, rest] = inputs else { return Err(Fault::Malformed) };
+    fn geometry(&self, inputs: &[Operand<'_>]) -> Result<Geometry, OpFault> {
+        let [x, length, rest] = inputs else { return Err(OpFault::Malformed) };
         let (&[length], DType::F64, 4) = (length.ints()?, rest.dtype, rest.len()) else {
-            return Err(Fault::Shapes("a length, and four float64 for the scale and the region"));
+            return Err(OpFault::Shapes("a length, and four float64 for the scale and the region"));
         };
-        let &[gained, lost, start, end] = rest.elements()? else { return Err(Fault::Unknown) };
+        let &[gained, lost, start, end] = rest.elements()? else { return Err(OpFault::Unknown) };
         let (cells, is_scale) =
             (x.dim(self.axis)? as usize, |part: f64| part.is_normal() && part > 0.);
         let is_stretch = cells != 0 && is_scale(gained) && is_scale(lost);
         if length < 0 || length > 0 && !is_stretch || gained < 0. || gained.is_nan() {
-            return Err(Fault::Shapes("a scale above 0, of an axis that has cells"));
+            return Err(OpFault::Shapes("a scale above 0, of an axis that has cells"));
         }
-        let new_cells = usize::try_from(length).map_err(|_| Fault::TooLarge)?;
+        let new_cells = usize::try_from(length).map_err(|_| OpFault::TooLarge)?;
         Ok(Geometry { cells, new_cells, gained, lost, region: [start, end] })
     }
 
     /// Whether the result is the input, for inputs that passed the shape rule.
-    pub(crate) fn changes_nothing(&self, inputs: &[Operand<'_>]) -> Result<bool, Fault> {
+    pub(crate) fn changes_nothing(&self, inputs: &[Operand<'_>]) -> Result<bool, OpFault> {
         let Geometry { cells, new_cells, gained, lost, region } = self.geometry(inputs)?;
         Ok((cells, gained) == (new_cells, lost)
             && (self.mapping != Mapping::Region || region == [0., 1.]))
@@ -207,9 +207,9 @@ impl Resample {
         &self,
         (frame, size): (Frame<'_, '_>, usize),
         write: impl Fn(&Geometry, f64, &mut dyn FnMut(usize, &dyn Fn(&mut [T], &[T]))),
-    ) -> Result<(), Fault> {
+    ) -> Result<(), OpFault> {
         let (geometry, x) = (self.geometry(frame.inputs)?, frame.input::<T>(0)?);
-        let inner = frame.dims().get(self.axis as usize + 1..).ok_or(Fault::Malformed)?;
+        let inner = frame.dims().get(self.axis as usize + 1..).ok_or(OpFault::Malformed)?;
         let (len, is_same) = (count(inner).wrapping_mul(size), self.changes_nothing(frame.inputs)?);
         let y = frame.output::<T>()?;
         if is_same {
@@ -227,14 +227,14 @@ impl Resample {
         Ok(())
     }
 
-    pub(super) fn run_picking(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run_picking(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let size = frame.inputs.first().map_or(0, |x| x.dtype.size());
         self.for_each_position::<u8>((frame, size), |geometry, position, with| {
             with(self.pick(position, geometry.cells).unwrap_or(0), &copy);
         })
     }
 
-    pub(super) fn run<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         self.for_each_position::<T>((frame, 1), |geometry, position, with| {
             if self.mapping == Mapping::Region
                 && !(0. ..=(geometry.cells - 1) as f64).contains(&position)
@@ -257,13 +257,13 @@ impl Resample {
 impl Operation for Resample {
     const PLANNED_FROM: usize = 1;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         let ([x, ..], geometry) = (inputs, self.geometry(inputs)?) else {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         };
         let computes = self.blends() || self.mapping == Mapping::Region;
         if computes && !matches!(x.dtype, DType::F32 | DType::F64) {
-            return Err(Fault::DType { expected: "float32 or float64", found: x.dtype });
+            return Err(OpFault::DType { expected: "float32 or float64", found: x.dtype });
         }
         for (axis, &dim) in (0..).zip(x.dims) {
             push(dims, &[if axis == self.axis { geometry.new_cells as i64 } else { dim }])?;

@@ -1,7 +1,7 @@
 //! Ops that give the same elements other dims, and the one that gives the dims themselves.
 
 use super::{
-    Dims, Fault, Frame, Operand, Operation,
+    Dims, Frame, OpFault, Operand, Operation,
     operand::push,
     operation::{check_dims, no_parameters, parameters},
 };
@@ -46,7 +46,7 @@ no_parameters! {
 }
 
 /// The kernel of the ops that relabel, for a result that cannot share its input's bytes.
-pub(super) fn relabel<O>(_: &O, frame: Frame<'_, '_>) -> Result<(), Fault> {
+pub(super) fn relabel<O>(_: &O, frame: Frame<'_, '_>) -> Result<(), OpFault> {
     let x = frame.input::<u8>(0)?;
     frame.output().map(|y| copy(y, x))
 }
@@ -63,8 +63,8 @@ impl Operation for Reshape {
     const PLANNED_FROM: usize = 1;
     const IS_RELABELLING: bool = true;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x, listed] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x, listed] = inputs else { return Err(OpFault::Malformed) };
         let listed = listed.ints()?;
         push(dims, listed)?;
         let ((was_empty, total), (lists_zero, given)) = (extent(x.dims), extent(listed));
@@ -73,17 +73,17 @@ impl Operation for Reshape {
             (None, _) => {}
             (Some(open), None) if was_empty && !lists_zero => *open = 0,
             (Some(open), None) => {
-                let total = usize::try_from(total).map_err(|_| Fault::TooLarge)?;
+                let total = usize::try_from(total).map_err(|_| OpFault::TooLarge)?;
                 let given = usize::try_from(given).unwrap_or(usize::MAX);
                 *open = divide(total, given).0 as i64;
             }
-            _ => return Err(Fault::Shapes("new dims with at most one -1")),
+            _ => return Err(OpFault::Shapes("new dims with at most one -1")),
         }
         check_dims(dims)?;
         let (is_empty, held) = extent(dims);
         match was_empty == is_empty && (is_empty || held == total) {
             true => Ok(x.dtype),
-            false => Err(Fault::Shapes("new dims that hold the same number of elements")),
+            false => Err(OpFault::Shapes("new dims that hold the same number of elements")),
         }
     }
 }
@@ -91,8 +91,8 @@ impl Operation for Reshape {
 impl Operation for Flatten {
     const IS_RELABELLING: bool = true;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x] = inputs else { return Err(OpFault::Malformed) };
         let outside = ShapeError::AxisOutOfRange { axis: self.axis.into(), rank: x.dims.len() };
         let (rows, columns) = x.dims.split_at_checked(self.axis as usize).ok_or(outside)?;
         let product = |dims: &[i64]| dims.iter().fold(1_i64, |all, &dim| all.wrapping_mul(dim));
@@ -103,8 +103,8 @@ impl Operation for Flatten {
 impl Operation for Squeeze {
     const IS_RELABELLING: bool = true;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x] = inputs else { return Err(OpFault::Malformed) };
         let mut dropped = self.axes;
         for (axis, &dim) in x.dims.iter().enumerate() {
             match dropped & 1 {
@@ -117,7 +117,7 @@ impl Operation for Squeeze {
         if dropped == 0 {
             Ok(x.dtype)
         } else {
-            Err(Fault::Shapes("every axis that is to be dropped"))
+            Err(OpFault::Shapes("every axis that is to be dropped"))
         }
     }
 }
@@ -125,12 +125,12 @@ impl Operation for Squeeze {
 impl Operation for ExpandDims {
     const IS_RELABELLING: bool = true;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x] = inputs else { return Err(OpFault::Malformed) };
         let (mut added, mut old) = (self.axes, x.dims.iter());
         while added != 0 {
             let dim = if added & 1 == 1 { Some(&1) } else { old.next() };
-            push(dims, &[*dim.ok_or(Fault::Shapes("an axis for each place before a new one"))?])?;
+            push(dims, &[*dim.ok_or(OpFault::Shapes("an axis for each place before a new one"))?])?;
             added >>= 1;
         }
         push(dims, old.as_slice()).map(|()| x.dtype)
@@ -138,15 +138,15 @@ impl Operation for ExpandDims {
 }
 
 impl Operation for ShapeOf {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x] = inputs else { return Err(OpFault::Malformed) };
         push(dims, &[x.dims.len() as i64]).map(|()| DType::I64)
     }
 }
 
 impl ShapeOf {
-    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        let [x] = frame.inputs else { return Err(Fault::Malformed) };
+    pub(super) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
+        let [x] = frame.inputs else { return Err(OpFault::Malformed) };
         frame.output().map(|y| copy(y, x.dims))
     }
 }

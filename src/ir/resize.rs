@@ -1,6 +1,6 @@
 //! Images at another size.
 
-use super::{Dims, Fault, Frame, Operand, Operation, operand::push, operation::parameters};
+use super::{Dims, Frame, OpFault, Operand, Operation, operand::push, operation::parameters};
 use crate::{
     DType,
     kernels::{
@@ -47,13 +47,13 @@ parameters! {
 impl Operation for Resize {
     const PLANNED_FROM: usize = 1;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x, size] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x, size] = inputs else { return Err(OpFault::Malformed) };
         let (&[batch, lines, cells, channels], &[height, width]) = (x.dims, size.ints()?) else {
-            return Err(Fault::Shapes("an input of rank 4, a height and a width"));
+            return Err(OpFault::Shapes("an input of rank 4, a height and a width"));
         };
         if ![lines, cells, height, width].iter().all(|size| (1..=MAX_SIZE).contains(size)) {
-            return Err(Fault::Shapes("heights and widths from 1 to 2^20"));
+            return Err(OpFault::Shapes("heights and widths from 1 to 2^20"));
         }
         push(dims, &[batch, height, width, channels]).map(|()| x.dtype)
     }
@@ -112,11 +112,11 @@ impl Resize {
         (frame, size): (Frame<'_, '_>, usize),
         locate: fn(Stretch, i32) -> (usize, usize, D),
         blend: impl Fn(&mut [T], [&[T]; 4], D, D),
-    ) -> Result<(), Fault> {
+    ) -> Result<(), OpFault> {
         let (&[Operand { dims: &[_, lines, cells, channels], .. }, _], &[_, height, width, _]) =
             (frame.inputs, frame.dims())
         else {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         };
         let stretch = |len: i64, new_len: i64| {
             let lost = i32::from(self.alignment == Alignment::CornerCells && new_len > 1);
@@ -151,14 +151,14 @@ impl Resize {
         Ok(())
     }
 
-    pub(super) fn run_nearest(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run_nearest(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let size = frame.inputs.first().map_or(0, |x| x.dtype.size());
         self.for_each_cell((frame, size), Stretch::nearest, |out: &mut [u8], [cell, ..], (), ()| {
             copy(out, cell);
         })
     }
 
-    pub(super) fn run_linear<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run_linear<T: Float>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         self.for_each_cell((frame, 1), Stretch::between, |out: &mut [T], [a, b, c, d], dy, dx| {
             let [dy, dx] = [dy, dx].map(Element::cast::<T>);
             for ((((out, &a), &b), &c), &d) in out.iter_mut().zip(a).zip(b).zip(c).zip(d) {
@@ -168,7 +168,7 @@ impl Resize {
         })
     }
 
-    pub(super) fn run_linear_int8(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run_linear_int8(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let locate = Stretch::between_in_steps;
         self.for_each_cell((frame, 1), locate, |out: &mut [i8], [a, b, c, d], dy, dx| {
             let down = |top: i8, bottom: i8| i64::from(top) * (1024 - dy) + i64::from(bottom) * dy;

@@ -1,7 +1,7 @@
 //! Placing slices by index.
 
 use super::{
-    Dims, Fault, Frame, Negatives, Operand, Operation,
+    Dims, Frame, Negatives, OpFault, Operand, Operation,
     gather::Indices,
     operand::{count, push, shared_dtype},
     operation::parameters,
@@ -56,9 +56,9 @@ impl Combine {
 }
 
 /// The dims that count the tuples, those that a tuple indexes, and those of a slice.
-fn parts<'a>(inputs: &[Operand<'a>]) -> Result<[&'a [i64]; 3], Fault> {
-    const MISFIT: Fault = Fault::Shapes("indices whose last dim is at most the rank");
-    let [x, tuples, _] = inputs else { return Err(Fault::Malformed) };
+fn parts<'a>(inputs: &[Operand<'a>]) -> Result<[&'a [i64]; 3], OpFault> {
+    const MISFIT: OpFault = OpFault::Shapes("indices whose last dim is at most the rank");
+    let [x, tuples, _] = inputs else { return Err(OpFault::Malformed) };
     let (&length, batch) = tuples.dims.split_last().ok_or(MISFIT)?;
     let length = usize::try_from(length).map_err(|_| MISFIT)?;
     let (indexed, slice) = x.dims.split_at_checked(length).ok_or(MISFIT)?;
@@ -66,14 +66,14 @@ fn parts<'a>(inputs: &[Operand<'a>]) -> Result<[&'a [i64]; 3], Fault> {
 }
 
 impl Operation for ScatterNd {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let &[x, tuples, updates] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let &[x, tuples, updates] = inputs else { return Err(OpFault::Malformed) };
         let [batch, indexed, slice] = parts(inputs)?;
         Indices::of(&tuples)?;
         if !updates.dims.iter().eq(batch.iter().chain(slice)) {
-            return Err(Fault::Shapes("one update for each addressed slice"));
+            return Err(OpFault::Shapes("one update for each addressed slice"));
         } else if indexed.contains(&0) && !batch.contains(&0) {
-            return Err(Fault::Shapes("no indices for a dim of 0"));
+            return Err(OpFault::Shapes("no indices for a dim of 0"));
         }
         push(dims, x.dims)?;
         shared_dtype(&[x, updates])
@@ -89,9 +89,9 @@ impl ScatterNd {
         &self,
         frame: Frame<'_, '_>,
         change: impl Fn(&mut [T], &[T]),
-    ) -> Result<(), Fault> {
+    ) -> Result<(), OpFault> {
         let [_, indexed, _] = parts(frame.inputs)?;
-        let tuples = Indices::of(frame.inputs.get(1).ok_or(Fault::Malformed)?)?;
+        let tuples = Indices::of(frame.inputs.get(1).ok_or(OpFault::Malformed)?)?;
         let (x, updates) = (frame.input(0)?, frame.input(2)?);
         let (y, (slice_len, _)) = (frame.output::<T>()?, divide(x.len(), count(indexed)));
         copy(y, x);
@@ -105,11 +105,11 @@ impl ScatterNd {
         Ok(())
     }
 
-    pub(super) fn replace(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn replace(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         self.scatter::<u8>(frame, copy)
     }
 
-    pub(super) fn run<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         self.scatter::<T>(frame, |slice, updates| {
             for (old, &update) in slice.iter_mut().zip(updates) {
                 *old = self.combine.apply(*old, update);

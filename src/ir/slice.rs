@@ -1,7 +1,7 @@
 //! Ops that take a part of their input.
 
 use super::{
-    Dims, Fault, Operand, Operation,
+    Dims, OpFault, Operand, Operation,
     operation::{no_parameters, parameters},
     rearrange::{Course, Rearrange, Viewer, infer_view},
 };
@@ -50,15 +50,15 @@ parameters! {
 }
 
 impl Rearrange for StridedSlice {
-    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), Fault> {
-        let [x, starts, ends, steps] = inputs else { return Err(Fault::Malformed) };
+    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), OpFault> {
+        let [x, starts, ends, steps] = inputs else { return Err(OpFault::Malformed) };
         let (starts, ends, steps) = (starts.ints()?, ends.ints()?, steps.ints()?);
         if ends.len() != starts.len() || steps.len() != starts.len() {
-            return Err(Fault::Shapes("as many begins as ends and strides"));
+            return Err(OpFault::Shapes("as many begins as ends and strides"));
         }
         let has = |mask: u64, entry: usize| entry < 64 && mask >> entry & 1 == 1;
         let takes_axis = |&entry: &usize| !has(self.ellipsis | self.new_axes, entry);
-        let too_many = Fault::Shapes("no more entries than axes");
+        let too_many = OpFault::Shapes("no more entries than axes");
         let spare = x.dims.len().checked_sub((0..starts.len()).filter(takes_axis).count());
         let (mut spare, mut axes) = (spare.ok_or(too_many)?, x.dims.iter().copied().enumerate());
         for (entry, ((&start, &end), &step)) in starts.iter().zip(ends).zip(steps).enumerate() {
@@ -72,10 +72,14 @@ impl Rearrange for StridedSlice {
             }
             let (axis, dim) = axes.next().ok_or(too_many)?;
             if has(self.indices, entry) {
-                let outside = Fault::Index { index: start, dim };
+                let outside = OpFault::Index { index: start, dim };
                 viewer.start(axis, resolve_index(start, dim).ok_or(outside)?);
             } else if step == 0 {
-                return Err(Fault::Argument { name: "a step", value: 0, expected: "other than 0" });
+                return Err(OpFault::Argument {
+                    name: "a step",
+                    value: 0,
+                    expected: "other than 0",
+                });
             } else {
                 let start = (!has(self.open_starts, entry)).then_some(start);
                 let end = (!has(self.open_ends, entry)).then_some(end);
@@ -92,15 +96,15 @@ impl Rearrange for StridedSlice {
 impl Operation for StridedSlice {
     const PLANNED_FROM: usize = 1;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         infer_view(self, inputs, dims)
     }
 }
 
 impl Rearrange for Crop {
-    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), Fault> {
-        const OUTSIDE: Fault = Fault::Shapes("a range within each axis");
-        let [x, starts, sizes] = inputs else { return Err(Fault::Malformed) };
+    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), OpFault> {
+        const OUTSIDE: OpFault = OpFault::Shapes("a range within each axis");
+        let [x, starts, sizes] = inputs else { return Err(OpFault::Malformed) };
         let (starts, sizes) = (starts.ints()?, sizes.ints()?);
         if starts.len() != x.dims.len() || sizes.len() != x.dims.len() {
             return Err(OUTSIDE);
@@ -119,18 +123,18 @@ impl Rearrange for Crop {
 impl Operation for Crop {
     const PLANNED_FROM: usize = 1;
 
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         infer_view(self, inputs, dims)
     }
 }
 
 impl Rearrange for Split {
-    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), Fault> {
-        let [x] = inputs else { return Err(Fault::Malformed) };
-        let len = usize::try_from(x.dim(self.axis)?).map_err(|_| Fault::TooLarge)?;
+    fn describe(&self, inputs: &[Operand<'_>], viewer: &mut dyn Viewer) -> Result<(), OpFault> {
+        let [x] = inputs else { return Err(OpFault::Malformed) };
+        let len = usize::try_from(x.dim(self.axis)?).map_err(|_| OpFault::TooLarge)?;
         let (size, rest) = divide(len, self.parts as usize);
         if rest != 0 || self.index >= self.parts {
-            return Err(Fault::Shapes("a dim that the number of parts divides"));
+            return Err(OpFault::Shapes("a dim that the number of parts divides"));
         }
         viewer.start(self.axis as usize, (size * self.index as usize) as i64);
         x.dims.iter().enumerate().try_for_each(|(axis, &dim)| {
@@ -141,7 +145,7 @@ impl Rearrange for Split {
 }
 
 impl Operation for Split {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         infer_view(self, inputs, dims)
     }
 }

@@ -1,6 +1,6 @@
 //! Where a sliding window goes: the parameters that convolutions and pools share.
 
-use super::{Dims, Fault, operand::push, operation::parameters};
+use super::{Dims, OpFault, operand::push, operation::parameters};
 use crate::kernels::{
     runs::{divide, divide_up},
     sweep::{Axis, Sweep},
@@ -74,17 +74,17 @@ pub(crate) enum Side {
 
 impl Sliding {
     /// Where the windows go over an input with these dims. The axes are the last of the sweep's.
-    pub(crate) fn fit(&self, dims: &[i64]) -> Result<Sweep, Fault> {
+    pub(crate) fn fit(&self, dims: &[i64]) -> Result<Sweep, OpFault> {
         self.fit_side(dims, Side::Cells)
     }
 
-    pub(crate) fn fit_side(&self, dims: &[i64], side: Side) -> Result<Sweep, Fault> {
+    pub(crate) fn fit_side(&self, dims: &[i64], side: Side) -> Result<Sweep, OpFault> {
         let spatial = match dims {
             [_, spatial @ .., _] if spatial.len() == self.rank as usize => spatial,
-            _ => return Err(Fault::Shapes("a batch, the spatial axes and channels")),
+            _ => return Err(OpFault::Shapes("a batch, the spatial axes and channels")),
         };
         let mut axes = [Axis::SINGLE; 3];
-        let own = axes.get_mut(3_usize.wrapping_sub(spatial.len())..).ok_or(Fault::Malformed)?;
+        let own = axes.get_mut(3_usize.wrapping_sub(spatial.len())..).ok_or(OpFault::Malformed)?;
         for ((axis, slide), &len) in own.iter_mut().zip(&self.axes).zip(spatial) {
             *axis = slide.fit(len, side, self.padding)?;
         }
@@ -97,7 +97,7 @@ impl Sliding {
         (input, side): (&[i64], Side),
         channels: i64,
         dims: &mut Dims,
-    ) -> Result<Sweep, Fault> {
+    ) -> Result<Sweep, OpFault> {
         let sweep = self.fit_side(input, side)?;
         push(dims, input.get(..1).unwrap_or_default())?;
         for axis in sweep.0.iter().skip(3 - self.rank as usize) {
@@ -107,25 +107,25 @@ impl Sliding {
     }
 
     /// Checks that these dims of the weights are the window's.
-    pub(crate) fn check_taps(&self, taps: &[i64]) -> Result<(), Fault> {
+    pub(crate) fn check_taps(&self, taps: &[i64]) -> Result<(), OpFault> {
         let own = self.axes.iter().take(self.rank as usize).map(|slide| i64::from(slide.taps));
         match own.eq(taps.iter().copied()) {
             true => Ok(()),
-            false => Err(Fault::Shapes("weights of the window's size")),
+            false => Err(OpFault::Shapes("weights of the window's size")),
         }
     }
 }
 
 impl Slide {
     /// Works out the side that is not the input, and the pad.
-    fn fit(&self, len: i64, side: Side, padding: Padding) -> Result<Axis, Fault> {
-        const NO_ROOM: Fault = Fault::Shapes("room for the kernel and pads");
+    fn fit(&self, len: i64, side: Side, padding: Padding) -> Result<Axis, OpFault> {
+        const NO_ROOM: OpFault = OpFault::Shapes("room for the kernel and pads");
         let Self { taps, stride, dilation, before, after } = *self;
         if [taps, stride, dilation].contains(&0) {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         }
         if len > MAX_SIZE || i64::from(taps | stride | dilation | before | after) > MAX_SIZE {
-            return Err(Fault::Shapes("sizes below 2^31"));
+            return Err(OpFault::Shapes("sizes below 2^31"));
         }
         let rounds_up = padding == Padding::GivenRoundingUp;
         let is_given = rounds_up || matches!(padding, Padding::Given | Padding::GivenWithOverhang);
@@ -135,7 +135,7 @@ impl Slide {
         let (long, far) = (u64::from(len as u32), u64::from(stride));
         let reach = if side == Side::Cells { long + far } else { long.max(1) * far };
         if reach + pads + extent > (isize::MAX / 2) as u64 {
-            return Err(Fault::TooLarge);
+            return Err(OpFault::TooLarge);
         }
         let (len, step, before) = (len as isize, stride as isize, before as isize);
         let (pads, extent) = (pads as isize, extent as isize);

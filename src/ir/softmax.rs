@@ -1,7 +1,7 @@
 //! Softmax and its logarithm.
 
 use super::{
-    Dims, Fault, Frame, Operand, Operation, elementwise::like_input, operation::parameters,
+    Dims, Frame, OpFault, Operand, Operation, elementwise::like_input, operation::parameters,
 };
 use crate::{
     DType,
@@ -25,7 +25,7 @@ impl Softmax {
     pub(super) fn run<T: Float, const IS_LOGARITHM: bool>(
         &self,
         frame: Frame<'_, '_>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), OpFault> {
         let width = frame.dims().last().map_or(1, |&width| width as usize);
         let (x, y) = (frame.input::<T>(0)?, frame.output()?);
         match IS_LOGARITHM {
@@ -37,7 +37,7 @@ impl Softmax {
 }
 
 impl Operation for Softmax {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         like_input(inputs, dims)
     }
 }

@@ -1,7 +1,7 @@
 //! The greatest or least elements of each row.
 
 use super::{
-    Dims, Fault, Frame, Operand, Operation,
+    Dims, Frame, OpFault, Operand, Operation,
     operand::{elements_mut, push},
     operation::parameters,
 };
@@ -41,14 +41,14 @@ impl Operation for TopK {
         inputs: &[Operand<'_>],
         output: usize,
         dims: &mut Dims,
-    ) -> Result<DType, Fault> {
-        let [x, count] = inputs else { return Err(Fault::Malformed) };
+    ) -> Result<DType, OpFault> {
+        let [x, count] = inputs else { return Err(OpFault::Malformed) };
         let (&[ref outer @ .., width], &[count]) = (x.dims, count.ints()?) else {
-            return Err(Fault::Shapes("an input with an axis, and one count"));
+            return Err(OpFault::Shapes("an input with an axis, and one count"));
         };
         if !(0..=width).contains(&count) {
             let expected = "from 0 to the length of a row";
-            return Err(Fault::Argument { name: "the count", value: count, expected });
+            return Err(OpFault::Argument { name: "the count", value: count, expected });
         }
         push(dims, outer)?;
         push(dims, &[count]).map(|()| if output == 0 { x.dtype } else { DType::I64 })
@@ -56,12 +56,12 @@ impl Operation for TopK {
 }
 
 impl TopK {
-    pub(super) fn run<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run<T: Number>(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let x = frame.input::<T>(0)?;
         let (&[Operand { dims: &[.., width], .. }, _], &[.., count], [values, indices]) =
             (frame.inputs, frame.dims(), frame.outputs)
         else {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         };
         let values = rows_mut(elements_mut::<T>(values.bytes)?, count as usize);
         let indices = rows_mut(elements_mut::<i64>(indices.bytes)?, count as usize);

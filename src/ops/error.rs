@@ -6,7 +6,7 @@ use core::fmt;
 use crate::{
     ArrayError, DType, ShapeError,
     array::{Array, Backing, Conversion},
-    ir::Fault,
+    ir::OpFault,
 };
 
 /// Why an op could not run. A graph adds the node's name.
@@ -163,23 +163,23 @@ impl OpError {
     }
 }
 
-impl From<Fault> for OpError {
-    fn from(fault: Fault) -> Self {
+impl From<OpFault> for OpError {
+    fn from(fault: OpFault) -> Self {
         match fault {
-            Fault::Shapes(expected) => Self::Shapes { expected, found: Vec::new() },
-            Fault::DType { expected, found } => Self::DType { expected, found },
-            Fault::Argument { name, value, expected } => Self::argument(name, value, expected),
-            Fault::Index { index, dim } => Self::Index { index, dim },
-            Fault::DivisionByZero { magnitude, is_negative } => Self::DivisionByZero {
+            OpFault::Shapes(expected) => Self::Shapes { expected, found: Vec::new() },
+            OpFault::DType { expected, found } => Self::DType { expected, found },
+            OpFault::Argument { name, value, expected } => Self::argument(name, value, expected),
+            OpFault::Index { index, dim } => Self::Index { index, dim },
+            OpFault::DivisionByZero { magnitude, is_negative } => Self::DivisionByZero {
                 dividend: i128::from(magnitude) * if is_negative { -1 } else { 1 },
             },
-            Fault::Unheld { element, dtype } => {
+            OpFault::Unheld { element, dtype } => {
                 let value = format_args!("{dtype} for the element {element}");
                 Self::argument("the dtype", value, "one that holds every element")
             }
-            Fault::Shape(error) => error.into(),
-            Fault::Unknown => Self::DataDependent,
-            Fault::TooLarge | Fault::Malformed => Self::Other(alloc::format!("{fault}").into()),
+            OpFault::Shape(error) => error.into(),
+            OpFault::Unknown => Self::DataDependent,
+            OpFault::TooLarge | OpFault::Malformed => Self::Other(alloc::format!("{fault}").into()),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Why an image cannot be opened, planned or run.
 
 use super::DimRange;
-use crate::{DType, ir::Fault};
+use crate::{DType, ir::OpFault};
 
 /// Why an image cannot be opened, planned or run.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -129,14 +129,14 @@ pub enum ImageError {
         /// Which step; [`Image::step_name`](super::Image::step_name) gives its node.
         step: usize,
         /// Why.
-        fault: Fault,
+        fault: OpFault,
     },
 }
 
 impl ImageError {
-    pub(super) fn of_step(step: usize, fault: Fault) -> Self {
+    pub(super) fn of_step(step: usize, fault: OpFault) -> Self {
         match fault {
-            Fault::TooLarge => Self::TooLarge,
+            OpFault::TooLarge => Self::TooLarge,
             fault => Self::Step { step, fault },
         }
     }

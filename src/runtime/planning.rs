@@ -9,9 +9,8 @@ use super::{
     plan::{Extent, Operands, Plan, byte_len},
 };
 use crate::ir::{
-    Dims,
-    Fault::{self, Malformed},
-    Frame, Kernel, MAX_OUTPUTS, Output,
+    Destination, Dims, Frame, Kernel, MAX_OUTPUTS,
+    OpFault::{self, Malformed},
 };
 
 /// The scratch, in cells, that a step of arithmetic on shapes can have. It is on the stack.
@@ -48,7 +47,7 @@ struct Planner<'a> {
 
 /// Takes the first `len` cells.
 #[inline(always)]
-fn take<'a>(cells: &mut &'a mut [u64], len: usize) -> Result<&'a mut [u64], Fault> {
+fn take<'a>(cells: &mut &'a mut [u64], len: usize) -> Result<&'a mut [u64], OpFault> {
     let taken;
     (taken, *cells) = mem::take(cells).split_at_mut_checked(len).ok_or(Malformed)?;
     Ok(taken)
@@ -74,7 +73,7 @@ impl Planner<'_> {
 
     /// Applies the shape rule of a step, and runs it if it is arithmetic on shapes.
     #[inline(never)]
-    fn step(&mut self, step: &Step, kernels: &[&Kernel]) -> Result<(), Fault> {
+    fn step(&mut self, step: &Step, kernels: &[&Kernel]) -> Result<(), OpFault> {
         let Self { image, extents, .. } = self;
         let StepParts { kernel, parameters, read, written } =
             image.parts_of(step, kernels).ok_or(Malformed)?;
@@ -83,9 +82,9 @@ impl Planner<'_> {
         let mut inputs = Operands::new();
         let plan = Plan { image, extents: &[], cells: earlier };
         // Unless the image is forged, only an input of the model can fail here, by its size.
-        plan.operands(read, &[], &mut inputs).ok_or(Fault::TooLarge)?;
+        plan.operands(read, &[], &mut inputs).ok_or(OpFault::TooLarge)?;
 
-        let mut outputs = heapless::Vec::<Output<'_>, MAX_OUTPUTS>::new();
+        let mut outputs = heapless::Vec::<Destination<'_>, MAX_OUTPUTS>::new();
         let (mut inferred, mut has_elements) = (Dims::new(), false);
         for (output, value) in written.iter().enumerate() {
             let dtype = kernel.infer(parameters, &inputs, output, &mut inferred)?;
@@ -94,20 +93,20 @@ impl Planner<'_> {
             }
             let dims: &mut [i64] = bytemuck::cast_slice_mut(take(&mut cells, inferred.len())?);
             for (to, &dim) in dims.iter_mut().zip(&inferred) {
-                *to = u32::try_from(dim).or(Err(Fault::TooLarge))?.into();
+                *to = u32::try_from(dim).or(Err(OpFault::TooLarge))?.into();
             }
-            let bytes = byte_len(dtype, dims).ok_or(Fault::TooLarge)?;
+            let bytes = byte_len(dtype, dims).ok_or(OpFault::TooLarge)?;
             has_elements |= bytes != 0;
             match step.mode {
                 Step::VIEW => return Ok(()),
                 Step::ONTO => {}
                 Step::PLAN if bytes != value.bytes => {
-                    return Err(Fault::Shapes("a list of dims whose length stays the same"));
+                    return Err(OpFault::Shapes("a list of dims whose length stays the same"));
                 }
                 Step::PLAN => {
                     let room = take(&mut cells, (bytes as usize).div_ceil(ALIGN))?;
                     let bytes = bytemuck::cast_slice_mut(room).get_mut(..bytes as usize);
-                    let output = Output { dims, bytes: bytes.unwrap_or_default() };
+                    let output = Destination { dims, bytes: bytes.unwrap_or_default() };
                     outputs.push(output).or(Err(Malformed))?;
                 }
                 mode => {
@@ -127,7 +126,7 @@ impl Planner<'_> {
         if step.mode == Step::PLAN {
             let mut cells = [0_u64; SCRATCH_CELLS];
             let scratch = bytemuck::bytes_of_mut(&mut cells).get_mut(..scratch);
-            let scratch = scratch.ok_or(Fault::TooLarge)?;
+            let scratch = scratch.ok_or(OpFault::TooLarge)?;
             return kernel
                 .run(parameters, Frame { inputs: &inputs, outputs: &mut outputs, scratch });
         } else if scratch != 0 {

@@ -11,8 +11,8 @@ use super::{
 };
 use crate::{
     ir::{
-        Fault::{self, Malformed},
-        Frame, Kernel, MAX_OUTPUTS, Output,
+        Destination, Frame, Kernel, MAX_OUTPUTS,
+        OpFault::{self, Malformed},
     },
     kernels::runs::{copy, divide, part, part_mut},
 };
@@ -73,18 +73,18 @@ struct Chunk<'a> {
 impl Call<'_> {
     /// Makes the step's outputs, or one chunk of its only output.
     #[inline(never)]
-    fn run(&self, memory: &mut [u8], chunk: Option<&mut Chunk<'_>>) -> Result<(), Fault> {
+    fn run(&self, memory: &mut [u8], chunk: Option<&mut Chunk<'_>>) -> Result<(), OpFault> {
         let Self { plan: plan @ Plan { image, .. }, step, kernels } = *self;
         let StepParts { kernel, parameters, read, written } =
             image.parts_of(step, kernels).ok_or(Malformed)?;
         let mut pieces = Pieces::new(memory);
-        let mut outputs = heapless::Vec::<Output<'_>, MAX_OUTPUTS>::new();
+        let mut outputs = heapless::Vec::<Destination<'_>, MAX_OUTPUTS>::new();
         for value in written.iter().take_while(|_| chunk.is_none()) {
             let (Some(dims), Some(bytes)) = (plan.dims(value), pieces.take(plan.range(value)))
             else {
                 return Err(Malformed);
             };
-            outputs.push(Output { dims, bytes }).or(Err(Malformed))?;
+            outputs.push(Destination { dims, bytes }).or(Err(Malformed))?;
         }
         let scratch = pieces.take(plan.buffer(step.scratch)).ok_or(Malformed)?;
         let read = part(read, 0, read.len().wrapping_sub(usize::from(step.mode == Step::ONTO)));
@@ -100,7 +100,7 @@ impl Call<'_> {
                     input.dims = count;
                 }
             }
-            outputs.push(Output { dims: count, bytes }).or(Err(Malformed))?;
+            outputs.push(Destination { dims: count, bytes }).or(Err(Malformed))?;
         }
         kernel.run(parameters, Frame { inputs: &inputs, outputs: &mut outputs, scratch })
     }
@@ -121,7 +121,7 @@ impl Call<'_> {
         &self,
         memory: &mut [u8],
         (range, size): (Range<usize>, usize),
-    ) -> Result<(), Fault> {
+    ) -> Result<(), OpFault> {
         let mut cells = [0_u64; CHUNK_CELLS];
         let room = bytemuck::bytes_of_mut(&mut cells);
         let mut done = 0;

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use shapetrie::{
     NdArray,
-    graph::{FileError, Format, LoadError, Model, Stored},
+    graph::{FileError, LoadError, Model, ModelFormat, Stored},
 };
 
 use crate::{assert_says, counting, fixtures, messages::*};
@@ -45,7 +45,7 @@ fn all_that_is_unsupported_is_named_at_once() {
 #[test]
 fn an_older_opset_is_read_only_where_it_means_the_same() {
     let of = |operator| graph(&[("x", FLOAT)], &[node(operator, &["x"], &["y"])], &["y"]).read(9);
-    assert_eq!(of("Relu").unwrap().format, Format::Onnx);
+    assert_eq!(of("Relu").unwrap().format, ModelFormat::Onnx);
     assert_says(of("Clip").unwrap_err(), &["Clip as it was before opset 11"]);
 }
 

@@ -86,7 +86,7 @@ coded! {
         Self::Rank { .. } => ST_BAD_RANK,
         Self::OutOfRange { .. }
         | Self::NamedDim { .. }
-        | Self::Step { fault: crate::ir::Fault::Shapes(_) | crate::ir::Fault::Shape(_), .. } => ST_BAD_SHAPE,
+        | Self::Step { fault: crate::ir::OpFault::Shapes(_) | crate::ir::OpFault::Shape(_), .. } => ST_BAD_SHAPE,
         Self::Step { .. } => ST_KERNEL_FAILURE,
         Self::NotAnImage | Self::Version { .. } | Self::Damaged => ST_BAD_INPUT,
     }

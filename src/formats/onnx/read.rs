@@ -12,7 +12,7 @@ use super::{
     tensor::Declaration,
 };
 use crate::graph::{
-    FileError, Format, LoadError, Model, Node, Stored, Typed, VarId, Variable, VariableKind,
+    FileError, LoadError, Model, ModelFormat, Node, Stored, Typed, VarId, Variable, VariableKind,
 };
 
 /// Protobuf's own limit. Larger models keep their weights in external data.
@@ -77,7 +77,7 @@ fn assemble(
     let id_of = |variables: &[Option<Variable>], value: usize| {
         variables[value].as_ref().expect("a value is defined before it is read").id
     };
-    let mut model = Model { format: Format::Onnx, ..Model::default() };
+    let mut model = Model { format: ModelFormat::Onnx, ..Model::default() };
     for (id, step) in (1..).zip(steps) {
         for (index, value) in (0..).zip(&step.outputs).filter_map(|(at, &it)| Some((at, it?))) {
             let (id, name) = (VarId::new(id, index), &values[value].name);

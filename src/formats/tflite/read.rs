@@ -19,7 +19,7 @@ use super::{
 use crate::{
     array::Buffer,
     formats::flatbuffer,
-    graph::{Damage, Format, LoadError, Model, VariableKind},
+    graph::{Damage, LoadError, Model, ModelFormat, VariableKind},
 };
 
 /// What an import may make, as a multiple of the file's size and then in bytes.
@@ -60,7 +60,7 @@ fn import(root: schema::Model<'_>, file: &Buffer, refusals: &mut Refusals) -> Re
         (graph.inputs().unwrap_or_default(), graph.outputs().unwrap_or_default());
     let tables = graph.tensors().unwrap_or_default();
     let mut assembly = Assembly {
-        model: Model { format: Format::Tflite, ..Model::default() },
+        model: Model { format: ModelFormat::Tflite, ..Model::default() },
         values: vec![None; tables.len()],
         names: distinct_names(
             tables.iter().map(tensor::name).collect(),

@@ -32,7 +32,7 @@ use crate::{
 #[non_exhaustive]
 pub struct Model {
     /// The kind of file that it comes from.
-    pub format: Format,
+    pub format: ModelFormat,
     /// The weights, constants and placeholders, and the named outputs of nodes.
     pub variables: Vec<Variable>,
     /// The nodes, in any order.
@@ -53,7 +53,7 @@ pub struct Model {
 /// A format of model files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Format {
+pub enum ModelFormat {
     /// SameDiff's, which a model that is built in Rust has too.
     #[default]
     FlatGraph,

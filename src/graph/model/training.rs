@@ -32,7 +32,7 @@ impl Model {
     /// The outputs of nodes that no node reads, or none but loss ops. Those that only put ops in
     /// order, such as an `Assert`'s, and the unread sides of switches are left out.
     pub fn final_variables(&self) -> Vec<&Variable> {
-        if self.format != crate::graph::Format::FlatGraph {
+        if self.format != crate::graph::ModelFormat::FlatGraph {
             let by_id: Map<VarId, &Variable> =
                 self.variables.iter().map(|it| (it.id, it)).collect();
             return self.outputs.iter().filter_map(|id| by_id.get(id).copied()).collect();

@@ -7,7 +7,7 @@ use super::{
     defaults::{self, Defaults},
 };
 use crate::graph::{
-    Format, Graph, LeftOut, RunError, VarRef,
+    Graph, LeftOut, ModelFormat, RunError, VarRef,
     loading::{
         Loaded,
         wiring::{Action, Instruction, Slot},
@@ -81,7 +81,7 @@ impl Schedule {
         for variable in wanted {
             slots.push(outermost(loaded.find(variable).ok_or_else(|| unknown(loaded, variable))?)?);
         }
-        if wanted.is_empty() && loaded.model.format != Format::FlatGraph {
+        if wanted.is_empty() && loaded.model.format != ModelFormat::FlatGraph {
             slots.extend(loaded.model.outputs.iter().filter_map(|&id| loaded.find(&id.into())));
         } else if wanted.is_empty() {
             let choice = defaults::choose(loaded, &is_fed, defaults);

@@ -6,7 +6,7 @@ use super::expect;
 use crate::{
     DType,
     ir::{
-        Dims, Fault, Frame, Levels, Operand, Operation, Rescale,
+        Dims, Frame, Levels, OpFault, Operand, Operation, Rescale,
         elementwise::{broadcast, like_input, map_frame, zip_frame},
         operand::{push, shared_dtype},
         operation::{no_parameters, parameters},
@@ -63,27 +63,27 @@ parameters! {
 }
 
 impl Operation for Lookup {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x, table] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x, table] = inputs else { return Err(OpFault::Malformed) };
         if let Some(odd) = inputs.iter().find(|it| !matches!(it.dtype, DType::I8 | DType::U8)) {
-            return Err(Fault::DType { expected: "int8 or uint8", found: odd.dtype });
+            return Err(OpFault::DType { expected: "int8 or uint8", found: odd.dtype });
         } else if table.len() != 256 {
-            return Err(Fault::Shapes("a table of 256 levels"));
+            return Err(OpFault::Shapes("a table of 256 levels"));
         }
         push(dims, x.dims).map(|()| table.dtype)
     }
 }
 
 impl Lookup {
-    pub(in crate::ir) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        let table: &[u8; 256] = frame.input(1)?.first_chunk().ok_or(Fault::Malformed)?;
+    pub(in crate::ir) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
+        let table: &[u8; 256] = frame.input(1)?.first_chunk().ok_or(OpFault::Malformed)?;
         map_frame(frame, |level: u8| table[usize::from(level)])
     }
 }
 
 impl Operation for QuantizedBinary {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [_, _] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [_, _] = inputs else { return Err(OpFault::Malformed) };
         broadcast(inputs, dims)?;
         expect(shared_dtype(inputs)?, DType::I8).map(|()| DType::I8)
     }
@@ -109,11 +109,11 @@ impl QuantizedBinary {
     pub(in crate::ir) fn run_sum<const SIGN: i32>(
         &self,
         frame: Frame<'_, '_>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), OpFault> {
         zip_frame(frame, |x, y| self.sum::<SIGN>(x, y))
     }
 
-    pub(in crate::ir) fn run_product(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(in crate::ir) fn run_product(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         zip_frame(frame, |x: i8, y: i8| {
             self.levels.at(self.rescale.apply(self.steps(0, x).wrapping_mul(self.steps(1, y))))
         })
@@ -121,12 +121,12 @@ impl QuantizedBinary {
 }
 
 impl Operation for QuantizedSoftmax {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         expect(like_input(inputs, dims)?, DType::I8)?;
         match self.bits {
             8 => Ok(DType::I8),
             16 => Ok(DType::I16),
-            _ => Err(Fault::Malformed),
+            _ => Err(OpFault::Malformed),
         }
     }
 }
@@ -135,13 +135,13 @@ impl QuantizedSoftmax {
     pub(in crate::ir) fn run<T: Pod + TryFrom<i32>>(
         &self,
         frame: Frame<'_, '_>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), OpFault> {
         let width = frame.dims().last().map_or(1, |&width| width as usize);
         let (x, bits) = (frame.input::<i8>(0)?, 8 * size_of::<T>() as u32);
         for (row, out) in rows(x, width).zip(rows_mut(frame.output::<T>()?, width)) {
             for (out, steps) in out.iter_mut().zip(softmax(self.rescale, row, bits)) {
                 let level = steps.min((1 << bits) - 1) - (1 << (bits - 1));
-                *out = level.try_into().or(Err(Fault::Malformed))?;
+                *out = level.try_into().or(Err(OpFault::Malformed))?;
             }
         }
         Ok(())

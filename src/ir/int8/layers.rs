@@ -8,7 +8,7 @@ use super::{expect, expect_words, plane};
 use crate::{
     DType,
     ir::{
-        Dims, Fault, Frame, Levels, Operand, Operation, Sliding, operand::push,
+        Dims, Frame, Levels, OpFault, Operand, Operation, Sliding, operand::push,
         operation::parameters, sliding::Side,
     },
     kernels::{
@@ -78,14 +78,14 @@ pub(in crate::ir) use compact_conv;
 
 type Loops = fn(&Convolution, &Filters, &[i8], &mut [i8], &mut [i32]) -> Option<()>;
 
-const OTHER_CHANNELS: Fault = Fault::Shapes("weights for the input's channels");
+const OTHER_CHANNELS: OpFault = OpFault::Shapes("weights for the input's channels");
 
 /// Checks all but the weights, and gives the input's dims, the weights and the number of filters.
 fn operands<'a, 'b>(
     inputs: &'a [Operand<'b>],
     channels: u32,
-) -> Result<(&'b [i64], &'a Operand<'b>, usize), Fault> {
-    let [x, weights, bias, rescales] = inputs else { return Err(Fault::Malformed) };
+) -> Result<(&'b [i64], &'a Operand<'b>, usize), OpFault> {
+    let [x, weights, bias, rescales] = inputs else { return Err(OpFault::Malformed) };
     expect(x.dtype, DType::I8)?;
     let filters = bias.len();
     expect_words(bias, filters, 1)?;
@@ -94,7 +94,7 @@ fn operands<'a, 'b>(
     if fits { Ok((x.dims, weights, filters)) } else { Err(OTHER_CHANNELS) }
 }
 
-pub(super) fn filters<'a>(frame: &Frame<'_, 'a>, levels: Levels) -> Result<Filters<'a>, Fault> {
+pub(super) fn filters<'a>(frame: &Frame<'_, 'a>, levels: Levels) -> Result<Filters<'a>, OpFault> {
     Ok(Filters {
         weights: frame.input(1)?,
         bias: frame.input(2)?,
@@ -103,8 +103,8 @@ pub(super) fn filters<'a>(frame: &Frame<'_, 'a>, levels: Levels) -> Result<Filte
     })
 }
 
-fn bytes(words: usize) -> Result<usize, Fault> {
-    words.checked_mul(4).ok_or(Fault::TooLarge)
+fn bytes(words: usize) -> Result<usize, OpFault> {
+    words.checked_mul(4).ok_or(OpFault::TooLarge)
 }
 
 impl QuantizedConv {
@@ -113,17 +113,17 @@ impl QuantizedConv {
     }
 
     /// The taps in a window, and the weights in a filter.
-    fn sizes(&self) -> Result<(usize, usize), Fault> {
+    fn sizes(&self) -> Result<(usize, usize), OpFault> {
         let mut axes = self.sliding.axes.iter().take(self.sliding.rank as usize);
         let taps = axes.try_fold(1_u32, |taps, axis| taps.checked_mul(axis.taps));
         let (width, _) = divide(self.channels as usize, self.groups as usize);
         let sizes = taps.and_then(|taps| Some((taps as usize, width.checked_mul(taps as usize)?)));
-        sizes.ok_or(Fault::TooLarge)
+        sizes.ok_or(OpFault::TooLarge)
     }
 
     #[inline(never)]
-    pub(super) fn geometry(&self, inputs: &[Operand<'_>]) -> Result<Convolution, Fault> {
-        let [x, ..] = inputs else { return Err(Fault::Malformed) };
+    pub(super) fn geometry(&self, inputs: &[Operand<'_>]) -> Result<Convolution, OpFault> {
+        let [x, ..] = inputs else { return Err(OpFault::Malformed) };
         Ok(Convolution {
             axes: plane(self.sliding.fit_side(x.dims, self.side())?, self.sliding.rank)?,
             channels: self.channels as usize,
@@ -137,7 +137,7 @@ impl QuantizedConv {
     ///
     /// # Errors
     /// If the frame is not what the shape rule asked for.
-    pub fn run_portable(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub fn run_portable(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let kernel = match self.form {
             ConvForm::Depthwise => int8::depthwise::<false>,
             _ => int8::convolve::<false, false>,
@@ -146,17 +146,17 @@ impl QuantizedConv {
     }
 
     #[inline(always)]
-    pub(in crate::ir) fn run(&self, kernel: Loops, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(in crate::ir) fn run(&self, kernel: Loops, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let shape = self.geometry(frame.inputs)?;
         let (x, filters) = (frame.input(0)?, filters(&frame, self.levels)?);
         let (y, scratch) = frame.output_and_scratch()?;
-        kernel(&shape, &filters, x, y, scratch).ok_or(Fault::Malformed)
+        kernel(&shape, &filters, x, y, scratch).ok_or(OpFault::Malformed)
     }
 }
 
 impl Operation for QuantizedConv {
     #[inline(never)]
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         let (x, weights, filters) = operands(inputs, self.channels)?;
         let is_even = |count: usize| divide(count, self.groups as usize).1 == 0;
         if self.groups == 0 || !is_even(self.channels as usize) || !is_even(filters) {
@@ -174,7 +174,7 @@ impl Operation for QuantizedConv {
         Ok(DType::I8)
     }
 
-    fn scratch(&self, _: &[Operand<'_>]) -> Result<usize, Fault> {
+    fn scratch(&self, _: &[Operand<'_>]) -> Result<usize, OpFault> {
         let (taps, depth) = self.sizes()?;
         bytes(match self.form {
             ConvForm::Depthwise => int8::depthwise_scratch(taps, self.channels as usize),
@@ -188,19 +188,22 @@ impl QuantizedDense {
     ///
     /// # Errors
     /// If the frame is not what the shape rule asked for.
-    pub fn run_portable(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub fn run_portable(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         self.run::<false>(frame)
     }
 
-    pub(in crate::ir) fn run<const TUNED: bool>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(in crate::ir) fn run<const TUNED: bool>(
+        &self,
+        frame: Frame<'_, '_>,
+    ) -> Result<(), OpFault> {
         let (x, filters) = (frame.input(0)?, filters(&frame, self.levels)?);
         let (y, scratch) = frame.output_and_scratch()?;
-        int8::dense::<TUNED>(self.depth as usize, &filters, x, y, scratch).ok_or(Fault::Malformed)
+        int8::dense::<TUNED>(self.depth as usize, &filters, x, y, scratch).ok_or(OpFault::Malformed)
     }
 }
 
 impl Operation for QuantizedDense {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         let ([rows @ .., _], weights, filters) = operands(inputs, self.depth)? else {
             return Err(OTHER_CHANNELS);
         };
@@ -209,7 +212,7 @@ impl Operation for QuantizedDense {
         push(dims, &[filters as i64]).map(|()| DType::I8)
     }
 
-    fn scratch(&self, _: &[Operand<'_>]) -> Result<usize, Fault> {
+    fn scratch(&self, _: &[Operand<'_>]) -> Result<usize, OpFault> {
         bytes(int8::dense_scratch(self.depth as usize))
     }
 }

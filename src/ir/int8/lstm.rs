@@ -4,7 +4,7 @@ use super::{expect, expect_words};
 use crate::{
     DType,
     ir::{
-        Dims, Fault, Frame, LstmScales, Operand, Operation,
+        Dims, Frame, LstmScales, OpFault, Operand, Operation,
         operand::{elements_mut, push},
         operation::parameters,
     },
@@ -39,19 +39,19 @@ impl Operation for QuantizedLstm {
         inputs: &[Operand<'_>],
         output: usize,
         dims: &mut Dims,
-    ) -> Result<DType, Fault> {
+    ) -> Result<DType, OpFault> {
         let [x, hidden, cell, forward, bias, recurrent, rest @ ..] = inputs else {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         };
         let (&[first, second, depth], &[batch, units @ (1..)]) = (x.dims, hidden.dims) else {
-            return Err(Fault::Shapes("a sequence of rank 3 and a state of rank 2"));
+            return Err(OpFault::Shapes("a sequence of rank 3 and a state of rank 2"));
         };
         if depth != i64::from(self.depth) {
-            return Err(Fault::Shapes("weights for the input's last dim"));
+            return Err(OpFault::Shapes("weights for the input's last dim"));
         } else if batch != if self.time_axis == 0 { second } else { first }
             || cell.dims != hidden.dims
         {
-            return Err(Fault::Shapes("as many sequences as the state has rows"));
+            return Err(OpFault::Shapes("as many sequences as the state has rows"));
         }
         expect(x.dtype, DType::I8)?;
         expect(hidden.dtype, DType::I8)?;
@@ -67,21 +67,21 @@ impl Operation for QuantizedLstm {
         }
     }
 
-    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, Fault> {
-        let units = inputs.get(1).ok_or(Fault::Malformed)?.dim(1)? as usize;
-        lstm_scratch(self.depth as usize, units).checked_mul(4).ok_or(Fault::TooLarge)
+    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, OpFault> {
+        let units = inputs.get(1).ok_or(OpFault::Malformed)?.dim(1)? as usize;
+        lstm_scratch(self.depth as usize, units).checked_mul(4).ok_or(OpFault::TooLarge)
     }
 }
 
 impl QuantizedLstm {
-    pub(in crate::ir) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(in crate::ir) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let gates = [
             Gates { weights: frame.input(3)?, bias: frame.input(4)? },
             Gates { weights: frame.input(5)?, bias: frame.input(6)? },
         ];
         let ([x, first_hidden, first_cell, ..], [y, hidden, cell]) = (frame.inputs, frame.outputs)
         else {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         };
         let (batch, units) = (first_hidden.dim(0)? as usize, first_hidden.dim(1)? as usize);
         let (steps, depth) = (x.dim(self.time_axis.min(1))? as usize, self.depth as usize);
@@ -100,7 +100,7 @@ impl QuantizedLstm {
                     (hidden, cell),
                     scratch,
                 )
-                .ok_or(Fault::Malformed)?;
+                .ok_or(OpFault::Malformed)?;
                 copy(part_mut(y, at * units, units), hidden);
             }
         }

@@ -18,7 +18,7 @@ pub use product::QuantizedProduct;
 pub use reduce::QuantizedSum;
 pub use residual::QuantizedResidual;
 
-use super::{Fault, Frame, Operand, Pool};
+use super::{Frame, OpFault, Operand, Pool};
 use crate::{
     DType,
     kernels::{
@@ -28,34 +28,41 @@ use crate::{
 };
 
 /// Checks the dtype of an input.
-pub(super) fn expect(found: DType, expected: DType) -> Result<(), Fault> {
+pub(super) fn expect(found: DType, expected: DType) -> Result<(), OpFault> {
     let name = match expected {
         DType::I8 => "int8",
         DType::I16 => "int16",
         DType::I32 => "int32",
         _ => "float32",
     };
-    if found == expected { Ok(()) } else { Err(Fault::DType { expected: name, found }) }
+    if found == expected { Ok(()) } else { Err(OpFault::DType { expected: name, found }) }
 }
 
 /// Checks that a constant input is int32, with so many rows of so many words.
 #[inline(never)]
-fn expect_words(operand: &Operand<'_>, rows: usize, words: usize) -> Result<(), Fault> {
+fn expect_words(operand: &Operand<'_>, rows: usize, words: usize) -> Result<(), OpFault> {
     let fits = operand.dtype == DType::I32 && rows.checked_mul(words) == Some(operand.len());
-    if fits { Ok(()) } else { Err(Fault::Shapes("packed weights, biases and factors that agree")) }
+    if fits {
+        Ok(())
+    } else {
+        Err(OpFault::Shapes("packed weights, biases and factors that agree"))
+    }
 }
 
 /// The height and width of a sweep that has no depth.
-fn plane(sweep: Sweep, rank: u32) -> Result<[Axis; 2], Fault> {
+fn plane(sweep: Sweep, rank: u32) -> Result<[Axis; 2], OpFault> {
     let Sweep([_, down, across]) = sweep;
-    if rank <= 2 { Ok([down, across]) } else { Err(Fault::Shapes("at most two spatial axes")) }
+    if rank <= 2 { Ok([down, across]) } else { Err(OpFault::Shapes("at most two spatial axes")) }
 }
 
 impl Pool {
-    pub(super) fn run_int8<const IS_MEAN: bool>(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run_int8<const IS_MEAN: bool>(
+        &self,
+        frame: Frame<'_, '_>,
+    ) -> Result<(), OpFault> {
         let pooling = self.loops(frame.inputs)?;
         let shape = (&plane(pooling.sweep, self.sliding.rank)?, pooling.channels);
         let pool = if IS_MEAN { int8::average_pool } else { int8::max_pool };
-        pool(shape, frame.input(0)?, frame.output()?).ok_or(Fault::Malformed)
+        pool(shape, frame.input(0)?, frame.output()?).ok_or(OpFault::Malformed)
     }
 }

@@ -4,7 +4,7 @@ use super::{expect, expect_words};
 use crate::{
     DType,
     ir::{
-        Clamp, Dims, Fault, Frame, Levels, Operand, Operation, Product, Rescale,
+        Clamp, Dims, Frame, Levels, OpFault, Operand, Operation, Product, Rescale,
         elementwise::broadcast_walk, operand::count, operation::parameters,
     },
     kernels::runs::{part, rows, rows_mut},
@@ -29,8 +29,8 @@ impl QuantizedProduct {
         Product { batch: self.batch, depth: 1, clamp: Clamp::NONE }
     }
 
-    pub(in crate::ir) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
-        let [left, right, ..] = frame.inputs else { return Err(Fault::Malformed) };
+    pub(in crate::ir) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
+        let [left, right, ..] = frame.inputs else { return Err(OpFault::Malformed) };
         let ([left_batch, height, depth], [right_batch, _, width]) =
             (self.axes().of_left(left.dims), self.axes().of_right(right.dims));
         let (height, depth, width) = (count(height), count(depth), count(width));
@@ -62,20 +62,20 @@ impl QuantizedProduct {
         Ok(())
     }
 
-    fn columns(&self, inputs: &[Operand<'_>]) -> Result<usize, Fault> {
-        Ok(count(self.axes().of_right(inputs.get(1).ok_or(Fault::Malformed)?.dims)[2]))
+    fn columns(&self, inputs: &[Operand<'_>]) -> Result<usize, OpFault> {
+        Ok(count(self.axes().of_right(inputs.get(1).ok_or(OpFault::Malformed)?.dims)[2]))
     }
 }
 
 impl Operation for QuantizedProduct {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let (factors, bias) = inputs.split_at_checked(2).ok_or(Fault::Malformed)?;
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let (factors, bias) = inputs.split_at_checked(2).ok_or(OpFault::Malformed)?;
         expect(self.axes().infer(factors, 0, dims)?, DType::I8)?;
         let columns = self.columns(inputs)?;
         bias.iter().try_for_each(|bias| expect_words(bias, columns, 1)).map(|()| DType::I8)
     }
 
-    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, Fault> {
-        self.columns(inputs)?.checked_mul(4).ok_or(Fault::TooLarge)
+    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, OpFault> {
+        self.columns(inputs)?.checked_mul(4).ok_or(OpFault::TooLarge)
     }
 }

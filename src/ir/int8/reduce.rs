@@ -4,7 +4,7 @@ use super::expect;
 use crate::{
     DType,
     ir::{
-        Dims, Fault, Frame, Levels, Operand, Operation, Rescale, operand::push,
+        Dims, Frame, Levels, OpFault, Operand, Operation, Rescale, operand::push,
         operation::parameters, reduce::walks,
     },
     kernels::int8::fixed,
@@ -31,9 +31,9 @@ impl QuantizedSum {
         self.axes.wrapping_shr(axis as u32) & 1 == 1
     }
 
-    pub(in crate::ir) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(in crate::ir) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let ([kept, reduced], x) = (walks(frame.inputs, self.axes)?, frame.input::<i8>(0)?);
-        let terms = u32::try_from(reduced.len()).map_err(|_| Fault::TooLarge)?;
+        let terms = u32::try_from(reduced.len()).map_err(|_| OpFault::TooLarge)?;
 
         // The division by the count goes into the factor, which keeps as many bits as it can.
         let (mut mantissa, mut exponent) = self.rescale.parts();
@@ -48,7 +48,7 @@ impl QuantizedSum {
             for line in 0..reduced.lines() {
                 let [mut at] = reduced.line(first, line);
                 for _ in 0..reduced.inner.len {
-                    sum = sum.wrapping_add((*x.get(at).ok_or(Fault::Malformed)?).into());
+                    sum = sum.wrapping_add((*x.get(at).ok_or(OpFault::Malformed)?).into());
                     at += reduced.inner.steps[0];
                 }
             }
@@ -59,8 +59,8 @@ impl QuantizedSum {
 }
 
 impl Operation for QuantizedSum {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
-        let [x] = inputs else { return Err(Fault::Malformed) };
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
+        let [x] = inputs else { return Err(OpFault::Malformed) };
         if let Some(last) = self.axes.checked_ilog2() {
             x.dim(last)?;
         }

@@ -7,7 +7,8 @@ use super::{
 use crate::{
     DType,
     ir::{
-        Combination, Dims, Fault, Frame, Operand, Operation, Slide, Sliding, operation::parameters,
+        Combination, Dims, Frame, OpFault, Operand, Operation, Slide, Sliding,
+        operation::parameters,
     },
     kernels::{int8, runs::copy},
 };
@@ -39,29 +40,29 @@ impl QuantizedResidual {
         matches!(self.conv, compact_conv!()) && self.sum.combination == Combination::Add
     }
 
-    pub(in crate::ir) fn run(&self, frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub(in crate::ir) fn run(&self, frame: Frame<'_, '_>) -> Result<(), OpFault> {
         let (shape, filters) =
             (self.conv.geometry(frame.inputs)?, filters(&frame, self.conv.levels)?);
         let (x, term) = (frame.input(0)?, frame.input(4)?);
         let (y, scratch) = frame.output_and_scratch()?;
         copy(y, term);
         let add = |own, term| self.sum.sum::<1>(own, term);
-        int8::convolve_onto(&shape, &filters, x, (y, add), scratch).ok_or(Fault::Malformed)
+        int8::convolve_onto(&shape, &filters, x, (y, add), scratch).ok_or(OpFault::Malformed)
     }
 }
 
 impl Operation for QuantizedResidual {
-    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, Fault> {
+    fn infer(&self, inputs: &[Operand<'_>], _: usize, dims: &mut Dims) -> Result<DType, OpFault> {
         let Some((term, layer)) = inputs.split_last().filter(|_| self.is_valid()) else {
-            return Err(Fault::Malformed);
+            return Err(OpFault::Malformed);
         };
         let dtype = self.conv.infer(layer, 0, dims)?;
         let fits = term.dtype == dtype && term.dims.iter().eq(dims.iter());
-        if fits { Ok(dtype) } else { Err(Fault::Shapes("a term like the convolution's result")) }
+        if fits { Ok(dtype) } else { Err(OpFault::Shapes("a term like the convolution's result")) }
     }
 
-    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, Fault> {
+    fn scratch(&self, inputs: &[Operand<'_>]) -> Result<usize, OpFault> {
         let results = inputs.get(2).map_or(0, Operand::len).saturating_mul(int8::ROWS_AT_ONCE);
-        self.conv.scratch(inputs)?.checked_add(results).ok_or(Fault::TooLarge)
+        self.conv.scratch(inputs)?.checked_add(results).ok_or(OpFault::TooLarge)
     }
 }

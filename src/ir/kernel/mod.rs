@@ -7,12 +7,12 @@ use core::fmt;
 
 pub use table::*;
 
-use super::{Dims, Fault, Frame, Operand, Operation};
+use super::{Dims, Frame, OpFault, Operand, Operation};
 use crate::DType;
 
-type Infer = fn(&[u8], &[Operand<'_>], usize, &mut Dims) -> Result<DType, Fault>;
-type Scratch = fn(&[u8], &[Operand<'_>]) -> Result<usize, Fault>;
-type Run = fn(&[u8], Frame<'_, '_>) -> Result<(), Fault>;
+type Infer = fn(&[u8], &[Operand<'_>], usize, &mut Dims) -> Result<DType, OpFault>;
+type Scratch = fn(&[u8], &[Operand<'_>]) -> Result<usize, OpFault>;
+type Run = fn(&[u8], Frame<'_, '_>) -> Result<(), OpFault>;
 
 /// An op's shape rule and one of its portable kernels. Each call takes the op's
 /// [parameters](super::Operator::parameters), which it checks. None allocates or panics.
@@ -25,8 +25,8 @@ pub struct Kernel {
     run: Run,
 }
 
-fn decode<O: Operation>(parameters: &[u8]) -> Result<O, Fault> {
-    bytemuck::checked::try_pod_read_unaligned(parameters).map_err(|_| Fault::Malformed)
+fn decode<O: Operation>(parameters: &[u8]) -> Result<O, OpFault> {
+    bytemuck::checked::try_pod_read_unaligned(parameters).map_err(|_| OpFault::Malformed)
 }
 
 fn infer<O: Operation>(
@@ -34,11 +34,11 @@ fn infer<O: Operation>(
     inputs: &[Operand<'_>],
     output: usize,
     dims: &mut Dims,
-) -> Result<DType, Fault> {
+) -> Result<DType, OpFault> {
     decode::<O>(parameters)?.infer_valid(inputs, output, dims)
 }
 
-fn scratch<O: Operation>(parameters: &[u8], inputs: &[Operand<'_>]) -> Result<usize, Fault> {
+fn scratch<O: Operation>(parameters: &[u8], inputs: &[Operand<'_>]) -> Result<usize, OpFault> {
     decode::<O>(parameters)?.scratch(inputs)
 }
 
@@ -73,7 +73,7 @@ impl Kernel {
         inputs: &[Operand<'_>],
         output: usize,
         dims: &mut Dims,
-    ) -> Result<DType, Fault> {
+    ) -> Result<DType, OpFault> {
         (self.infer)(parameters, inputs, output, dims)
     }
 
@@ -83,7 +83,7 @@ impl Kernel {
     /// # Errors
     /// If they are more than this machine can address.
     #[inline]
-    pub fn scratch(&self, parameters: &[u8], inputs: &[Operand<'_>]) -> Result<usize, Fault> {
+    pub fn scratch(&self, parameters: &[u8], inputs: &[Operand<'_>]) -> Result<usize, OpFault> {
         (self.scratch)(parameters, inputs)
     }
 
@@ -92,7 +92,7 @@ impl Kernel {
     /// # Errors
     /// If an element is at fault, as an index out of range is.
     #[inline]
-    pub fn run(&self, parameters: &[u8], frame: Frame<'_, '_>) -> Result<(), Fault> {
+    pub fn run(&self, parameters: &[u8], frame: Frame<'_, '_>) -> Result<(), OpFault> {
         match frame.outputs.iter().all(|output| output.bytes.is_empty()) {
             true => Ok(()),
             false => (self.run)(parameters, frame),

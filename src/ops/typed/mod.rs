@@ -37,7 +37,7 @@ pub(crate) use super::program::{Recorder, TracedStep, TracedValue, list};
 use super::{Io, OpError, Program, Read, Step, Tensor};
 use crate::{
     DType,
-    ir::{self, Dims, Element, Fault, Operand, Operation, Operator},
+    ir::{self, Dims, Element, OpFault, Operand, Operation, Operator},
 };
 
 /// One use of an op that has passed its shape rule.
@@ -110,7 +110,7 @@ impl PerformAll for ir::TopK {
     }
 }
 
-type Infer<'f> = dyn Fn(&[Operand<'_>], &mut Dims) -> Result<DType, Fault> + 'f;
+type Infer<'f> = dyn Fn(&[Operand<'_>], &mut Dims) -> Result<DType, OpFault> + 'f;
 type Performance<'f> = dyn Fn(&mut Program<'_>, &Job<'_>) -> Result<Vec<Tensor>, OpError> + 'f;
 
 impl Program<'_> {
@@ -239,10 +239,10 @@ impl Program<'_> {
 
 /// A fault of a shape rule, with the dims of its inputs and the elements of its lists.
 #[cold]
-fn refusal(fault: Fault, operands: &[Operand<'_>], planned_from: usize) -> OpError {
+fn refusal(fault: OpFault, operands: &[Operand<'_>], planned_from: usize) -> OpError {
     /// Longer lists are shown by their dims.
     const SHOWN: usize = 64;
-    let Fault::Shapes(expected) = fault else { return fault.into() };
+    let OpFault::Shapes(expected) = fault else { return fault.into() };
     let show = |(index, operand): (usize, &Operand<'_>)| match operand.ints() {
         Ok(list) if index >= planned_from && list.len() <= SHOWN => list.to_vec(),
         _ => operand.dims.to_vec(),

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::Job;
 use crate::{
     DType,
-    ir::{Dims, Frame, Kernel, MAX_INPUTS, MAX_OUTPUTS, Operand, Operator, Output},
+    ir::{Destination, Dims, Frame, Kernel, MAX_INPUTS, MAX_OUTPUTS, Operand, Operator},
     match_dtype,
     ops::{Io, OpError, Program, Read, Tensor, Write, program::Strided},
 };
@@ -71,13 +71,13 @@ impl Keys {
             let (source, layout) = (io.source(key), io.source(key).layout());
             Operand { dtype: layout.dtype(), dims: layout.dims(), bytes: source.run_of_bytes() }
         }));
-        let mut outputs = heapless::Vec::<Output<'_>, MAX_OUTPUTS>::new();
+        let mut outputs = heapless::Vec::<Destination<'_>, MAX_OUTPUTS>::new();
         for &key in &self.outputs {
             let target = io.target(key);
             let (dtype, dims) = (target.layout().dtype(), target.layout().dims());
             let bytes = match_dtype!(dtype,
                 number T => bytemuck::cast_slice_mut(target.into_run::<T>()?), _ => &mut []);
-            outputs.extend([Output { dims, bytes }]);
+            outputs.extend([Destination { dims, bytes }]);
         }
         let scratch = &mut bytemuck::cast_slice_mut(io.write(self.scratch))[..self.scratch_bytes];
         let frame = Frame { inputs: &inputs, outputs: &mut outputs, scratch };

@@ -6,7 +6,7 @@ use super::refusal;
 use crate::{
     DType,
     array::Buffer,
-    ir::{Dims, Frame, Operand, Operator, Output},
+    ir::{Destination, Dims, Frame, Operand, Operator},
     ops::{
         OpError, Program, Tensor,
         program::{Recorder, TracedStep},
@@ -73,7 +73,7 @@ fn evaluate(
     let mut scratch = Buffer::zeroed(scratch)?;
     let buffers = results.iter().map(|result| Buffer::zeroed(result.byte_len()));
     let mut buffers = buffers.collect::<Result<Vec<_>, _>>()?;
-    let outputs = results.iter().zip(&mut buffers).map(|(result, buffer)| Output {
+    let outputs = results.iter().zip(&mut buffers).map(|(result, buffer)| Destination {
         dims: result.dims(),
         bytes: buffer.get_mut().unwrap_or_default(),
     });

@@ -6,7 +6,7 @@ use super::{Job, Perform, Performer, Rows, working};
 use crate::{
     DType,
     array::engine::{Cost, Reducer},
-    ir::{Fault, Reduce, Reduction, Scan},
+    ir::{OpFault, Reduce, Reduction, Scan},
     kernels::{Float, Number, spread::Statistic, vectorized},
     ops::{OpError, Program, Tensor},
     shape::axes::AxisSet,
@@ -160,7 +160,7 @@ impl Reducer for WideMean {
 }
 
 fn statistic(op: &Reduce, program: &mut Program<'_>, job: &Job<'_>) -> Result<Tensor, OpError> {
-    let (x, statistic) = (job.inputs[0], op.kind.statistic().ok_or(Fault::Malformed)?);
+    let (x, statistic) = (job.inputs[0], op.kind.statistic().ok_or(OpFault::Malformed)?);
     if x.is_empty() {
         return filled(program, job, statistic.of::<f64>(&[][..]));
     }

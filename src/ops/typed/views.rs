@@ -4,7 +4,7 @@ use super::{Job, Perform, list};
 use crate::{
     NdArray,
     ir::{
-        BatchToSpace, Broadcast, Course, Crop, DepthToSpace, Dims, ExpandDims, Fault, Flatten,
+        BatchToSpace, Broadcast, Course, Crop, DepthToSpace, Dims, ExpandDims, Flatten, OpFault,
         Rearrange, Repeat, Reshape, ShapeOf, SpaceToBatch, SpaceToDepth, Split, Squeeze,
         StridedSlice, Transpose, Viewer,
     },
@@ -26,7 +26,7 @@ impl StridedView<'_> {
 }
 
 impl Viewer for StridedView<'_> {
-    fn axis(&mut self, course: Course) -> Result<(), Fault> {
+    fn axis(&mut self, course: Course) -> Result<(), OpFault> {
         self.dims.axis(course)?;
         self.strides.axis(Course { dim: self.distance(course.axis, course.step), ..course })
     }

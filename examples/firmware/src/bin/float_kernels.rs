@@ -7,7 +7,8 @@
 use bytemuck::{Pod, cast_slice_mut};
 use semihosting::println;
 use shapetrie::ir::{
-    Clamp, Conv, Dims, Element, Frame, Operand, Operator, Output, Padding, Product, Slide, Sliding,
+    Clamp, Conv, Destination, Dims, Element, Frame, Operand, Operator, Padding, Product, Slide,
+    Sliding,
 };
 
 /// What memory holds where no kernel may write.
@@ -35,7 +36,7 @@ fn run<T: Element + Pod>(operator: Operator, dims: &[&[i64]]) -> [i32; MAX_RESUL
     let (mut y, mut room) = ([UNTOUCHED.cast::<T>(); MAX_RESULTS], [0_u64; 4096]);
     let scratch = &mut cast_slice_mut(&mut room)[..kernel.scratch(parameters, inputs).unwrap()];
     let own = &mut y[8..][..dims.iter().product::<i64>() as usize];
-    let outputs = &mut [Output::of(&dims, own)];
+    let outputs = &mut [Destination::of(&dims, own)];
     kernel.run(parameters, Frame { inputs, outputs, scratch }).unwrap();
     y.map(T::cast)
 }

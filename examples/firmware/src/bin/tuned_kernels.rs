@@ -9,7 +9,7 @@ use semihosting::println;
 use shapetrie::{
     DType,
     ir::{
-        ConvForm, Dims, Frame, Levels, Operand, Operator, Output, Padding, QuantizedConv,
+        ConvForm, Destination, Dims, Frame, Levels, Operand, Operator, Padding, QuantizedConv,
         QuantizedDense, Rescale, Slide, Sliding,
     },
 };
@@ -129,7 +129,7 @@ fn compare(dice: &mut Dice) -> usize {
         let (mut y, mut room) = ([UNTOUCHED; 4096], [0_u64; 256]);
         let (scratch, beyond) = cast_slice_mut(&mut room).split_at_mut(scratch_len);
         let frame =
-            Frame { inputs, outputs: &mut [Output::of(&dims, &mut y[start..end])], scratch };
+            Frame { inputs, outputs: &mut [Destination::of(&dims, &mut y[start..end])], scratch };
         let outcome = match operator {
             Operator::QuantizedConv(it) if !is_tuned => it.run_portable(frame),
             Operator::QuantizedDense(it) if !is_tuned => it.run_portable(frame),

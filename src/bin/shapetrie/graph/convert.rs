@@ -23,7 +23,7 @@ pub fn run(input: &Path, output: &Path, force: &Force) -> Result<()> {
     force.prepare(output, "fb", [])?;
     let mut model = super::open(input)?;
     ensure!(
-        model.format == graph::Format::FlatGraph,
+        model.format == graph::ModelFormat::FlatGraph,
         "{input:?} is not a FlatGraph, and cannot be made one; `shapetrie compile` makes an image of it"
     );
     let nodes = model.nodes.len();

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use indicatif::HumanCount;
 use serde_json::{Value, json};
 use shapetrie::{
-    graph::{Format, Graph, Model, OpRef, Variable},
+    graph::{Graph, Model, ModelFormat, OpRef, Variable},
     ops::Registry,
 };
 
@@ -43,10 +43,10 @@ pub fn run(path: &Path, json: bool, out: &mut impl Write) -> Result<()> {
     Ok(if json { print_json(out, &summary.to_json()) } else { summary.print(out) }?)
 }
 
-fn format_name(format: Format) -> &'static str {
+fn format_name(format: ModelFormat) -> &'static str {
     match format {
-        Format::Tflite => "TFLite",
-        Format::Onnx => "ONNX",
+        ModelFormat::Tflite => "TFLite",
+        ModelFormat::Onnx => "ONNX",
         _ => "FlatGraph",
     }
 }

@@ -16,7 +16,7 @@ use crate::{
         tflite,
     },
     graph::{
-        Damage, Format, LoadError, Logic, Model, Node, OpRef, OutputMode, Property, Stored,
+        Damage, LoadError, Logic, Model, ModelFormat, Node, OpRef, OutputMode, Property, Stored,
         ValueFault, VarId, Variable, VariableKind,
     },
     ops::{Args, OpClass},
@@ -64,7 +64,7 @@ impl Model {
             })?,
             outputs: list(graph.outputs(), pair),
             output_mode,
-            format: Format::FlatGraph,
+            format: ModelFormat::FlatGraph,
             states: Vec::new(),
             losses: texts(graph.loss_variables()),
             ..Self::default()
