@@ -51,7 +51,7 @@ pub extern "C" fn st_config_bytes(config: In<st_config>, bytes: Out<usize>) -> s
 }
 
 /// The values of an interner that is not a map.
-const NO_VALUES: ValueLayout = ValueLayout { size: 0, align: 0 };
+const NO_VALUES: ValueLayout = ValueLayout { size: 0, align: 0, is_copied: false };
 
 pub(super) fn create_in(
     loan: Loan,

@@ -35,7 +35,7 @@ impl st_value_type {
     fn layout(&self) -> Outcome<ValueLayout> {
         let Self { size, align, .. } = *self;
         if (1..=1 << 31).contains(&size) && align.is_power_of_two() && size & (align - 1) == 0 {
-            return Ok(ValueLayout { size, align });
+            return Ok(ValueLayout { size, align, is_copied: false });
         }
         Err(fail(ST_BAD_PARAMS, format_args!("no value has size {size} and alignment {align}")))
     }

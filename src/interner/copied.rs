@@ -13,14 +13,30 @@ use super::{
 use crate::{DType, Shape};
 
 /// As the type of a map's values, has each `T` copied out and never borrowed; see
-/// [`copy_or_insert_with`](Interner::copy_or_insert_with). It takes the size of a `T`, rounded up
-/// to 8 bytes.
+/// [`copy_or_insert_with`](Interner::copy_or_insert_with).
+///
+/// The size of a `T` must be a multiple of 8 bytes:
+///
+/// ```compile_fail
+/// # use shapetrie::{DType, StaticShapeMap, interner::Copied};
+/// static COUNTS: StaticShapeMap<Copied<u32>, 64, 4> = StaticShapeMap::new();
+/// COUNTS.copy_or_insert_dims_with(DType::I8, &[16], |_| 1).unwrap();
+/// ```
 // Nobody can make one, so nothing but `Values::store` ever writes such a map's places.
 #[derive(Debug)]
 #[repr(C, align(8))]
 pub struct Copied<T>(MaybeUninit<T>);
 
-impl<T: Pod> Shareable for Copied<T> {}
+impl<T: Pod> Shareable for Copied<T> {
+    const IS_COPIED: bool = true;
+}
+
+/// Where a copy starts. Each call that reads or writes a value makes one, and so has the size checked:
+/// padding would lose its zeros when a map was moved, and could then not be loaded as part of a word.
+fn blank<T: Pod>() -> T {
+    const { assert!(size_of::<T>().is_multiple_of(8), "a copied value must be a multiple of 8 bytes") };
+    T::zeroed()
+}
 
 impl<T: Pod, S: ValueStorage<Value = Copied<T>>, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
     /// As [`get_or_insert_with`](Self::get_or_insert_with), but gives a copy.
@@ -83,7 +99,7 @@ impl<T: Pod, S: ValueStorage<Value = Copied<T>>, E: Epochs, H: ShapeHasher> Inte
     /// For a handle that the caller has seen live.
     #[inline(always)]
     fn copy_found(&self, handle: Handle) -> Option<T> {
-        let (id, mut copy) = (handle.leaf(), T::zeroed());
+        let (id, mut copy) = (handle.leaf(), blank::<T>());
         // SAFETY: the values are `Copied`.
         if !unsafe { self.storage.value_table().copy(id, bytes_of_mut(&mut copy)) } {
             return None;
@@ -100,7 +116,7 @@ impl<T: Pod, S: ValueStorage<Value = Copied<T>>, E: Epochs, H: ShapeHasher> Inte
         hash: u32,
         make: impl FnOnce(&Shape) -> T,
     ) -> Result<T, InternError> {
-        let (values, mut copy) = (self.storage.value_table(), T::zeroed());
+        let (values, mut copy) = (self.storage.value_table(), blank::<T>());
         // SAFETY: the values are `Copied`, the place is one of the table's, and `store` fills it.
         let outcome = unsafe {
             self.get_or_write(shape, hash, |place| {

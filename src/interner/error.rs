@@ -244,7 +244,7 @@ pub enum ArenaError {
     AlreadyInitialized,
 }
 
-/// The size and alignment of an arena's values, as [`ArenaError::Values`] reports them.
+/// What peers must agree on about an arena's values, as [`ArenaError::Values`] reports them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct ValueLayout {
@@ -252,12 +252,15 @@ pub struct ValueLayout {
     pub size: usize,
     /// Their alignment, or 0 for an arena without values.
     pub align: usize,
+    /// Whether they are [`Copied`](super::Copied), and so are written in another way.
+    pub is_copied: bool,
 }
 
 impl core::fmt::Display for ValueLayout {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         match self.align {
             0 => f.write_str("absent"),
+            _ if self.is_copied => write!(f, "{} bytes that are copied", self.size),
             align => write!(f, "{} bytes aligned to {align}", self.size),
         }
     }

@@ -22,7 +22,8 @@ pub trait ShapeHasher {
         Self::hash(shape)
     }
 
-    /// A guess at `hash_keyed` for the dense shape with these options and dims, if one can be had cheaply.
+    /// `hash_keyed` for the dense shape with these options and dims, if it can be had cheaply. It must
+    /// be exact if the shape's words follow from its dims, and is otherwise a guess.
     #[doc(hidden)]
     fn hash_dims(_options: u32, _dims: &[i64], _: Key<'_>) -> Option<u32> {
         None

@@ -31,7 +31,9 @@ pub(crate) mod sealed {
 
     /// Values that mean the same to every peer, whatever their bits.
     #[cfg_attr(any(loom, shuttle), allow(dead_code, reason = "a model has no shared memory"))]
-    pub trait Shareable {}
+    pub trait Shareable {
+        const IS_COPIED: bool = false;
+    }
 
     impl<V: bytemuck::Pod> Shareable for V {}
 

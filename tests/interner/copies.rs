@@ -51,9 +51,8 @@ fn values_of_any_size_live_as_long_as_their_shapes_in_each_storage() {
         live_as_long_as_their_shapes(StaticShapeMap::<Bytes<BYTES>, 8, 4, 4, 3>::new());
     }
     of_size::<0>();
-    of_size::<3>();
-    of_size::<16>();
-    of_size::<21>();
+    of_size::<8>();
+    of_size::<24>();
 }
 
 fn no_copy_is_torn_or_another_shapes<E: Epochs, H: ShapeHasher>() {
@@ -74,8 +73,8 @@ fn no_copy_is_torn_or_another_shapes<E: Epochs, H: ShapeHasher>() {
 
 #[test]
 #[expect(unsafe_code)]
-fn peers_copy_each_others_values() {
-    type Map<'a> = BufferShapeMap<'a, Copied<[u32; 3]>>;
+fn peers_copy_each_others_values_and_none_may_borrow_them() {
+    type Map<'a> = BufferShapeMap<'a, Copied<[u64; 3]>>;
     let mut memory = vec![0_u64; 1024];
     let memory =
         NonNull::slice_from_raw_parts(NonNull::new(memory.as_mut_ptr().cast()).unwrap(), 8192);
@@ -84,4 +83,11 @@ fn peers_copy_each_others_values() {
         unsafe { (Map::format(memory, CONFIG).unwrap(), Map::attach(memory).unwrap()) };
     ours.copy_or_insert_with(&shape(0), |_| [1, 2, 3]).unwrap();
     assert_eq!(theirs.copy_or_insert_with(&shape(0), |_| unreachable!()), Ok([1, 2, 3]));
+
+    // SAFETY: as above.
+    let refusal = unsafe { BufferShapeMap::<[u64; 3]>::attach(memory) }.unwrap_err();
+    assert_eq!(
+        refusal.to_string(),
+        "the arena's values are 24 bytes that are copied, but this side's are 24 bytes aligned to 8"
+    );
 }

@@ -193,6 +193,8 @@ pub enum Header {
     ValueAlign,
     /// How long `intern` retries, in milliseconds plus one; 0 for the default.
     Deadline,
+    /// 1 if the values are copied, and never borrowed.
+    ValuesAreCopied,
 
     Epoch = 16,
     /// The guards beyond the participant table that hold an even epoch.

@@ -249,11 +249,11 @@ impl<'a> Values<'a> {
     /// Reads a place that has been stored to.
     #[inline(always)]
     pub unsafe fn load(self, place: NonNull<u8>, bytes: &mut [u8]) {
-        let (whole, rest) = bytes.as_chunks_mut();
         // SAFETY: by the caller's word.
-        let mut words = unsafe { self.words(place) }.iter().map(|word| word.load(Relaxed));
-        whole.iter_mut().zip(&mut words).for_each(|(chunk, word)| *chunk = word.to_ne_bytes());
-        rest.iter_mut().zip(words.flat_map(i64::to_ne_bytes)).for_each(|(to, byte)| *to = byte);
+        for (word, chunk) in unsafe { self.words(place) }.iter().zip(bytes.as_chunks_mut().0) {
+            // Relaxed: the cell was acquired, and a later value is thrown away.
+            *chunk = word.load(Relaxed).to_ne_bytes();
+        }
     }
 
     /// Fills the place of a spare leaf that the caller owns.
@@ -261,10 +261,9 @@ impl<'a> Values<'a> {
         // Release: pairs with the fence in `copy`.
         fence(Release);
         // SAFETY: by the caller's word.
-        for (word, chunk) in unsafe { self.words(place) }.iter().zip(bytes.chunks(8)) {
-            let padded = core::array::from_fn(|index| chunk.get(index).copied().unwrap_or(0));
+        for (word, chunk) in unsafe { self.words(place) }.iter().zip(bytes.as_chunks().0) {
             // Relaxed: `attach` publishes the value.
-            word.store(i64::from_ne_bytes(padded), Relaxed);
+            word.store(i64::from_ne_bytes(*chunk), Relaxed);
         }
     }
 

@@ -58,7 +58,7 @@ struct ValuePart {
 impl ValuePart {
     /// An offset that overflows becomes `usize::MAX`, which no buffer reaches.
     const fn new(layout: &Layout, values: ValueLayout) -> Self {
-        let (ValueLayout { size, align }, slots) = (values, layout.config().slots());
+        let (ValueLayout { size, align, .. }, slots) = (values, layout.config().slots());
         if align == 0 {
             return Self { size, places_at: layout.bytes(), end: layout.bytes() };
         }
@@ -136,6 +136,7 @@ impl<'a> Lent<'a> {
             (Header::HasherPrint, hasher_print::<H>()),
             (Header::ValueBytes, u32::try_from(values.size).unwrap_or(u32::MAX)),
             (Header::ValueAlign, values.align as u32),
+            (Header::ValuesAreCopied, values.is_copied.into()),
         ] {
             header(cell).store(value, Relaxed);
         }
@@ -173,11 +174,9 @@ impl<'a> Lent<'a> {
             return Err(ArenaError::Geometry { found, expected });
         }
         let [size, align] = [Header::ValueBytes, Header::ValueAlign].map(|it| read(it) as usize);
-        if values != (ValueLayout { size, align }) {
-            return Err(ArenaError::Values {
-                found: ValueLayout { size, align },
-                expected: values,
-            });
+        let found = ValueLayout { size, align, is_copied: read(Header::ValuesAreCopied) != 0 };
+        if found != values {
+            return Err(ArenaError::Values { found, expected: values });
         }
         let buffer = Self::over(memory, layout, values)?;
         if read(Header::HasherPrint) != hasher_print::<H>() {

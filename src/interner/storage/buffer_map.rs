@@ -71,7 +71,15 @@ impl<V: ?Sized> Drop for BufferWithValues<'_, V> {
 }
 
 const fn layout_of<T>(len: usize) -> ValueLayout {
-    ValueLayout { size: size_of::<T>().saturating_mul(len), align: align_of::<T>() }
+    ValueLayout {
+        size: size_of::<T>().saturating_mul(len),
+        align: align_of::<T>(),
+        is_copied: false,
+    }
+}
+
+const fn shared_layout_of<V: Shareable>() -> ValueLayout {
+    ValueLayout { is_copied: V::IS_COPIED, ..layout_of::<V>(1) }
 }
 
 impl<'a, V: 'a, H: ShapeHasher> BufferShapeMap<'a, V, H> {
@@ -102,20 +110,21 @@ impl<'a, V: Shareable, H: ShapeHasher> BufferShapeMap<'a, V, H> {
     /// As `BufferInterner::format`.
     pub unsafe fn format(memory: NonNull<[u8]>, config: Config) -> Result<Self, ArenaError> {
         // SAFETY: by the caller's word.
-        let shapes = unsafe { Lent::format::<H>(memory, config, layout_of::<V>(1)) }?;
+        let shapes = unsafe { Lent::format::<H>(memory, config, shared_layout_of::<V>()) }?;
         Ok(BufferWithValues::into_map(shapes, None))
     }
 
     /// As [`BufferInterner::attach`](super::BufferInterner::attach).
     ///
     /// # Errors
-    /// As that, or if the arena's values have another size or alignment.
+    /// As that, or if the arena's values have another size or alignment, or only one side's are
+    /// `Copied`.
     ///
     /// # Safety
-    /// As `BufferInterner::attach`. If any peer's values are `Copied`, all peers' are.
+    /// As `BufferInterner::attach`.
     pub unsafe fn attach(memory: NonNull<[u8]>) -> Result<Self, ArenaError> {
         // SAFETY: by the caller's word.
-        let shapes = unsafe { Lent::attach::<H>(memory, layout_of::<V>(1)) }?;
+        let shapes = unsafe { Lent::attach::<H>(memory, shared_layout_of::<V>()) }?;
         Ok(BufferWithValues::into_map(shapes, None))
     }
 }
