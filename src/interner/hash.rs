@@ -2,8 +2,7 @@
 
 use super::{
     arena::Secret,
-    raw::{Key, all_axes, mix},
-    sync::halves,
+    raw::{Key, all_axes, halves, mix},
 };
 use crate::{DType, Order, Shape, shape::MAX_RANK};
 

@@ -8,7 +8,7 @@ use crate::{
     interner::{
         Config, Handle,
         arena::{Arena, ID_BITS, Leaf},
-        sync::{Narrow, Relaxed, Release, fence},
+        sync::{LowHalf, Relaxed, Release, Word, fence},
     },
     shape::word_count,
 };
@@ -25,6 +25,24 @@ pub fn all_axes(dims: &[i64], mut test: impl FnMut(usize, &i64) -> bool) -> bool
         [a, b, c, d] => test(0, a) && test(1, b) && test(2, c) && test(3, d),
         _ => dims.iter().enumerate().all(|(axis, dim)| test(axis, dim)),
     }
+}
+
+/// The low half and the high one, each by a load of its own. A 32-bit core that loaded the whole
+/// word would have to keep the half that it needs later on its stack.
+#[inline(always)]
+pub fn halves(word: &i64) -> (u32, u32) {
+    let [first, second] = bytemuck::cast_ref::<i64, [u32; 2]>(word);
+    if cfg!(target_endian = "big") { (*second, *first) } else { (*first, *second) }
+}
+
+/// Whether a stored word that fits 32 bits is this dim, by one load.
+#[inline]
+fn is_dim(stored: &Word, dim: &i64) -> bool {
+    if cfg!(target_pointer_width = "64") {
+        return stored.load(Relaxed) == *dim;
+    }
+    let (low, high) = halves(dim);
+    stored.load_low() == low && high == 0
 }
 
 impl Leaf<'_> {
@@ -106,7 +124,7 @@ impl Arena<'_> {
         leaf.place().load(Relaxed) & DENSE != 0
             && rank.load_low() == dims.len() as u32
             && stored_options.load_low() == options
-            && all_axes(dims, |axis, dim| axes.get(axis).is_some_and(|stored| stored.is(dim)))
+            && all_axes(dims, |axis, dim| axes.get(axis).is_some_and(|stored| is_dim(stored, dim)))
     }
 
     /// The number of words in the leaf's shape.

@@ -40,7 +40,7 @@ pub use clock::Patience;
 pub use epoch::Epoch;
 pub use insert::{Interned, Setback};
 pub use lanes::{LanePin, Reading};
-pub use leaf::all_axes;
+pub use leaf::{all_axes, halves};
 pub use link::Link;
 pub use occupant::Occupant;
 pub use pool::{Attachments, Shortage, Slot, Spare};

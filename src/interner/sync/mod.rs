@@ -63,15 +63,12 @@ impl SplitWord {
 }
 
 /// For a word that is known to fit 32 bits.
-pub trait Narrow {
+pub trait LowHalf {
     /// A `Relaxed` load.
     fn load_low(&self) -> u32;
-
-    /// Whether it is this word, by one `Relaxed` load.
-    fn is(&self, word: &i64) -> bool;
 }
 
-impl Narrow for Word {
+impl LowHalf for Word {
     #[inline]
     fn load_low(&self) -> u32 {
         core::cfg_select! {
@@ -79,23 +76,6 @@ impl Narrow for Word {
             _ => self.0[Self::LOW].load(Relaxed),
         }
     }
-
-    #[inline]
-    fn is(&self, word: &i64) -> bool {
-        if cfg!(target_pointer_width = "64") {
-            return self.load(Relaxed) == *word;
-        }
-        let (low, high) = halves(word);
-        self.load_low() == low && high == 0
-    }
-}
-
-/// The low half and the high one, each by a load of its own. A 32-bit core that loaded the whole
-/// word would have to keep the half that it needs later on its stack.
-#[inline(always)]
-pub fn halves(word: &i64) -> (u32, u32) {
-    let [first, second] = bytemuck::cast_ref::<i64, [u32; 2]>(word);
-    if cfg!(target_endian = "big") { (*second, *first) } else { (*first, *second) }
 }
 
 /// A compare-and-swap that releases and, if it succeeds, is followed by a `SeqCst` fence, which
