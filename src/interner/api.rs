@@ -181,8 +181,9 @@ impl<S: Storage, E: Epochs, H: ShapeHasher> Interner<S, E, H> {
         phase: Option<Claim>,
         patience: Patience,
     ) -> Result<Interned, Setback> {
-        let attached = self.storage.values().map(|_| &self.storage as &dyn Attachments);
         let (outcome, advance_is_due) = self.with_call(|call| {
+            // In here, so that a program with no values is seen to make no call through it.
+            let attached = self.storage.values().map(|_| &self.storage as &dyn Attachments);
             (call.intern(shape, hash, phase, attached, patience), call.advance_is_due())
         });
         let interned = outcome?;
