@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// The stack to reserve on a Cortex-M4. `.ci/run firmware` holds the models that it runs to this.
-const STACK_BYTES: usize = 12 << 10;
+const STACK_BYTES: usize = 16 << 10;
 
 /// What a graph needs when it is loaded and run with `alloc`.
 struct WithHeap {
