@@ -22,7 +22,7 @@ use crate::{
     image::compile::Choices,
 };
 
-/// The stack to reserve on a Cortex-M4. `.ci/run firmware` holds the models that it runs to this.
+/// The stack to reserve on a Cortex-M4. `.ci/run firmware-heap` holds its models to this.
 const STACK_BYTES: usize = 16 << 10;
 
 /// What a graph needs when it is loaded and run with `alloc`.
