@@ -31,6 +31,8 @@ struct WithHeap {
     outputs: Vec<String>,
     footprint: Footprint,
     weights: usize,
+    /// Whether the weights can be read where the file lies, as only a FlatGraph's can.
+    are_in_flash: bool,
     derived: usize,
     /// The least interner that can key a plan.
     shapes: Config,
@@ -160,6 +162,7 @@ impl WithHeap {
             outputs: session.outputs().collect(),
             footprint,
             weights: flashed.weight_bytes(),
+            are_in_flash: file.is_some(),
             derived: session.graph().derived_bytes(),
             shapes: Config::new(distinct, samples[0].iter().map(|it| it.rank()).max().unwrap_or(0)),
             heap: peak + kept,
@@ -178,13 +181,21 @@ impl WithHeap {
             format!("the arena of a StaticInterner<{}, {}>", shapes.capacity(), shapes.max_rank());
         let heap =
             format!("at most: the graph, planning, and plans of {} bytes", footprint.plan_bytes);
+        let (weights, total) = if self.are_in_flash {
+            (
+                "in flash, once `shapetrie convert` has aligned them",
+                "all but the weights and the inputs",
+            )
+        } else {
+            ("unpacked on the heap, and counted there", "all but the inputs")
+        };
         let rows = [
-            Row("weights", self.weights, "in flash, once `shapetrie convert` has aligned them"),
+            Row("weights", self.weights, weights),
             Row("workspace", footprint.workspace_bytes, "exactly, results included"),
             Row("shapes", shapes.arena_bytes(), &arena),
             Row("heap", self.heap, &heap),
             Row("stack", STACK_BYTES, "to reserve on a Cortex-M4"),
-            Row("total RAM", self.total(), "all but the weights and the inputs"),
+            Row("total RAM", self.total(), total),
         ];
         rows.iter().try_for_each(|row| writeln!(out, "{row}"))?;
         let cache = cache_bytes(self.target);
